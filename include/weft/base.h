@@ -1,0 +1,66 @@
+/* Statuses, errors and element types: what every other header builds on. */
+#ifndef WEFT_BASE_H
+#define WEFT_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define WF_API extern "C" __attribute__((visibility("default")))
+#else
+#define WF_API __attribute__((visibility("default")))
+#endif
+
+/* The most dimensions that a Func or a buffer can have. */
+#define WF_MAX_RANK 16
+
+typedef enum wf_status {
+    WF_OK,
+    WF_ERROR_MEMORY,     /* an allocation failed */
+    WF_ERROR_ARGUMENT,   /* a wrong argument to a function or to a pipeline */
+    WF_ERROR_SYNTAX,     /* text that does not parse */
+    WF_ERROR_DEFINITION, /* an algorithm with wrong types, names or ranks */
+    WF_ERROR_SCHEDULE,   /* a schedule that is impossible, or could change the result */
+    WF_ERROR_BOUNDS,     /* a buffer that is too small, or a broken promise about sizes */
+    WF_ERROR_REQUIRE,    /* a `require` or an extern stage failed */
+    WF_ERROR_FILE,       /* a file that cannot be read, decoded or written */
+    WF_ERROR_TARGET,     /* an unknown target, or one that this machine cannot run */
+    WF_ERROR_LIMIT,      /* input past a stated limit */
+    WF_ERROR_INTERNAL    /* a bug in Weft */
+} wf_status;
+
+typedef enum wf_type {
+    WF_BOOL = 1,
+    WF_U8,
+    WF_U16,
+    WF_U32,
+    WF_U64,
+    WF_I8,
+    WF_I16,
+    WF_I32,
+    WF_I64,
+    WF_F16,
+    WF_F32,
+    WF_F64
+} wf_type;
+
+/* A place in the caller's source. The column is 0 in C, and the file is null where there is no place. */
+typedef struct wf_site {
+    const char *file;
+    int line, column;
+} wf_site;
+
+/* The message of this thread's latest failure, or "". It lasts until the thread's next failure. */
+WF_API const char *wf_last_error(void);
+
+/* The status of this thread's latest failure, for calls that return a pointer. */
+WF_API wf_status wf_last_status(void);
+
+/* The type's name in the language, such as "u8", or null if it is no type. */
+WF_API const char *wf_type_name(wf_type type);
+
+/* The bytes that one element takes in a buffer (1 for bool), or 0 if it is no type. */
+WF_API size_t wf_type_size(wf_type type);
+
+#endif

@@ -1,0 +1,1 @@
+compiler_sources += files('node.c', 'range.c', 'type.c', 'walk.c')

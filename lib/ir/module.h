@@ -1,0 +1,21 @@
+/* What lowering hands to a back end. */
+#ifndef WEFT_IR_MODULE_H
+#define WEFT_IR_MODULE_H
+
+#include "ir/node.h"
+
+/* Each has the signature wf_rt_function of runtime/abi.h, and returns 0 at the end of its body. */
+typedef struct Function {
+    const char *name;  /* a C identifier, unique in the module */
+    const Node *index; /* the i64 SYMBOL for its last parameter, or null */
+    const Node *body;
+} Function;
+
+/* It has no SOURCE or EXPANDED operation and no index type; counters are i64 and loops are serial. Invariant and shared
+ * arithmetic is already in LETs at the right loop level, but loads are not: equal LOAD nodes in two statements may
+ * read different values. A bool takes a byte in memory, where anything but 0 is true. */
+typedef struct Module {
+    VEC(const Function *) functions; /* the entry comes last */
+} Module;
+
+#endif

@@ -1,0 +1,170 @@
+/* Immutable, interned nodes: expressions and statements that are equal are the same pointer.
+ *
+ * An expression is a graph with no lets in it, so every walk must remember the nodes that it has seen. */
+#ifndef WEFT_IR_NODE_H
+#define WEFT_IR_NODE_H
+
+#include "ir/ops.h"
+#include "ir/type.h"
+#include "support/map.h"
+#include "support/vec.h"
+
+enum { MAX_HEIGHT = 20000, MAX_LOOP_DEPTH = 63, MAX_LANES = 4096 };
+
+/* Bounds on every lane of an integer or a bool. INT64_MIN and INT64_MAX stand for no bound. */
+typedef struct Range {
+    int64_t min, max;
+} Range;
+
+/* What a node, or any node under it, does. */
+enum {
+    HAS_READ = 1,   /* reads memory or a variable Symbol, so it is valid only where it stands */
+    HAS_CALL = 2,   /* OP_CALL */
+    HAS_EFFECT = 4, /* prints, requires, or calls C or the runtime */
+    HAS_UNDEF = 8,
+    HAS_VARYING = 16, /* OP_VAR, or a Symbol that stands for one */
+    HAS_FLOAT = 32
+};
+
+typedef struct Node Node;
+struct Node {
+    Op op;
+    Type type;
+    uint32_t id; /* in order of creation, so greater than any operand's */
+    uint32_t hash;
+    uint16_t height, flags;
+    int count;
+    uint64_t loops; /* bit d is set if it depends on the counter at depth d */
+    Range range;
+    union {
+        int64_t value; /* a u64 constant keeps its bits here */
+        double real;
+    };
+    const void *info;
+    const Node *kids[];
+};
+
+typedef VEC(const Node *) Nodes;
+
+/* Owns nodes. Zero is an empty one, and arena_free ends it. */
+typedef struct Ir {
+    Arena arena;
+    const Node **table;
+    uint32_t count, capacity;
+    Map simplified; /* what the simplifier has made of each node */
+    Map strings;    /* hash -> interned string */
+} Ir;
+
+typedef enum Memory { MEMORY_AUTO, MEMORY_HEAP, MEMORY_STACK, MEMORY_REGISTER, MEMORY_GPU_SHARED } Memory;
+
+/* What a pointer Symbol points into. Different Buffers never overlap. */
+typedef struct Buffer {
+    const char *name;
+    Type element;
+    Memory memory;
+    int alignment;  /* of element 0, in bytes */
+    bool read_only; /* nothing writes it during the run */
+    bool small;     /* every index into it fits i32 */
+    bool padded;    /* a read may pass its last element by up to BUFFER_PADDING bytes */
+    wf_site site;
+} Buffer;
+
+enum { BUFFER_PADDING = 128, BUFFER_ALIGNMENT = 64 };
+
+typedef enum SymbolKind {
+    SYMBOL_FIXED,      /* holds one value for the whole run */
+    SYMBOL_COORDINATE, /* stands for a Var until a stage has its loops */
+    SYMBOL_VARIABLE    /* bound by a LET, ALLOCATE or ATOMIC */
+} SymbolKind;
+
+/* Symbols differ by address. Their names are only for people. */
+typedef struct Symbol {
+    const char *name;
+    SymbolKind kind;
+    Range range;
+    const Buffer *buffer; /* of a pointer */
+} Symbol;
+
+typedef enum LoopKind {
+    LOOP_SERIAL,
+    LOOP_PARALLEL,
+    LOOP_VECTORIZED,
+    LOOP_UNROLLED,
+    LOOP_GPU_BLOCKS,
+    LOOP_GPU_THREADS,
+    LOOP_GPU_LANES
+} LoopKind;
+
+typedef struct Loop {
+    const char *func, *name;
+    LoopKind kind;
+    int depth; /* greater than that of every loop around it */
+    bool never_partition;
+    bool lanes_collide; /* iterations may update one element, as `atomic` allows */
+    wf_site site;
+} Loop;
+
+/* A user's scalar C function. */
+typedef struct CFunction {
+    const char *name;
+    void (*address)(void);
+} CFunction;
+
+typedef enum Branch { BRANCH_EITHER, BRANCH_USUALLY, BRANCH_RARELY } Branch;
+
+/* Streamed stores pass the cache. The Function that makes them fences before it returns or calls the runtime. */
+typedef enum StoreMode { STORE_PLAIN, STORE_STREAM } StoreMode;
+
+/* The node exactly as described; ir/simplify.h has the constructors that simplify. */
+const Node *node_make(Ir *ir, Op op, Type type, int64_t value, const void *info, const Node *const *kids, int count);
+
+/* The operands of a call that takes an array and its length. */
+#define KIDS(...) (const Node *const[]){__VA_ARGS__}, (int)(sizeof((const Node *const[]){__VA_ARGS__}) / sizeof(void *))
+
+const Node *node_with_kids(Ir *ir, const Node *node, const Node *const *kids);
+
+/* A constant of any type. An integer wraps to it and a float rounds. */
+const Node *node_int(Ir *ir, Type type, int64_t value);
+const Node *node_float(Ir *ir, Type type, double value);
+const Node *node_bool(Ir *ir, bool value);
+const Node *node_string(Ir *ir, const char *string);
+
+/* A new symbol. A zero range stands for all of the type. */
+const Node *node_symbol(Ir *ir, Type type, Symbol symbol);
+
+/* Lane i of the result is lane picks[i] of the operands laid end to end. The operands share an element type, and may
+ * be scalars or differ in lanes. Read the picks back with shuffle_picks. */
+const Node *node_shuffle(Ir *ir, const Node *const *kids, int count, const int *picks, int lanes);
+
+static inline const int *shuffle_picks(const Node *shuffle)
+{
+    return shuffle->info;
+}
+
+static inline const Symbol *symbol_of(const Node *symbol)
+{
+    return symbol->info;
+}
+
+static inline const Buffer *buffer_of(const Node *pointer)
+{
+    return symbol_of(pointer)->buffer;
+}
+
+static inline const Loop *loop_of(const Node *counter_or_for)
+{
+    return counter_or_for->info;
+}
+
+static inline bool is_const(const Node *node)
+{
+    return node->op == OP_CONST;
+}
+
+/* Whether it is that integer or bool constant. */
+static inline bool is_value(const Node *node, int64_t value)
+{
+    return node->op == OP_CONST && !is_float(node->type) && node->value == value;
+}
+
+#endif

@@ -1,0 +1,172 @@
+/* What the C API and the parser build: Funcs with their definitions, and apart from them their schedules. */
+#ifndef WEFT_LANG_MODEL_H
+#define WEFT_LANG_MODEL_H
+
+#include "ir/node.h"
+
+typedef struct wf_context wf_context;
+typedef struct wf_func wf_func;
+typedef struct wf_param wf_param;
+typedef struct wf_stage wf_stage;
+typedef struct wf_var wf_var;
+
+typedef VEC(wf_func *) Funcs;
+typedef VEC(wf_var *) Vars;
+
+struct wf_var {
+    wf_context *context;
+    const char *name; /* "r.x" for a dimension of an RDom */
+    const Node *node;
+};
+
+struct wf_param {
+    wf_context *context;
+    const char *name;
+    wf_site site;
+    const Node *node;
+    const Node *fallback; /* the default as a constant, or null */
+};
+
+/* One dimension of a reduction domain. Its ends depend on no Var and call no Func. */
+typedef struct Span {
+    wf_var *var;
+    const Node *min, *extent;
+} Span;
+
+/* func(coordinates) = values, over the domain and wherever all the predicates hold. Expressions are typed and
+ * unsimplified. Inline reductions are Funcs of their own, and so are boundary conditions. */
+typedef struct Definition {
+    wf_site site;
+    Nodes coordinates; /* a dimension is pure if its coordinate is a bare Var that is not of the domain */
+    Nodes values;
+    VEC(Span) domain; /* innermost first */
+    Nodes predicates;
+} Definition;
+
+typedef enum Tail { TAIL_AUTO, TAIL_GUARD_WITH_IF, TAIL_ROUND_UP, TAIL_SHIFT_INWARDS } Tail;
+
+/* Something that a stage loops over, or did until it was split or fused. */
+typedef struct Axis {
+    wf_var *var;       /* what the schedule calls it; null for the inner half of vectorize(x, 8) and its like */
+    wf_var *root;      /* the Var of the definition that it runs over, unless a split or a fuse made it */
+    bool is_reduction; /* it comes, at least in part, from the domain */
+    bool never_partition;
+    LoopKind kind;
+    wf_site site; /* of the directive that gave the kind */
+} Axis;
+
+/* whole = outer * factor + inner. A fuse makes `whole` from the other two, and a split does the opposite. */
+typedef struct Split {
+    bool is_fuse;
+    int whole, outer, inner; /* axes */
+    const Node *factor;      /* of a split; depends on no Var */
+    Tail tail;
+    wf_site site;
+} Split;
+
+/* The inside of one of a Func's loops. With no Func it is the root, and with no Var the loop `outermost`. */
+typedef struct Place {
+    bool is_set;
+    wf_func *func;
+    wf_stage *stage; /* null for whichever of the Func's stages has the loop */
+    wf_var *var;
+    wf_site site;
+} Place;
+
+/* In each iteration of `at`, fetch what `from` will read of the Func `distance` iterations later. */
+typedef struct Prefetch {
+    wf_func *func;
+    wf_var *at, *from;
+    const Node *distance;
+    wf_site site;
+} Prefetch;
+
+typedef struct Specialization {
+    const Node *condition; /* depends on no Var and calls no Func */
+    wf_stage *stage;       /* may have specializations in turn */
+} Specialization;
+
+struct wf_stage {
+    wf_func *func;
+    int index;             /* 0 for the pure definition */
+    Definition definition; /* as written, until rfactor changes it */
+    VEC(Axis) axes;
+    VEC(Split) splits; /* in the order given */
+    VEC(int) loops;    /* the axes that are loops now, innermost first; `outermost` is not among them */
+    VEC(Specialization) specializations;
+    VEC(Prefetch) prefetches;
+    Place compute_with;
+    bool atomic, allow_race_conditions;
+};
+
+/* A value that a directive gave; null if none did. It depends on no Var. */
+typedef struct Setting {
+    const Node *value;
+    wf_site site;
+} Setting;
+
+typedef struct DimSchedule {
+    Setting bound_min, bound_extent;        /* bound gives both, and bound_extent the second */
+    Setting align_modulus, align_remainder; /* align_bounds gives both */
+    Setting fold, align_storage, bound_storage;
+    Setting promised_min, promised_extent, promised_stride; /* of an input or an output */
+} DimSchedule;
+
+typedef struct Flag {
+    bool is_set;
+    wf_site site;
+} Flag;
+
+typedef struct FuncSchedule {
+    Place compute, store, hoist; /* inline, where it is computed, and where it is stored, when not set */
+    DimSchedule *dims;           /* one for each Var */
+    VEC(int) storage_order;      /* dimensions, innermost first */
+    Memory memory;
+    wf_site memory_site;
+    Setting ring_buffer;
+    Flag async, memoize, stream_stores;
+} FuncSchedule;
+
+/* A C function that fills a Func's buffer. */
+typedef struct ExternStage {
+    const struct wf_rt_extern *description; /* runtime/extern.h */
+    Funcs inputs;                           /* none is a tuple */
+    Nodes scalars;                          /* depend on no Var and call no Func */
+} ExternStage;
+
+typedef enum FuncKind { FUNC_DEFINED, FUNC_INPUT, FUNC_EXTERN } FuncKind;
+
+struct wf_func {
+    wf_context *context;
+    const char *name;
+    wf_site site;
+    FuncKind kind;
+    Vars vars;
+    VEC(Type) types;             /* one for each element of its tuple */
+    VEC(Definition) definitions; /* the algorithm, which no directive changes */
+    VEC(wf_stage *) stages;      /* one for each definition */
+    ExternStage external;
+    FuncSchedule schedule;
+};
+
+/* An input or a Param. */
+typedef struct Parameter {
+    wf_func *input;
+    wf_param *param;
+} Parameter;
+
+/* A pipeline as it stood when it was compiled, in memory of its own. Nothing changes it, so threads may share it. */
+typedef struct Program {
+    wf_context *context;
+    VEC(Parameter) parameters; /* all of the context's, in order of declaration */
+    Funcs outputs;
+    Funcs funcs; /* whatever the outputs' stages reach, inputs too, with producers before their consumers */
+} Program;
+
+/* Copies the outputs (those of `output` statements, if count is 0) and what they use. In the copy's stages, calls go
+ * to the wrappers and clones that `in` and `clone_in` made. It refuses stages whose loops could change the result.
+ * On an error, the context's sticky one included, it sets wf_last_error() and returns null. */
+Program *program_new(wf_context *context, wf_func *const *outputs, int count);
+void program_free(Program *program);
+
+#endif

@@ -1,0 +1,123 @@
+#include "support/arena.h"
+
+#include <stdalign.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SMALLEST_CHUNK = 16 << 10, LARGEST_CHUNK = 1 << 20, ALIGNMENT = 8 };
+
+typedef struct Chunk {
+    struct Chunk *older;
+    alignas(ALIGNMENT) char bytes[];
+} Chunk;
+
+static void add_chunk(Arena *arena, size_t needed)
+{
+    size_t size = arena->total < SMALLEST_CHUNK ? SMALLEST_CHUNK : arena->total;
+    size = size > LARGEST_CHUNK ? LARGEST_CHUNK : size;
+    size = size < needed ? needed : size;
+    Chunk *chunk = malloc(sizeof(Chunk) + size);
+    if (!chunk)
+        fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory: cannot allocate %zu bytes", size);
+    chunk->older = arena->chunks;
+    arena->chunks = chunk;
+    arena->next = chunk->bytes;
+    arena->end = chunk->bytes + size;
+    arena->total += size;
+}
+
+void *arena_alloc(Arena *arena, size_t count, size_t size)
+{
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
+        fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory: cannot allocate %zu items of %zu bytes", count, size);
+    bytes = (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    if (!arena->next || bytes > (size_t)(arena->end - arena->next))
+        add_chunk(arena, bytes);
+    void *memory = arena->next;
+    arena->next += bytes;
+    return memset(memory, 0, bytes);
+}
+
+void *arena_copy(Arena *arena, const void *items, size_t count, size_t size)
+{
+    void *copy = arena_alloc(arena, count, size);
+    return count ? memcpy(copy, items, count * size) : copy;
+}
+
+char *arena_vformat(Arena *arena, const char *format, va_list values)
+{
+    va_list again;
+    va_copy(again, values);
+    int length = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    size_t size = length < 0 ? 1 : (size_t)length + 1;
+    char *text = arena_alloc(arena, size, 1);
+    vsnprintf(text, size, format, values);
+    return text;
+}
+
+char *arena_format(Arena *arena, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    char *text = arena_vformat(arena, format, values);
+    va_end(values);
+    return text;
+}
+
+void arena_free(Arena *arena)
+{
+    while (arena->chunks) {
+        Chunk *chunk = arena->chunks;
+        arena->chunks = chunk->older;
+        free(chunk);
+    }
+    arena->next = arena->end = NULL;
+    arena->total = 0;
+}
+
+/* Leaves at least half of the room for the message itself. */
+static size_t write_site(char text[MESSAGE_SIZE], wf_site site)
+{
+    text[0] = '\0';
+    if (site.file && site.column)
+        snprintf(text, MESSAGE_SIZE / 2, "%s:%d:%d: ", site.file, site.line, site.column);
+    else if (site.file)
+        snprintf(text, MESSAGE_SIZE / 2, "%s:%d: ", site.file, site.line);
+    return strlen(text);
+}
+
+const char *site_prefix(Arena *arena, wf_site site)
+{
+    char text[MESSAGE_SIZE];
+    return arena_copy(arena, text, write_site(text, site) + 1, 1);
+}
+
+void fail(Arena *arena, wf_site site, wf_status status, const char *format, ...)
+{
+    if (arena->status == WF_OK) {
+        arena->status = status;
+        size_t used = write_site(arena->message, site);
+        va_list values;
+        va_start(values, format);
+        vsnprintf(arena->message + used, MESSAGE_SIZE - used, format, values);
+        va_end(values);
+    }
+    Trap *trap = arena->trap;
+    arena->trap = trap->outer;
+    longjmp(trap->jump, 1);
+}
+
+Trap *trap_enter(Arena *arena, Trap *trap)
+{
+    trap->outer = arena->trap;
+    arena->trap = trap;
+    return trap;
+}
+
+void trap_leave(Arena *arena)
+{
+    arena->trap = arena->trap->outer;
+}

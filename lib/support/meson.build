@@ -1,0 +1,1 @@
+compiler_sources += files('arena.c', 'map.c', 'text.c', 'vec.c')
