@@ -1,0 +1,17 @@
+/* What lowering does to values, as opposed to loops and addresses. All of it is IR to IR, at any number of lanes. */
+#ifndef WEFT_LOWERING_ARITHMETIC_H
+#define WEFT_LOWERING_ARITHMETIC_H
+
+#include "ir/node.h"
+#include "ir/target.h"
+
+/* The operation on lowered operands, with no SOURCE arithmetic left in it. Any other is made as it is. */
+const Node *spell_out(Ir *ir, Op op, Type type, int64_t value, const Node *const *kids, int count);
+
+/* One STORE, ATOMIC or LET with its floats contracted and regrouped, except those that an index depends on. */
+const Node *relax_floats(Ir *ir, const Node *statement, const Target *target);
+
+/* A statement without the index type, with its EXPANDED arithmetic replaced and its integer vectors made cheap. */
+const Node *lower_arithmetic(Ir *ir, const Node *statement, const Target *target);
+
+#endif
