@@ -9,7 +9,7 @@ project(
 
 cc = meson.get_compiler('c')
 add_project_arguments(
-  '-D_GNU_SOURCE',
+  '-D_GNU_SOURCE', '-DWEFT_VERSION="@0@"'.format(meson.project_version()),
   '-Wshadow', '-Wconversion', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wformat=2', '-Wundef',
   language: 'c',
 )
@@ -19,10 +19,78 @@ private_includes = include_directories('include', 'lib', '.')
 libm = cc.find_library('m')
 threads = dependency('threads')
 
+# Meson's own LLVM dependency needs C++ and finds only the system's default version.
+wanted_llvm = get_option('llvm_config')
+llvm_config = find_program(wanted_llvm != '' ? [wanted_llvm] : ['llvm-config-22', 'llvm-config-19'], version: '>=19')
+llvm_static = get_option('llvm_static')
+llvm_libraries = run_command(
+  llvm_config, llvm_static ? '--link-static' : '--link-shared', '--ldflags', '--libs', '--system-libs',
+  'x86', 'aarch64', 'nvptx', 'orcjit', 'passes',
+  check: true,
+).stdout().split()
+llvm = declare_dependency(
+  compile_args: '-isystem' + run_command(llvm_config, '--includedir', check: true).stdout().strip(),
+  # An exported copy of LLVM would clash with the one inside an OpenCL driver.
+  link_args: llvm_libraries + (llvm_static ? ['-lstdc++', '-Wl,--exclude-libs,ALL'] : []),
+)
+
 compiler_sources = []
+compiler_dependencies = [libm, threads, llvm]
 subdir('lib/support')
+subdir('lib/runtime')
 subdir('lib/ir')
 subdir('lib/lang')
 subdir('lowering')
 subdir('targets')
 subdir('lib/driver')
+subdir('lib/io')
+
+library_options = {'include_directories': private_includes, 'gnu_symbol_visibility': 'hidden'}
+
+libweft_runtime = both_libraries(
+  'weft-runtime',
+  runtime_sources,
+  dependencies: threads,
+  version: meson.project_version(),
+  install: true,
+  kwargs: library_options,
+)
+
+# Tests link this archive to reach what libweft hides.
+libweft_internal = static_library(
+  'weft-internal',
+  compiler_sources + io_sources,
+  dependencies: compiler_dependencies,
+  kwargs: library_options,
+)
+
+libweft = shared_library(
+  'weft',
+  objects: libweft_internal.extract_all_objects(recursive: false),
+  link_with: libweft_runtime.get_shared_lib(),
+  dependencies: compiler_dependencies,
+  version: meson.project_version(),
+  install: true,
+)
+
+weft_runtime_dep = declare_dependency(include_directories: public_includes, link_with: libweft_runtime.get_shared_lib())
+weft_dep = declare_dependency(link_with: libweft, dependencies: weft_runtime_dep)
+weft_internal_dep = declare_dependency(
+  include_directories: private_includes,
+  link_with: [libweft_internal, libweft_runtime.get_static_lib()],
+  dependencies: compiler_dependencies,
+)
+meson.override_dependency('weft-runtime', weft_runtime_dep)
+meson.override_dependency('weft', weft_dep)
+
+install_subdir('include/weft', install_dir: get_option('includedir'))
+pkgconfig = import('pkgconfig')
+pkgconfig.generate(libweft_runtime, description: 'Buffers, threads and memory for compiled Weft pipelines')
+pkgconfig.generate(libweft, description: 'A compiler for fast image and array pipelines', requires: 'weft-runtime')
+
+subdir('apps')
+
+criterion = dependency('criterion', required: get_option('tests').disable_auto_if(meson.is_subproject()))
+if criterion.found()
+  subdir('test')
+endif

@@ -44,13 +44,9 @@ WF_API wf_status wf_run_array(wf_pipeline *pipeline, const wf_argument *argument
  * rows of ordinary size; other layouts and sizes get code of their own at their first run, or here. */
 WF_API wf_status wf_prepare_array(wf_pipeline *pipeline, const wf_argument *arguments, int count);
 
-/* The part of a buffer that a run touches. An extent of 0 means that it is not touched at all. */
-typedef struct wf_region {
-    int32_t min[WF_MAX_RANK], extent[WF_MAX_RANK];
-} wf_region;
-
-/* The bounds query: fills regions[i] with what a run would need of buffer argument i. It reads only the buffers'
- * shapes, and an input may be null unless the pipeline asks for its size, as a boundary condition does. */
+/* The bounds query: fills regions[i] with what a run would need of buffer argument i, which is empty if it is not
+ * touched. It reads only the buffers' shapes, and an input may be null unless the pipeline asks for its size, as a
+ * boundary condition does. */
 WF_API wf_status wf_query_bounds_array(wf_pipeline *pipeline, wf_region *regions, const wf_argument *arguments,
                                        int count);
 

@@ -1,0 +1,35 @@
+/* Pictures and arrays in files. */
+#ifndef WEFT_IMAGE_H
+#define WEFT_IMAGE_H
+
+#include <weft/buffer.h>
+
+/* The most pixels that a PNG or JPEG file may have. */
+#define WF_MAX_PICTURE_PIXELS ((int64_t)1 << 30)
+
+typedef enum wf_image_format { WF_IMAGE_UNKNOWN, WF_IMAGE_PNG, WF_IMAGE_JPEG, WF_IMAGE_NPY } wf_image_format;
+
+/* The format that a path's ending names: .png, .jpg, .jpeg or .npy, in any case. */
+WF_API wf_image_format wf_image_format_of(const char *path);
+
+/* Reads a file into a dense buffer, or returns null.
+ *
+ * A picture is (x, y, c), upright, with a plane for each channel: grey, grey and alpha, RGB or RGBA. Its type is u16 if
+ * the file has 16 bits a sample, and otherwise u8. An array keeps its type, and its last axis is dimension 0. */
+WF_API wf_buffer *wf_image_load(const char *path);
+
+/* Writes a whole file, or on failure leaves the path as it was.
+ *
+ * A picture is (x, y), or (x, y, c) with 1 to 4 channels for PNG and 1 or 3 for JPEG. A PNG file has 8 bits a sample
+ * for u8 and 16 for other types, and a JPEG file has 8. Samples are scaled as by wf_image_convert. */
+WF_API wf_status wf_image_save(const wf_buffer *image, const char *path);
+
+/* Writes each image to its path. If one cannot be written, none is. */
+WF_API wf_status wf_image_save_all(const wf_buffer *const *images, const char *const *paths, int count);
+
+/* A dense copy with its samples scaled to another type, rounded to the nearest; or null. Black is 0 in every type, and
+ * white is an integer type's largest value, 1.0, or true. What lies outside that range is clamped, unless both types
+ * are floats or they are the same. */
+WF_API wf_buffer *wf_image_convert(const wf_buffer *image, wf_type type);
+
+#endif

@@ -1,0 +1,14 @@
+/* Weft: fast image and array pipelines. This header gathers all the others. */
+#ifndef WEFT_WEFT_H
+#define WEFT_WEFT_H
+
+#include <weft/context.h>
+#include <weft/expr.h>
+#include <weft/func.h>
+#include <weft/image.h>
+#include <weft/pipeline.h>
+#include <weft/runtime.h>
+#include <weft/schedule.h>
+#include <weft/text.h>
+
+#endif

@@ -1,0 +1,61 @@
+/* The version, the last error, and facts about types. */
+#include "runtime/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <weft/runtime.h>
+
+static _Thread_local wf_status last_status;
+static _Thread_local char last_message[WF_RT_MESSAGE_SIZE];
+
+static const struct {
+    const char *name;
+    size_t size;
+} types[] = {
+    [WF_BOOL] = {"bool", 1}, [WF_U8] = {"u8", 1},   [WF_U16] = {"u16", 2}, [WF_U32] = {"u32", 4},
+    [WF_U64] = {"u64", 8},   [WF_I8] = {"i8", 1},   [WF_I16] = {"i16", 2}, [WF_I32] = {"i32", 4},
+    [WF_I64] = {"i64", 8},   [WF_F16] = {"f16", 2}, [WF_F32] = {"f32", 4}, [WF_F64] = {"f64", 8},
+};
+
+const char *wf_version(void)
+{
+    return WEFT_VERSION;
+}
+
+wf_status wf_rt_set_error(wf_status status, const char *format, ...)
+{
+    char message[WF_RT_MESSAGE_SIZE];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(message, sizeof message, format, values);
+    va_end(values);
+    memcpy(last_message, message, strlen(message) + 1);
+    last_status = status;
+    return status;
+}
+
+const char *wf_last_error(void)
+{
+    return last_message;
+}
+
+wf_status wf_last_status(void)
+{
+    return last_status;
+}
+
+static bool is_type(wf_type type)
+{
+    return type >= WF_BOOL && type <= WF_F64;
+}
+
+const char *wf_type_name(wf_type type)
+{
+    return is_type(type) ? types[type].name : NULL;
+}
+
+size_t wf_type_size(wf_type type)
+{
+    return is_type(type) ? types[type].size : 0;
+}

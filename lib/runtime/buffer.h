@@ -1,0 +1,38 @@
+/* What a buffer is made of. */
+#ifndef WEFT_RUNTIME_BUFFER_H
+#define WEFT_RUNTIME_BUFFER_H
+
+#include <weft/buffer.h>
+
+struct wf_buffer {
+    void *host; /* the element at the mins */
+    wf_type type;
+    int rank;
+    /* What all views of the same elements share, so the place for any state that they must agree on. It is null in a
+     * buffer that the library describes on its own stack. */
+    struct wf_rt_storage *storage;
+    /* Each min + extent - 1 fits i32, and each element's distance from `host` in bytes fits i64. */
+    wf_dimension dim[WF_MAX_RANK];
+};
+
+/* A dense buffer of zeros with the shape's type, mins and extents, and dimension 0 innermost; or null. */
+WF_API wf_buffer *wf_rt_buffer_new_dense(const wf_buffer *shape);
+
+WF_API bool wf_rt_buffer_is_empty(const wf_buffer *buffer);
+
+/* Whether the elements follow one another without gaps, with dimension 0 innermost. */
+WF_API bool wf_rt_buffer_is_dense(const wf_buffer *buffer);
+
+/* Whether the two may share a byte. It is exact for views of an ordinary array, and errs only towards true. */
+WF_API bool wf_rt_buffers_overlap(const wf_buffer *a, const wf_buffer *b);
+
+/* Whether two coordinates of one buffer may name the same element, as with a stride of 0. It errs only towards true. */
+WF_API bool wf_rt_buffer_overlaps_itself(const wf_buffer *buffer);
+
+/* Steps `at`, an offset from the min for each dimension from 1 up, to the next row. False after the last row. */
+WF_API bool wf_rt_next_row(const wf_buffer *buffer, int32_t *at);
+
+/* The first element of the row at those offsets. */
+WF_API void *wf_rt_row(const wf_buffer *buffer, const int32_t *at);
+
+#endif
