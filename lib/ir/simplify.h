@@ -25,10 +25,10 @@ const Node *make_broadcast(Ir *ir, const Node *a, int lanes);
 /* a OP constant, with the constant in a's type. */
 const Node *make_with(Ir *ir, Op op, const Node *a, int64_t constant);
 
-#define BINARY_SHORTHANDS(X)                                                                                          \
-    X(add, ADD)                                                                                                       \
-    X(sub, SUB) X(mul, MUL) X(div, DIV) X(mod, MOD) X(min, MIN) X(max, MAX) X(eq, EQ) X(lt, LT) X(le, LE) X(and, AND) \
-        X(or, OR)
+#define BINARY_SHORTHANDS(X) \
+    X(add, ADD)              \
+    X(sub, SUB)              \
+    X(mul, MUL) X(div, DIV) X(mod, MOD) X(min, MIN) X(max, MAX) X(eq, EQ) X(lt, LT) X(le, LE) X(and, AND) X(or, OR)
 #define X(name, OP)                                                             \
     static inline const Node *make_##name(Ir *ir, const Node *a, const Node *b) \
     {                                                                           \
