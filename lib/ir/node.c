@@ -120,8 +120,7 @@ const Node *node_bool(Ir *ir, bool value)
     return node_int(ir, TYPE_BOOL, value);
 }
 
-/* One copy of equal bytes, so that nodes which point at them are equal too. */
-static const void *intern_bytes(Ir *ir, const void *bytes, size_t size)
+const void *intern_bytes(Ir *ir, const void *bytes, size_t size)
 {
     typedef struct Interned {
         const struct Interned *next;

@@ -129,6 +129,9 @@ const Node *node_float(Ir *ir, Type type, double value);
 const Node *node_bool(Ir *ir, bool value);
 const Node *node_string(Ir *ir, const char *string);
 
+/* One copy of equal bytes, so that nodes which point at them are equal too. */
+const void *intern_bytes(Ir *ir, const void *bytes, size_t size);
+
 /* A new symbol. A zero range stands for all of the type. */
 const Node *node_symbol(Ir *ir, Type type, Symbol symbol);
 

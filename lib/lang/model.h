@@ -4,11 +4,7 @@
 
 #include "ir/node.h"
 
-typedef struct wf_context wf_context;
-typedef struct wf_func wf_func;
-typedef struct wf_param wf_param;
-typedef struct wf_stage wf_stage;
-typedef struct wf_var wf_var;
+#include <weft/context.h>
 
 typedef VEC(wf_func *) Funcs;
 typedef VEC(wf_var *) Vars;
@@ -17,6 +13,7 @@ struct wf_var {
     wf_context *context;
     const char *name; /* "r.x" for a dimension of an RDom */
     const Node *node;
+    wf_rdom *rdom; /* that it is a dimension of; null in a Program, where a Definition's domain tells */
 };
 
 struct wf_param {
@@ -32,6 +29,13 @@ typedef struct Span {
     wf_var *var;
     const Node *min, *extent;
 } Span;
+
+struct wf_rdom {
+    wf_context *context;
+    const char *name;
+    VEC(Span) spans;
+    Nodes predicates;
+};
 
 /* func(coordinates) = values, over the domain and wherever all the predicates hold. Expressions are typed and
  * unsimplified. Inline reductions are Funcs of their own, and so are boundary conditions. */
@@ -86,6 +90,11 @@ typedef struct Specialization {
     wf_stage *stage;       /* may have specializations in turn */
 } Specialization;
 
+typedef struct Flag {
+    bool is_set;
+    wf_site site;
+} Flag;
+
 struct wf_stage {
     wf_func *func;
     int index;             /* 0 for the pure definition */
@@ -97,6 +106,8 @@ struct wf_stage {
     VEC(Prefetch) prefetches;
     Place compute_with;
     bool atomic, allow_race_conditions;
+    Flag gpu_single_thread;
+    wf_stage *general; /* that it is a specialization of */
 };
 
 /* A value that a directive gave; null if none did. It depends on no Var. */
@@ -111,11 +122,6 @@ typedef struct DimSchedule {
     Setting fold, align_storage, bound_storage;
     Setting promised_min, promised_extent, promised_stride; /* of an input or an output */
 } DimSchedule;
-
-typedef struct Flag {
-    bool is_set;
-    wf_site site;
-} Flag;
 
 typedef struct FuncSchedule {
     Place compute, store, hoist; /* inline, where it is computed, and where it is stored, when not set */
@@ -134,6 +140,16 @@ typedef struct ExternStage {
     Nodes scalars;                          /* depend on no Var and call no Func */
 } ExternStage;
 
+/* What `in` and `clone_in` have put in a Func's place. */
+typedef struct Wrapper {
+    wf_func *consumer; /* null for every consumer that has none of its own */
+    wf_func *func;
+    wf_site site;
+} Wrapper;
+
+/* How a directive made a Func from another. */
+typedef enum Making { MADE_BY_USER, MADE_BY_IN, MADE_BY_CLONE_IN, MADE_BY_RFACTOR } Making;
+
 typedef enum FuncKind { FUNC_DEFINED, FUNC_INPUT, FUNC_EXTERN } FuncKind;
 
 struct wf_func {
@@ -147,6 +163,9 @@ struct wf_func {
     VEC(wf_stage *) stages;      /* one for each definition */
     ExternStage external;
     FuncSchedule schedule;
+    VEC(Wrapper) wrappers;
+    Making making;
+    wf_func *origin; /* the Func that a directive made it from */
 };
 
 /* An input or a Param. */

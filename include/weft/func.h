@@ -1,0 +1,130 @@
+/* Funcs and what they are defined with: Vars, inputs, Params, reduction domains and the user's own C functions.
+ *
+ * A name is a C identifier of up to 127 characters, and C and text share all names. */
+#ifndef WEFT_FUNC_H
+#define WEFT_FUNC_H
+
+#include <weft/expr.h>
+#include <weft/extern.h>
+
+/* The Var of that name, which is new unless there is one. With a null name it is always new. */
+#define wf_var_new(context, name) wf_var_new_at(WF_HERE, context, name)
+WF_API wf_var *wf_var_new_at(wf_site site, wf_context *context, const char *name);
+
+/* A new Func that has no definition yet. A name that is taken gets a number, so a helper function can use the same name
+ * each time. wf_func_newf formats the name as printf does. */
+#define wf_func_new(context, name) wf_func_new_at(WF_HERE, context, name)
+#define wf_func_newf(context, ...) wf_func_newf_at(WF_HERE, context, __VA_ARGS__)
+WF_API wf_func *wf_func_new_at(wf_site site, wf_context *context, const char *name);
+WF_API wf_func *wf_func_newf_at(wf_site site, wf_context *context, const char *format, ...) WF_PRINTF(3, 4);
+
+/* wf_input_new(context, name, type, vars...): an image that each run supplies. The Vars name its dimensions. */
+#define wf_input_new(context, name, ...) WF_INPUT_NEW_(context, name, __VA_ARGS__, NULL)
+#define WF_INPUT_NEW_(context, name, type, ...) \
+    wf_input_new_array(WF_HERE, context, name, type, (wf_var *const[]){__VA_ARGS__}, WF_COUNT_(__VA_ARGS__) - 1)
+WF_API wf_func *wf_input_new_array(wf_site site, wf_context *context, const char *name, wf_type type,
+                                   wf_var *const *vars, int count);
+
+/* A scalar that each run supplies, unless it has been given a constant as its default. */
+#define wf_param_new(context, name, type) wf_param_new_at(WF_HERE, context, name, type)
+#define wf_param_set_default(param, value) WF_APPLY("param_set_default", param, value)
+WF_API wf_param *wf_param_new_at(wf_site site, wf_context *context, const char *name, wf_type type);
+
+/* A reduction domain, from a min and an extent for each dimension, innermost first. A name that is taken gets a number.
+ */
+#define wf_rdom_new(context, name, ...) wf_rdom_new_array(WF_HERE, context, name, WF_OPERANDS_(__VA_ARGS__))
+WF_API wf_rdom *wf_rdom_new_array(wf_site site, wf_context *context, const char *name, const wf_expr *ends, int count);
+
+/* An RDom's first four dimensions, as operands and as loops. wf_element gives any of them. */
+#define wf_x(rdom) WF_APPLY("x", rdom)
+#define wf_y(rdom) WF_APPLY("y", rdom)
+#define wf_z(rdom) WF_APPLY("z", rdom)
+#define wf_w(rdom) WF_APPLY("w", rdom)
+
+/* Restricts the domain, for the definitions that follow. */
+#define wf_where(rdom, condition) WF_APPLY("where", rdom, condition)
+
+/* What C or text declared under that name. If there is none, that is the context's error. wf_find gives anything that
+ * has a name, such as a `let`, as an operand. */
+#define wf_find(context, name) wf_find_at(WF_HERE, context, name)
+#define wf_func_find(context, name) wf_func_find_at(WF_HERE, context, name)
+#define wf_var_find(context, name) wf_var_find_at(WF_HERE, context, name)
+#define wf_param_find(context, name) wf_param_find_at(WF_HERE, context, name)
+#define wf_rdom_find(context, name) wf_rdom_find_at(WF_HERE, context, name)
+WF_API wf_expr wf_find_at(wf_site site, wf_context *context, const char *name);
+WF_API wf_func *wf_func_find_at(wf_site site, wf_context *context, const char *name);
+WF_API wf_var *wf_var_find_at(wf_site site, wf_context *context, const char *name);
+WF_API wf_param *wf_param_find_at(wf_site site, wf_context *context, const char *name);
+WF_API wf_rdom *wf_rdom_find_at(wf_site site, wf_context *context, const char *name);
+
+/* Gives an expression a name that text can use, as `let` does. */
+#define wf_let(context, name, value) WF_APPLY("let", context, name, value)
+
+/* wf_at(func, coordinates...): the Func's value there, or the left-hand side of a definition. */
+#define wf_at(...) WF_APPLY("at", __VA_ARGS__)
+
+/* wf_define(wf_at(f, x, y), value). A Func's first definition is pure, and later ones are updates. */
+#define wf_define(place, value) WF_APPLY("define", place, value)
+
+/* The updates += -= *= /=. A Func that has no definition first gets one of 0, or of 1 for the last two. */
+#define wf_define_add(place, value) WF_APPLY("define_add", place, value)
+#define wf_define_sub(place, value) WF_APPLY("define_sub", place, value)
+#define wf_define_mul(place, value) WF_APPLY("define_mul", place, value)
+#define wf_define_div(place, value) WF_APPLY("define_div", place, value)
+
+/* Adds Funcs to the outputs that are compiled when none are named, as an `output` statement does. */
+#define wf_output(...) WF_APPLY("output", __VA_ARGS__)
+
+/* A Func's name, and its Var in that dimension; null if there is none. */
+WF_API const char *wf_func_name(const wf_func *func);
+WF_API wf_var *wf_func_var(const wf_func *func, int dimension);
+
+/* Its number of dimensions, the number of elements in its tuple, and the type of one; 0 until it is defined. */
+WF_API int wf_func_rank(const wf_func *func);
+WF_API int wf_func_tuple_size(const wf_func *func);
+WF_API wf_type wf_func_type(const wf_func *func, int element);
+
+/* The shape of the buffer that a run gives for an input or an output. A stride is i64, and the rest are i32. */
+#define wf_width(func) WF_APPLY("width", func)
+#define wf_height(func) WF_APPLY("height", func)
+#define wf_channels(func) WF_APPLY("channels", func)
+#define wf_dim_min(func, dimension) WF_APPLY("dim_min", func, dimension)
+#define wf_dim_max(func, dimension) WF_APPLY("dim_max", func, dimension)
+#define wf_dim_extent(func, dimension) WF_APPLY("dim_extent", func, dimension)
+#define wf_dim_stride(func, dimension) WF_APPLY("dim_stride", func, dimension)
+
+/* Promises about that buffer, which each run checks. */
+#define wf_dim_set_min(func, dimension, min) WF_APPLY("dim_set_min", func, dimension, min)
+#define wf_dim_set_extent(func, dimension, extent) WF_APPLY("dim_set_extent", func, dimension, extent)
+#define wf_dim_set_bounds(func, dimension, min, extent) WF_APPLY("dim_set_bounds", func, dimension, min, extent)
+#define wf_dim_set_stride(func, dimension, stride) WF_APPLY("dim_set_stride", func, dimension, stride)
+
+/* Boundary conditions, which give a new Func with the source's Vars. They take (input), or (func, min, extent, ...) for
+ * the first dimensions. wf_constant_exterior takes the value second. */
+#define wf_repeat_edge(...) wf_expr_as_func(WF_APPLY("repeat_edge", __VA_ARGS__))
+#define wf_repeat_image(...) wf_expr_as_func(WF_APPLY("repeat_image", __VA_ARGS__))
+#define wf_mirror_image(...) wf_expr_as_func(WF_APPLY("mirror_image", __VA_ARGS__))
+#define wf_mirror_interior(...) wf_expr_as_func(WF_APPLY("mirror_interior", __VA_ARGS__))
+#define wf_constant_exterior(...) wf_expr_as_func(WF_APPLY("constant_exterior", __VA_ARGS__))
+
+/* wf_function_new(context, name, address, result type, argument types...) declares a C function of scalars other than
+ * f16. Several threads may call it at once, at any points and any number of times. */
+#define wf_function_new(context, name, address, ...)                                                         \
+    wf_function_new_array(WF_HERE, context, name, (void (*)(void))(address), (const wf_type[]){__VA_ARGS__}, \
+                          WF_COUNT_(__VA_ARGS__))
+WF_API wf_function *wf_function_new_array(wf_site site, wf_context *context, const char *name, void (*address)(void),
+                                          const wf_type *types, int count);
+
+/* wf_extern_new(context, name, callbacks, types...) declares an extern stage that gives a value or a tuple of those
+ * types. Its call, on Funcs and scalars, must be all of a Func's only definition:
+ *
+ *     wf_define(wf_at(sorted, x, y), wf_call(sort_rows, src, wf_width(src))); */
+#define wf_extern_new(context, name, callbacks, ...) \
+    wf_extern_new_array(WF_HERE, context, name, callbacks, (const wf_type[]){__VA_ARGS__}, WF_COUNT_(__VA_ARGS__))
+WF_API wf_function *wf_extern_new_array(wf_site site, wf_context *context, const char *name, const wf_extern *callbacks,
+                                        const wf_type *types, int count);
+
+/* wf_call(function, arguments...). Text calls it by its name. */
+#define wf_call(...) WF_APPLY("call", __VA_ARGS__)
+
+#endif
