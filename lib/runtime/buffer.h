@@ -11,9 +11,20 @@ struct wf_buffer {
     /* What all views of the same elements share, so the place for any state that they must agree on. It is null in a
      * buffer that the library describes on its own stack. */
     struct wf_rt_storage *storage;
-    /* Each min + extent - 1 fits i32, and each element's distance from `host` in bytes fits i64. */
+    /* Each min + extent - 1 fits i32, and the elements span at most 2^56 bytes. */
     wf_dimension dim[WF_MAX_RANK];
 };
+
+static inline int64_t wf_rt_last(wf_dimension dimension)
+{
+    return (int64_t)dimension.min + dimension.extent - 1;
+}
+
+/* Lists the dimensions from the innermost in memory to the outermost. */
+void wf_rt_memory_order(const wf_buffer *buffer, int *order);
+
+/* The same elements with dimension order[d] in place d. It holds no reference to them. */
+WF_API wf_buffer wf_rt_permuted(const wf_buffer *buffer, const int *order);
 
 /* A dense buffer of zeros with the shape's type, mins and extents, and dimension 0 innermost; or null. */
 WF_API wf_buffer *wf_rt_buffer_new_dense(const wf_buffer *shape);

@@ -1,1 +1,18 @@
-runtime_sources = files('base.c')
+runtime_sources = files(
+  'allocate.c',
+  'async.c',
+  'base.c',
+  'block.c',
+  'buffer.c',
+  'copy.c',
+  'cpus.c',
+  'extern.c',
+  'layout.c',
+  'lock.c',
+  'memo.c',
+  'message.c',
+  'parallel.c',
+  'pool.c',
+  'run.c',
+  'sync.c',
+)

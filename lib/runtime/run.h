@@ -4,25 +4,24 @@
 
 #include "runtime/abi.h"
 #include "runtime/error.h"
+#include "runtime/sync.h"
 
-#include <stdatomic.h>
+enum { WF_RT_SHELVES = 32 };
 
-enum { WF_RT_HELD_LISTS = 16 };
-
-/* Allocations that are still held. Threads use different lists, each on a cache line of its own. */
-typedef struct wf_rt_held {
-    atomic_bool locked;
-    struct wf_rt_block *first;
-    char padding[48];
-} wf_rt_held;
+/* A run's memory. Threads use different shelves, so that allocating for each tile touches nothing shared. */
+typedef struct wf_rt_shelf {
+    _Alignas(WF_RT_CACHE_LINE) atomic_bool locked;
+    int spare_count;
+    struct wf_rt_block *held, *spare;
+} wf_rt_shelf;
 
 /* Only the runtime reads the fields. */
 struct wf_rt_run {
     const void *owner;
     _Atomic int32_t status;
-    _Atomic uint32_t wakeups, sleepers; /* for the threads that wait on a semaphore */
+    wf_rt_event progress; /* of any semaphore */
     char message[WF_RT_MESSAGE_SIZE];
-    wf_rt_held held[WF_RT_HELD_LISTS];
+    wf_rt_shelf shelves[WF_RT_SHELVES];
 };
 
 /* The owner, such as a pipeline, keeps its memoized values apart from others'. */
@@ -36,6 +35,14 @@ WF_API wf_status wf_rt_run_end(wf_rt_run *run, int32_t status);
 WF_API void wf_rt_forget(const void *owner);
 
 /* Records the run's error, unless it has one, and stops its threads. Returns the status of its first error. */
-int32_t wf_rt_run_fail(wf_rt_run *run, wf_status status, const char *format, ...) __attribute__((format(printf, 3, 4)));
+WF_API int32_t wf_rt_run_fail(wf_rt_run *run, wf_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Takes what generated code returned, so that a failure stops the run even if it came with no message. */
+void wf_rt_run_note(wf_rt_run *run, int32_t status);
+
+/* What the end of a run cleans up. */
+void wf_rt_release_all(wf_rt_run *run);
+void wf_rt_unlock_all(wf_rt_run *run);
 
 #endif

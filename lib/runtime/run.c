@@ -1,0 +1,53 @@
+#include "runtime/run.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void wf_rt_run_begin(wf_rt_run *run, const void *owner)
+{
+    run->owner = owner;
+    atomic_init(&run->status, WF_OK);
+    run->progress = (wf_rt_event){0};
+    for (wf_rt_shelf *shelf = run->shelves; shelf < run->shelves + WF_RT_SHELVES; shelf++) {
+        atomic_init(&shelf->locked, false);
+        shelf->spare_count = 0;
+        shelf->held = shelf->spare = NULL;
+    }
+}
+
+wf_status wf_rt_run_end(wf_rt_run *run, int32_t status)
+{
+    if (status != WF_RT_UNSUITED)
+        wf_rt_run_note(run, status);
+    wf_rt_release_all(run);
+    wf_status first = (wf_status)wf_rt_status(run);
+    if (first == WF_OK)
+        return WF_OK;
+    wf_rt_unlock_all(run);
+    return wf_rt_set_error(first, "%s", run->message);
+}
+
+int32_t wf_rt_status(wf_rt_run *run)
+{
+    return atomic_load(&run->status);
+}
+
+int32_t wf_rt_run_fail(wf_rt_run *run, wf_status status, const char *format, ...)
+{
+    int32_t first = WF_OK;
+    if (!atomic_compare_exchange_strong(&run->status, &first, (int32_t)status))
+        return first;
+    /* Nobody reads the message until all of the run's threads have finished. */
+    va_list values;
+    va_start(values, format);
+    vsnprintf(run->message, sizeof run->message, format, values);
+    va_end(values);
+    wf_rt_notify(&run->progress, WF_RT_EVERYONE);
+    return (int32_t)status;
+}
+
+void wf_rt_run_note(wf_rt_run *run, int32_t status)
+{
+    if (status != WF_OK)
+        wf_rt_run_fail(run, (wf_status)status, "the pipeline failed with status %d", status);
+}
