@@ -25,7 +25,7 @@
      (vec).capacity = (vec).count)
 
 /* Loops with `item` pointing at each element. The vector must not grow meanwhile. */
-#define EACH(item, vec) for (__typeof__((vec).at) item = (vec).at; item && item < (vec).at + (vec).count; item++)
+#define EACH(item, vec) for (__typeof__(&*(vec).at) item = (vec).at; item && item < (vec).at + (vec).count; item++)
 
 #define LAST(vec) ((vec).at[(vec).count - 1])
 
