@@ -36,6 +36,11 @@ WF_API wf_argument wf_argument_int(int64_t value);
 WF_API wf_argument wf_argument_uint(uint64_t value);
 WF_API wf_argument wf_argument_float(double value);
 
+/* The three functions below with up to 32 arguments in a row: buffers, C numbers and wf_arguments. */
+#define wf_run(pipeline, ...) wf_run_array(pipeline, WF_ARGUMENTS_(__VA_ARGS__))
+#define wf_prepare(pipeline, ...) wf_prepare_array(pipeline, WF_ARGUMENTS_(__VA_ARGS__))
+#define wf_query_bounds(pipeline, regions, ...) wf_query_bounds_array(pipeline, regions, WF_ARGUMENTS_(__VA_ARGS__))
+
 /* The arguments are the context's inputs and Params in the order of their declaration, then a buffer for each output
  * and for each element of a tuple. The outputs' own bounds say what is computed. */
 WF_API wf_status wf_run_array(wf_pipeline *pipeline, const wf_argument *arguments, int count);
@@ -75,5 +80,24 @@ WF_API char *wf_show_array(wf_context *context, const char *target, wf_listing l
 
 /* Starts LLVM now, so that the first compilation does not pay for it. Calling this is optional. */
 WF_API wf_status wf_warm_up(void);
+
+/* The rest is private. */
+
+static inline wf_argument wf_argument_same_(wf_argument argument)
+{
+    return argument;
+}
+
+/* clang-format off */
+#define WF_ARGUMENTS_(...) WF_COUNTED_(wf_argument, WF_ARGUMENT_, WF_COUNT_(__VA_ARGS__), __VA_ARGS__)
+#define WF_ARGUMENT_(value)                                                                                       \
+    _Generic((value),                                                                                             \
+        wf_argument: wf_argument_same_, wf_buffer *: wf_argument_buffer, const wf_buffer *: wf_argument_buffer,   \
+        void *: wf_argument_buffer, float: wf_argument_float, double: wf_argument_float, bool: wf_argument_int,   \
+        char: wf_argument_int, signed char: wf_argument_int, short: wf_argument_int, int: wf_argument_int,        \
+        long: wf_argument_int, long long: wf_argument_int, unsigned char: wf_argument_uint,                       \
+        unsigned short: wf_argument_uint, unsigned: wf_argument_uint, unsigned long: wf_argument_uint,            \
+        unsigned long long: wf_argument_uint)(value)
+/* clang-format on */
 
 #endif

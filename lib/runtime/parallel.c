@@ -159,9 +159,8 @@ static void publish(Job *job, const Loop *loop, int threads)
     job->claim_divisor = (uint32_t)threads * CLAIMS_PER_SHARE;
     atomic_store_explicit(&job->next, 0, memory_order_relaxed);
     atomic_store_explicit(&job->ancestors, enclosing, memory_order_relaxed);
-    /* The bit goes up first: set after a helper had finished the job, it would stay up over no work. */
-    atomic_fetch_or(&board.with_work, bit_of(job));
     atomic_fetch_or(&job->users, OPEN);
+    atomic_fetch_or(&board.with_work, bit_of(job));
     wf_rt_notify(&board.work_came, loop->count < (uint64_t)threads ? (int)loop->count - 1 : threads);
     for (uint64_t outer = enclosing; outer; outer &= outer - 1)
         wf_rt_notify(&first_job(outer)->changed, 1);
