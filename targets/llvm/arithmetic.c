@@ -1,0 +1,181 @@
+/* Operations on values of any type and lanes. */
+#include "targets/llvm/emitter.h"
+
+static bool is_f16(Type type)
+{
+    return is_float(type) && type.bits == 16;
+}
+
+/* An f32 has so many more digits that rounding its result to f16 is as good as computing in f16. */
+static Value as_f32(Emitter *e, Value a)
+{
+    return ll_cast(e, a, TYPE_FLOAT(32));
+}
+
+static Value instruction(Emitter *e, LLVMOpcode opcode, Value a, Value b)
+{
+    return (Value){LLVMBuildBinOp(e->builder, opcode, a.ref, b.ref, ""), a.type};
+}
+
+static Value intrinsic(Emitter *e, const char *name, const Value *args, int count)
+{
+    return ll_call(e, name, OVERLOAD_RESULT, args[0].type, args, count);
+}
+
+static _Noreturn void refuse(Emitter *e, Op op, Type type)
+{
+    fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "the LLVM back end has no '%s' for %s", op_info[op].spelling,
+         type_name(type));
+}
+
+static Value float_unary(Emitter *e, Op op, Value a)
+{
+    switch (op) {
+    case OP_NEG: return (Value){LLVMBuildFNeg(e->builder, a.ref, ""), a.type};
+    case OP_ABS: return intrinsic(e, "llvm.fabs", &a, 1);
+    case OP_FLOOR: return intrinsic(e, "llvm.floor", &a, 1);
+    case OP_CEIL: return intrinsic(e, "llvm.ceil", &a, 1);
+    case OP_ROUND: return intrinsic(e, "llvm.roundeven", &a, 1);
+    case OP_TRUNC: return intrinsic(e, "llvm.trunc", &a, 1);
+    case OP_SQRT: return intrinsic(e, "llvm.sqrt", &a, 1);
+    case OP_FAST_INVERSE_SQRT: return instruction(e, LLVMFDiv, ll_int(e, a.type, 1), float_unary(e, OP_SQRT, a));
+    default: refuse(e, op, a.type);
+    }
+}
+
+Value ll_unary(Emitter *e, Op op, Value a)
+{
+    if (is_f16(a.type))
+        return ll_cast(e, float_unary(e, op, as_f32(e, a)), a.type);
+    if (is_float(a.type))
+        return float_unary(e, op, a);
+    Value no_poison = ll_int(e, TYPE_BOOL, false);
+    switch (op) {
+    case OP_NEG: return instruction(e, LLVMSub, ll_int(e, a.type, 0), a);
+    case OP_NOT: return ll_with(e, OP_XOR, a, -1);
+    case OP_ABS: return is_signed(a.type) ? intrinsic(e, "llvm.abs", VALUES(a, no_poison)) : a;
+    case OP_POPCOUNT: return intrinsic(e, "llvm.ctpop", &a, 1);
+    case OP_LEADING_ZEROS: return intrinsic(e, "llvm.ctlz", VALUES(a, no_poison));
+    case OP_TRAILING_ZEROS: return intrinsic(e, "llvm.cttz", VALUES(a, no_poison));
+    default: refuse(e, op, a.type);
+    }
+}
+
+static Value compare_floats(Emitter *e, LLVMRealPredicate predicate, Value a, Value b)
+{
+    return (Value){LLVMBuildFCmp(e->builder, predicate, a.ref, b.ref, ""), with_kind(a.type, KIND_BOOL)};
+}
+
+static Value compare_integers(Emitter *e, LLVMIntPredicate predicate, Value a, Value b)
+{
+    return (Value){LLVMBuildICmp(e->builder, predicate, a.ref, b.ref, ""), with_kind(a.type, KIND_BOOL)};
+}
+
+static Value float_binary(Emitter *e, Op op, Value a, Value b)
+{
+    switch (op) {
+    case OP_ADD: return instruction(e, LLVMFAdd, a, b);
+    case OP_SUB: return instruction(e, LLVMFSub, a, b);
+    case OP_MUL: return instruction(e, LLVMFMul, a, b);
+    case OP_DIV: return instruction(e, LLVMFDiv, a, b);
+    case OP_MIN: return ll_select(e, compare_floats(e, LLVMRealOLT, a, b), a, b);
+    case OP_MAX: return ll_select(e, compare_floats(e, LLVMRealOGT, a, b), a, b);
+    case OP_EQ: return compare_floats(e, LLVMRealOEQ, a, b);
+    case OP_NE: return compare_floats(e, LLVMRealUNE, a, b);
+    case OP_LT: return compare_floats(e, LLVMRealOLT, a, b);
+    case OP_LE: return compare_floats(e, LLVMRealOLE, a, b);
+    case OP_ABSD: return float_unary(e, OP_ABS, instruction(e, LLVMFSub, a, b));
+    default: refuse(e, op, a.type);
+    }
+}
+
+/* No processor divides vectors of integers, but a float with digits to spare truncates to the same quotient. */
+static Value quotient(Emitter *e, Value a, Value b)
+{
+    if (a.type.lanes == 1 || a.type.bits == 64 || LLVMIsConstant(b.ref))
+        return instruction(e, is_signed(a.type) ? LLVMSDiv : LLVMUDiv, a, b);
+    Type real = TYPE_FLOAT(a.type.bits == 32 ? 64 : 32);
+    Value dividend = ll_cast(e, a, real), divisor = ll_cast(e, b, real);
+    return ll_cast(e, instruction(e, LLVMFDiv, dividend, divisor), a.type);
+}
+
+static Value average(Emitter *e, bool round_up, Value a, Value b)
+{
+    Value half_difference = ll_with(e, OP_SHR, instruction(e, LLVMXor, a, b), 1);
+    Value common = instruction(e, round_up ? LLVMOr : LLVMAnd, a, b);
+    return instruction(e, round_up ? LLVMSub : LLVMAdd, common, half_difference);
+}
+
+static Value distance(Emitter *e, Value a, Value b)
+{
+    Value larger = ll_binary(e, OP_MAX, a, b);
+    return instruction(e, LLVMSub, larger, ll_binary(e, OP_MIN, a, b));
+}
+
+static Value integer_binary(Emitter *e, Op op, Value a, Value b)
+{
+    bool sign = is_signed(a.type);
+    switch (op) {
+    case OP_ADD: return instruction(e, LLVMAdd, a, b);
+    case OP_SUB: return instruction(e, LLVMSub, a, b);
+    case OP_MUL: return instruction(e, LLVMMul, a, b);
+    case OP_AND: return instruction(e, LLVMAnd, a, b);
+    case OP_OR: return instruction(e, LLVMOr, a, b);
+    case OP_XOR: return instruction(e, LLVMXor, a, b);
+    case OP_SHL: return instruction(e, LLVMShl, a, b);
+    case OP_SHR: return instruction(e, sign ? LLVMAShr : LLVMLShr, a, b);
+    case OP_EQ: return compare_integers(e, LLVMIntEQ, a, b);
+    case OP_NE: return compare_integers(e, LLVMIntNE, a, b);
+    case OP_LT: return compare_integers(e, sign ? LLVMIntSLT : LLVMIntULT, a, b);
+    case OP_LE: return compare_integers(e, sign ? LLVMIntSLE : LLVMIntULE, a, b);
+    case OP_MIN: return intrinsic(e, sign ? "llvm.smin" : "llvm.umin", VALUES(a, b));
+    case OP_MAX: return intrinsic(e, sign ? "llvm.smax" : "llvm.umax", VALUES(a, b));
+    case OP_SATURATING_ADD: return intrinsic(e, sign ? "llvm.sadd.sat" : "llvm.uadd.sat", VALUES(a, b));
+    case OP_SATURATING_SUB: return intrinsic(e, sign ? "llvm.ssub.sat" : "llvm.usub.sat", VALUES(a, b));
+    case OP_QUOTIENT: return quotient(e, a, b);
+    case OP_ABSD: return distance(e, a, b);
+    case OP_HALVING_ADD: return average(e, false, a, b);
+    case OP_ROUNDING_HALVING_ADD: return average(e, true, a, b);
+    default: refuse(e, op, a.type);
+    }
+}
+
+Value ll_binary(Emitter *e, Op op, Value a, Value b)
+{
+    if (is_f16(a.type)) {
+        Value wide = as_f32(e, a), result = float_binary(e, op, wide, as_f32(e, b));
+        return is_float(result.type) ? ll_cast(e, result, a.type) : result;
+    }
+    if (is_float(a.type))
+        return float_binary(e, op, a, b);
+    /* LLVM folds constants through instructions, but not through these intrinsics, and fast selection lacks them. */
+    if ((op == OP_MIN || op == OP_MAX) && a.type.lanes == 1)
+        return ll_select(e, op == OP_MIN ? integer_binary(e, OP_LT, a, b) : integer_binary(e, OP_LT, b, a), a, b);
+    Value special = a.type.lanes > 1 ? e->isa->binary(e, op, a, b) : NO_VALUE;
+    return special.ref ? special : integer_binary(e, op, a, b);
+}
+
+Value ll_with(Emitter *e, Op op, Value a, int64_t constant)
+{
+    if (constant == 0 && !is_float(a.type) && (op == OP_ADD || op == OP_SHL || op == OP_SHR))
+        return a;
+    return ll_binary(e, op, a, ll_int(e, a.type, constant));
+}
+
+Value ll_fma(Emitter *e, Value a, Value b, Value c)
+{
+    if (!target_has_fma(e->target) || is_f16(a.type))
+        return ll_binary(e, OP_ADD, ll_binary(e, OP_MUL, a, b), c);
+    return intrinsic(e, "llvm.fma", VALUES(a, b, c));
+}
+
+Value ll_ramp(Emitter *e, Value first, Value step, int lanes)
+{
+    LLVMValueRef *numbers = NEW_ARRAY(e->arena, LLVMValueRef, lanes);
+    for (int i = 0; i < lanes; i++)
+        numbers[i] = ll_int(e, first.type, i).ref;
+    Value counting = {lanes == 1 ? numbers[0] : LLVMConstVector(numbers, (unsigned)lanes),
+                      with_lanes(first.type, lanes)};
+    Value offsets = ll_binary(e, OP_MUL, ll_broadcast(e, step, lanes), counting);
+    return ll_binary(e, OP_ADD, ll_broadcast(e, first, lanes), offsets);
+}

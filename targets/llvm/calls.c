@@ -1,0 +1,96 @@
+/* Calls to the runtime and to C, and the slots that carry values between Functions. */
+#include "targets/llvm/emitter.h"
+
+#include "runtime/abi.h"
+
+enum { RUN_PARAMETER, SLOTS_PARAMETER };
+
+/* The dots keep these two kinds of name apart from each other and from all of C's. */
+const char *function_symbol(Arena *arena, const Function *function)
+{
+    return arena_format(arena, "weft.%s", function->name);
+}
+
+const char *import_symbol(Arena *arena, const Imports *imports, const CFunction *function)
+{
+    int number = 0;
+    while (imports->at[number] != function)
+        number++;
+    return arena_format(arena, "c.%d.%s", number, function->name);
+}
+
+LLVMValueRef emit_declaration(Emitter *e, const Function *function)
+{
+    return ll_declare(e, function_symbol(e->arena, function), TYPE_INT(32),
+                      VALUES({.type = TYPE_POINTER}, {.type = TYPE_POINTER}, {.type = TYPE_INT(64)}));
+}
+
+static Value parameter(Emitter *e, unsigned number)
+{
+    return (Value){LLVMGetParam(e->frame.function, number), TYPE_POINTER};
+}
+
+void emit_stream_fence(Emitter *e)
+{
+    if (e->frame.streams && e->isa->stream_fence)
+        ll_intrinsic(e, e->isa->stream_fence, NULL, 0, NULL, 0);
+}
+
+Value emit_runtime_call(Emitter *e, const Node *node)
+{
+    int count = node->count + 1;
+    Value *args = NEW_ARRAY(e->arena, Value, count);
+    args[0] = parameter(e, RUN_PARAMETER);
+    for (int i = 1; i < count; i++)
+        args[i] = emit(e, node->kids[i - 1]);
+    emit_stream_fence(e);
+    const char *name = arena_format(e->arena, "wf_rt_%s", (const char *)node->info);
+    return ll_call_function(e, ll_declare(e, name, node->type, args, count), node->type, args, count);
+}
+
+/* C passes nothing narrower than an int, and returns a bool in a byte. */
+static Value call_for_lane(Emitter *e, const Node *node, const char *name, int lane)
+{
+    Value *args = NEW_ARRAY(e->arena, Value, node->count);
+    for (int i = 0; i < node->count; i++) {
+        args[i] = ll_lane(e, emit(e, node->kids[i]), lane);
+        if (!is_float(args[i].type) && args[i].type.bits < 32)
+            args[i] = ll_cast(e, args[i], TYPE_INT(32));
+    }
+    Type type = with_lanes(node->type, 1), returned = stored_type(type);
+    LLVMValueRef function = ll_declare(e, name, returned, args, node->count);
+    return ll_from_stored(e, ll_call_function(e, function, returned, args, node->count), type);
+}
+
+Value emit_c_call(Emitter *e, const Node *node)
+{
+    const char *name = import_symbol(e->arena, e->imports, node->info);
+    Value *results = NEW_ARRAY(e->arena, Value, node->type.lanes);
+    for (int lane = 0; lane < node->type.lanes; lane++)
+        results[lane] = call_for_lane(e, node, name, lane);
+    return ll_from_lanes(e, results, node->type.lanes);
+}
+
+static Value slot_address(Emitter *e, Value slots, int64_t number)
+{
+    return ll_offset(e, slots, TYPE_UINT(8 * sizeof(wf_rt_slot)), ll_index(e, number));
+}
+
+Value emit_slot(Emitter *e, const Node *node)
+{
+    Value address = slot_address(e, parameter(e, SLOTS_PARAMETER), node->value);
+    return ll_from_stored(e, ll_load(e, stored_type(node->type), address, NULL), node->type);
+}
+
+Value emit_slots(Emitter *e, const Node *node)
+{
+    int64_t first = e->frame.slots_used;
+    e->frame.slots_used += node->count;
+    Value slots = ll_scratch(e, &e->frame.slots, e->frame.slots_used * (int64_t)sizeof(wf_rt_slot));
+    for (int i = 0; i < node->count; i++) {
+        Value value = emit(e, node->kids[i]);
+        value = ll_cast(e, value, stored_type(value.type));
+        ll_store(e, value, slot_address(e, slots, first + i), NULL);
+    }
+    return slot_address(e, slots, first);
+}

@@ -1,0 +1,240 @@
+/* Turns Functions into LLVM IR. An Emitter only reads nodes, so several can work on one Module at once. */
+#ifndef WEFT_TARGETS_LLVM_EMITTER_H
+#define WEFT_TARGETS_LLVM_EMITTER_H
+
+#include "ir/module.h"
+#include "ir/range.h"
+#include "ir/target.h"
+
+#include <llvm-c/Core.h>
+#include <llvm/Config/llvm-config.h>
+
+/* An f16 is held as its 16 bits, so that nothing depends on a library's conversions. A null `ref` is no value. */
+typedef struct Value {
+    LLVMValueRef ref;
+    Type type;
+} Value;
+
+#define NO_VALUE ((Value){0})
+
+/* The operands of a call that takes an array and its length. */
+#define VALUES(...) (const Value[]){__VA_ARGS__}, (int)(sizeof((const Value[]){__VA_ARGS__}) / sizeof(Value))
+
+typedef struct Emitter Emitter;
+
+/* What differs between instruction sets. A hook may be null, and gives NO_VALUE to leave a case to the general code. */
+typedef struct Isa {
+    const char *triple;
+    void (*initialize)(void);
+    const char *(*cpu)(const Target *target);
+    const char *(*features)(const Target *target);
+
+    /* A whole node, from operands that it evaluates itself. */
+    Value (*match)(Emitter *e, const Node *node);
+    Value (*binary)(Emitter *e, Op op, Value a, Value b);
+    Value (*multiply_high)(Emitter *e, Value a, Value b);
+    /* Narrows a vector of integers within `range`, with saturation. */
+    Value (*narrow)(Emitter *e, Value a, Range range, Type to);
+    /* Adds up runs of adjacent lanes, of some length that divides `run`. */
+    Value (*partial_sums)(Emitter *e, const Node *terms, int run);
+    Value (*shuffle)(Emitter *e, Value a, const int *picks, int lanes);
+    Value (*gather)(Emitter *e, Type type, Value base, Value indices);
+
+    bool (*converts_f16)(const Target *target);
+    bool (*masks_accesses)(const Target *target, Type type);
+    int stream_alignment;     /* in bytes */
+    const char *stream_fence; /* an intrinsic, if streamed stores need one */
+} Isa;
+
+extern const Isa x86_isa, arm_isa;
+
+/* The user's C functions that a Module calls, in an order that depends on the Module alone. */
+typedef VEC(const CFunction *) Imports;
+
+/* Stack memory that grows to the most that any one use has asked for. */
+typedef struct Scratch {
+    LLVMValueRef memory;
+    int64_t bytes;
+} Scratch;
+
+typedef struct Shadowed {
+    const void *key;
+    LLVMValueRef value;
+} Shadowed;
+
+/* What belongs to the Function being emitted. */
+typedef struct Frame {
+    LLVMValueRef function, status; /* the second is the phi that it returns */
+    Map values;                    /* node or Loop -> the value that dominates this point */
+    VEC(Shadowed) shadowed;        /* undoes `values` as scopes end */
+    Map reads;                     /* node -> value, for the present statement only */
+    Map clearings;                 /* stack allocation that may yet become registers -> the call that zeroes it */
+    Scratch slots, lanes;
+    int64_t slots_used;
+    bool streams, cold;
+} Frame;
+
+struct Emitter {
+    Arena *arena;
+    const Target *target;
+    const Isa *isa;
+    const Imports *imports;
+    LLVMContextRef context;
+    LLVMModuleRef module;
+    LLVMBuilderRef builder;
+    Map alias_tags; /* Buffer -> metadata */
+    int promotable; /* how many stack allocations can become registers */
+    Frame frame;
+};
+
+/* values.c: types, constants, calls and blocks */
+
+LLVMTypeRef ll_type(Emitter *e, Type type);
+Value ll_int(Emitter *e, Type type, int64_t value);
+Value ll_real(Emitter *e, Type type, double value);
+Value ll_index(Emitter *e, int64_t value);
+Value ll_reinterpret(Emitter *e, Value a, Type type);
+Value ll_select(Emitter *e, Value condition, Value then, Value otherwise);
+
+/* Calls an intrinsic that is overloaded on those types. */
+LLVMValueRef ll_intrinsic(Emitter *e, const char *name, LLVMTypeRef *types, int type_count, const Value *args,
+                          int count);
+
+/* The same, where it is overloaded on nothing, on the result, or on the result and the last operand. */
+typedef enum Overload { OVERLOAD_NONE, OVERLOAD_RESULT, OVERLOAD_BOTH } Overload;
+Value ll_call(Emitter *e, const char *name, Overload overload, Type result, const Value *args, int count);
+
+/* The function of that name, which is declared if it is new. */
+LLVMValueRef ll_declare(Emitter *e, const char *name, Type result, const Value *args, int count);
+Value ll_call_function(Emitter *e, LLVMValueRef function, Type result, const Value *args, int count);
+
+LLVMAttributeRef ll_attribute(Emitter *e, const char *name, uint64_t value);
+void ll_annotate(Emitter *e, LLVMValueRef instruction, const char *kind, LLVMMetadataRef *items, int count);
+
+LLVMBasicBlockRef ll_block(Emitter *e);
+
+/* Goes on in that block, which it places after the present one. */
+void ll_enter(Emitter *e, LLVMBasicBlockRef block);
+void ll_branch(Emitter *e, Value condition, Branch odds, LLVMBasicBlockRef then, LLVMBasicBlockRef otherwise);
+
+/* Adds to a phi the value that it has when it is reached from the present block. */
+void ll_arrive(Emitter *e, LLVMValueRef phi, LLVMValueRef value);
+
+/* Starts a loop whose phi begins as `first`, and ends it. */
+Value ll_loop(Emitter *e, Value first);
+void ll_repeat_while(Emitter *e, Value phi, Value next, Value condition);
+
+Value ll_stack(Emitter *e, int64_t bytes);
+Value ll_scratch(Emitter *e, Scratch *scratch, int64_t bytes);
+
+/* lanes.c: moving lanes about. A scalar counts as one lane. */
+
+Value ll_broadcast(Emitter *e, Value a, int lanes);
+Value ll_lane(Emitter *e, Value a, int lane);
+Value ll_from_lanes(Emitter *e, const Value *scalars, int count);
+Value ll_concatenate(Emitter *e, const Value *parts, int count);
+
+/* One instruction. A negative pick leaves its lane undefined, and `b` may be NO_VALUE. */
+Value ll_pick(Emitter *e, Value a, Value b, const int *picks, int lanes);
+
+/* The best sequence that is known for the picks. */
+Value ll_shuffle(Emitter *e, Value a, const int *picks, int lanes);
+
+/* Lanes past the operand's end are undefined. */
+Value ll_slice(Emitter *e, Value a, int first, int lanes);
+Value ll_interleave(Emitter *e, Value a, Value b);
+
+/* Applies an intrinsic that gives `piece` as many times as it takes to give `lanes`. */
+Value ll_piecewise(Emitter *e, const char *name, Overload overload, Type piece, int lanes, const Value *args,
+                   int count);
+
+/* Combines runs of adjacent lanes until `lanes` are left. */
+Value ll_reduce(Emitter *e, Op op, Value a, int lanes);
+
+/* casts.c. All keep the operand's lanes. */
+
+Value ll_cast(Emitter *e, Value a, Type to);
+Value ll_cast_within(Emitter *e, Value a, Range range, Type to);
+Value ll_saturate(Emitter *e, Value a, Range range, Type to);
+
+/* arithmetic.c. Shifts need a count that is less than the width. */
+
+Value ll_unary(Emitter *e, Op op, Value a);
+Value ll_binary(Emitter *e, Op op, Value a, Value b);
+Value ll_with(Emitter *e, Op op, Value a, int64_t constant);
+Value ll_fma(Emitter *e, Value a, Value b, Value c);
+Value ll_ramp(Emitter *e, Value first, Value step, int lanes);
+
+/* fixed_point.c */
+
+Value emit_rounding_shift(Emitter *e, const Node *node);
+Value emit_multiply_shift(Emitter *e, const Node *node);
+
+/* expressions.c */
+
+Value emit(Emitter *e, const Node *node);
+
+/* Gives a symbol, a Loop or a pure node its value until the scope ends. */
+void emit_bind(Emitter *e, const void *key, Value value);
+Value emit_bound(Emitter *e, const void *key, Type type);
+
+/* Whether it is a BROADCAST or a constant, and then the scalar in each of its lanes. */
+bool is_uniform(const Node *node);
+Value emit_uniform(Emitter *e, const Node *node);
+
+/* Whether the integer's value is to be had in the narrow type without narrowing a vector, and then that value. */
+bool is_widened(const Node *node, Type narrow);
+Value emit_unwidened(Emitter *e, const Node *node, Type narrow);
+
+/* calls.c */
+
+Value emit_runtime_call(Emitter *e, const Node *node);
+Value emit_c_call(Emitter *e, const Node *node);
+Value emit_slot(Emitter *e, const Node *node);
+Value emit_slots(Emitter *e, const Node *node);
+LLVMValueRef emit_declaration(Emitter *e, const Function *function);
+void emit_stream_fence(Emitter *e);
+const char *function_symbol(Arena *arena, const Function *function);
+const char *import_symbol(Arena *arena, const Imports *imports, const CFunction *function);
+
+/* memory.c. `buffer` may be null, for memory of which nothing is known. */
+
+Value ll_offset(Emitter *e, Value pointer, Type element, Value index);
+Value ll_load(Emitter *e, Type type, Value address, const Buffer *buffer);
+LLVMValueRef ll_store(Emitter *e, Value value, Value address, const Buffer *buffer);
+
+/* Between a value and its form in memory, which differ for bool. */
+Type stored_type(Type type);
+Value ll_from_stored(Emitter *e, Value a, Type type);
+
+/* Notes that what the pointer points into has to stay in memory. */
+void ll_pin(Emitter *e, Value pointer);
+
+Value emit_address(Emitter *e, const Node *pointer, Type element, const Node *index);
+Value emit_load(Emitter *e, const Node *load);
+void emit_store(Emitter *e, const Node *store);
+
+/* lane_loops.c: accesses that go lane by lane, in functions that a module shares */
+
+/* Lane i is at base[indices[i]], or at base[i * step] if there are no indices. There may be no mask. */
+typedef struct Lanes {
+    Value base, indices, step, mask;
+} Lanes;
+
+Value ll_load_in_loop(Emitter *e, Type type, const Lanes *lanes);
+void ll_store_in_loop(Emitter *e, Value value, const Lanes *lanes);
+
+/* Element i is base[max(min(first + i, high), low)]. */
+typedef struct Window {
+    Value base, first, low, high;
+    int count;
+} Window;
+
+/* A pointer to the window's elements, in place or else copied, which holds until the next access. */
+Value ll_window(Emitter *e, Type element, const Window *window);
+
+/* statements.c */
+
+void emit_function(Emitter *e, const Function *function, bool streams, bool cold);
+
+#endif

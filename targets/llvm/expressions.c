@@ -1,0 +1,186 @@
+/* Expressions, each emitted once for as long as its value holds. */
+#include "targets/llvm/emitter.h"
+
+#include <string.h>
+
+void emit_bind(Emitter *e, const void *key, Value value)
+{
+    PUSH(e->arena, e->frame.shadowed, (Shadowed){key, map_get(&e->frame.values, key)});
+    map_put(e->arena, &e->frame.values, key, value.ref);
+}
+
+Value emit_bound(Emitter *e, const void *key, Type type)
+{
+    return (Value){map_get(&e->frame.values, key), type};
+}
+
+bool is_uniform(const Node *node)
+{
+    return node->op == OP_BROADCAST || is_const(node);
+}
+
+static Value constant(Emitter *e, const Node *node, int lanes)
+{
+    Type type = with_lanes(node->type, lanes);
+    return is_float(type) ? ll_real(e, type, node->real) : ll_int(e, type, node->value);
+}
+
+Value emit_uniform(Emitter *e, const Node *node)
+{
+    return is_const(node) ? constant(e, node, 1) : emit(e, node->kids[0]);
+}
+
+static bool is_widening(const Node *node)
+{
+    return node->op == OP_CAST && is_integer(node->kids[0]->type) && node->kids[0]->type.bits <= node->type.bits &&
+           range_fits(node->kids[0]->range, node->type);
+}
+
+bool is_widened(const Node *node, Type narrow)
+{
+    if (!is_integer(node->type) || !range_fits(node->range, narrow))
+        return false;
+    return node->type.bits <= narrow.bits || is_uniform(node) ||
+           (is_widening(node) && is_widened(node->kids[0], narrow));
+}
+
+Value emit_unwidened(Emitter *e, const Node *node, Type narrow)
+{
+    if (is_uniform(node))
+        return ll_broadcast(e, ll_cast(e, emit_uniform(e, node), narrow), node->type.lanes);
+    return node->type.bits <= narrow.bits ? ll_cast(e, emit(e, node), narrow)
+                                          : emit_unwidened(e, node->kids[0], narrow);
+}
+
+static Value variable(Emitter *e, const Node *node)
+{
+    bool counts = node->op == OP_COUNTER;
+    Value value = emit_bound(e, counts ? node->info : node, node->type);
+    if (!value.ref)
+        fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' is used where it has no value",
+             counts ? loop_of(node)->name : symbol_of(node)->name);
+    if (node->type.kind == KIND_POINTER)
+        ll_pin(e, value);
+    return value;
+}
+
+static Value string(Emitter *e, const char *text)
+{
+    LLVMValueRef bytes = LLVMConstStringInContext2(e->context, text, strlen(text), false);
+    LLVMValueRef global = LLVMAddGlobal(e->module, LLVMTypeOf(bytes), "text");
+    LLVMSetInitializer(global, bytes);
+    LLVMSetGlobalConstant(global, true);
+    LLVMSetLinkage(global, LLVMPrivateLinkage);
+    LLVMSetAlignment(global, 1);
+    return (Value){global, TYPE_POINTER};
+}
+
+static Value shift(Emitter *e, const Node *node)
+{
+    const Node *by = node->kids[1];
+    Value a = emit(e, node->kids[0]), count = is_uniform(by) ? emit_uniform(e, by) : emit(e, by);
+    if (by->range.min < 0 || by->range.max >= a.type.bits)
+        count = ll_with(e, OP_AND, count, a.type.bits - 1);
+    return ll_binary(e, node->op, a, ll_broadcast(e, count, a.type.lanes));
+}
+
+static Value shuffle(Emitter *e, const Node *node)
+{
+    Value *parts = NEW_ARRAY(e->arena, Value, node->count);
+    int lanes = 0;
+    for (int i = 0; i < node->count; i++) {
+        parts[i] = emit(e, node->kids[i]);
+        lanes += parts[i].type.lanes;
+    }
+    if (lanes > UINT16_MAX)
+        fail(e->arena, NOWHERE, WF_ERROR_LIMIT, "a shuffle of %d lanes passes the limit of %d", lanes, UINT16_MAX);
+    return ll_shuffle(e, ll_concatenate(e, parts, node->count), shuffle_picks(node), node->type.lanes);
+}
+
+static Value reduce(Emitter *e, const Node *node)
+{
+    const Node *terms = node->kids[0];
+    Value partial = NO_VALUE;
+    if (node->value == OP_ADD && is_integer(node->type))
+        partial = e->isa->partial_sums(e, terms, terms->type.lanes / node->type.lanes);
+    return ll_reduce(e, (Op)node->value, partial.ref ? partial : emit(e, terms), node->type.lanes);
+}
+
+static Value unary(Emitter *e, const Node *node)
+{
+    Value a = emit(e, node->kids[0]);
+    switch (node->op) {
+    case OP_CAST: return ll_cast_within(e, a, node->kids[0]->range, node->type);
+    case OP_SATURATE: return ll_saturate(e, a, node->kids[0]->range, node->type);
+    case OP_BROADCAST: return ll_broadcast(e, a, node->type.lanes);
+    case OP_REINTERPRET:
+        return a.type.kind == KIND_BOOL || node->type.kind == KIND_BOOL ? ll_cast(e, a, node->type)
+                                                                        : ll_reinterpret(e, a, node->type);
+    default: return ll_unary(e, node->op, a);
+    }
+}
+
+static Value binary(Emitter *e, const Node *node)
+{
+    Value a = emit(e, node->kids[0]), b = emit(e, node->kids[1]);
+    return node->op == OP_RAMP ? ll_ramp(e, a, b, node->type.lanes) : ll_binary(e, node->op, a, b);
+}
+
+static Value ternary(Emitter *e, const Node *node)
+{
+    const Node *first = node->kids[0];
+    Value a = node->op == OP_SELECT && is_uniform(first) ? emit_uniform(e, first) : emit(e, first);
+    Value b = emit(e, node->kids[1]), c = emit(e, node->kids[2]);
+    return node->op == OP_SELECT ? ll_select(e, a, b, c) : ll_fma(e, a, b, c);
+}
+
+static Value address(Emitter *e, const Node *node)
+{
+    const Node *pointer = node->kids[0];
+    emit(e, pointer);
+    return emit_address(e, pointer, buffer_of(pointer)->element, node->kids[1]);
+}
+
+static Value compute(Emitter *e, const Node *node)
+{
+    if (op_info[node->op].properties & (SOURCE | EXPANDED | STATEMENT))
+        fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' reached the LLVM back end", op_info[node->op].spelling);
+    Value special = e->isa->match(e, node);
+    if (special.ref)
+        return special;
+    switch (node->op) {
+    case OP_CONST: return constant(e, node, node->type.lanes);
+    case OP_STRING: return string(e, node->info);
+    case OP_FUNCTION: return (Value){emit_declaration(e, node->info), TYPE_POINTER};
+    case OP_SLOT: return emit_slot(e, node);
+    case OP_SLOTS: return emit_slots(e, node);
+    case OP_RUNTIME: return emit_runtime_call(e, node);
+    case OP_C_CALL: return emit_c_call(e, node);
+    case OP_LOAD: return emit_load(e, node);
+    case OP_ADDRESS: return address(e, node);
+    case OP_SHUFFLE: return shuffle(e, node);
+    case OP_REDUCE: return reduce(e, node);
+    case OP_SHL:
+    case OP_SHR: return shift(e, node);
+    case OP_ROUNDING_SHIFT_RIGHT: return emit_rounding_shift(e, node);
+    case OP_MUL_SHIFT_RIGHT:
+    case OP_ROUNDING_MUL_SHIFT_RIGHT: return emit_multiply_shift(e, node);
+    default: return node->count == 1 ? unary(e, node) : node->count == 2 ? binary(e, node) : ternary(e, node);
+    }
+}
+
+Value emit(Emitter *e, const Node *node)
+{
+    if (node->op == OP_SYMBOL || node->op == OP_COUNTER)
+        return variable(e, node);
+    bool reads = node->flags & HAS_READ;
+    Value value = {map_get(reads ? &e->frame.reads : &e->frame.values, node), node->type};
+    if (value.ref)
+        return value;
+    value.ref = compute(e, node).ref;
+    if (reads)
+        map_put(e->arena, &e->frame.reads, node, value.ref);
+    else
+        emit_bind(e, node, value);
+    return value;
+}

@@ -1,0 +1,93 @@
+/* LLVM's state that lasts as long as the process. */
+#include "targets/llvm/compile.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Machine *idle;
+
+const Isa *isa_for(Arena *arena, const Target *target)
+{
+    static bool ready[2];
+    if (target->arch != ARCH_X86_64 && target->arch != ARCH_AARCH64)
+        fail(arena, NOWHERE, WF_ERROR_TARGET, "this target has no machine code");
+    const Isa *isa = target->arch == ARCH_X86_64 ? &x86_isa : &arm_isa;
+    pthread_mutex_lock(&lock);
+    if (!ready[isa == &arm_isa])
+        isa->initialize();
+    ready[isa == &arm_isa] = true;
+    pthread_mutex_unlock(&lock);
+    return isa;
+}
+
+void check_llvm(Arena *arena, LLVMErrorRef error)
+{
+    if (!error)
+        return;
+    char text[MESSAGE_SIZE] = "", *message = LLVMGetErrorMessage(error);
+    strncat(text, message, sizeof text - 1);
+    LLVMDisposeErrorMessage(message);
+    fail(arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM failed: %s", text);
+}
+
+static LLVMTargetMachineRef create(const Isa *isa, const Target *target, bool optimizes)
+{
+    LLVMTargetRef family = NULL;
+    if (LLVMGetTargetFromTriple(isa->triple, &family, NULL))
+        return NULL;
+    bool is_host = target->is_host && target_runs_here(target);
+    char *cpu = is_host ? LLVMGetHostCPUName() : LLVMCreateMessage(isa->cpu(target));
+    char *features = is_host ? LLVMGetHostCPUFeatures() : LLVMCreateMessage(isa->features(target));
+    LLVMTargetMachineRef machine = LLVMCreateTargetMachine(family, isa->triple, cpu, features,
+                                                           optimizes ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone,
+                                                           LLVMRelocPIC, LLVMCodeModelSmall);
+    LLVMDisposeMessage(cpu);
+    LLVMDisposeMessage(features);
+    if (machine)
+        LLVMSetTargetMachineGlobalISel(machine, false);
+    return machine;
+}
+
+static bool serves(const Machine *machine, const Target *target, bool optimizes)
+{
+    return machine->optimizes == optimizes && machine->target.arch == target->arch &&
+           machine->target.is_host == target->is_host && machine->target.features == target->features;
+}
+
+Machine *machine_take(Arena *arena, const Target *target, bool optimizes)
+{
+    const Isa *isa = isa_for(arena, target);
+    Target hardware = *target;
+    hardware.features &= ~(unsigned)(FEATURE_STRICT_FLOAT | FEATURE_VERIFY);
+
+    pthread_mutex_lock(&lock);
+    Machine **link = &idle;
+    while (*link && !serves(*link, &hardware, optimizes))
+        link = &(*link)->next;
+    Machine *machine = *link;
+    if (machine)
+        *link = machine->next;
+    pthread_mutex_unlock(&lock);
+    if (machine)
+        return machine;
+
+    machine = malloc(sizeof *machine);
+    if (!machine)
+        fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory: cannot start LLVM");
+    *machine = (Machine){.target = hardware, .optimizes = optimizes, .isa = isa, .ref = create(isa, target, optimizes)};
+    if (!machine->ref) {
+        free(machine);
+        fail(arena, NOWHERE, WF_ERROR_TARGET, "this LLVM cannot make code for %s", isa->triple);
+    }
+    return machine;
+}
+
+void machine_return(Machine *machine)
+{
+    pthread_mutex_lock(&lock);
+    machine->next = idle;
+    idle = machine;
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,132 @@
+/* One LLVM module, in a context of its own: built, optimized and written out. */
+#include "targets/llvm/compile.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/ErrorHandling.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Lowering has done the rest of what an optimizer would. */
+#define LOOP_PASSES "early-cse<memssa>,loop-mssa(licm)"
+
+/* Holds all that must be freed, however the work ends. */
+typedef struct Job {
+    Emitter emitter;
+    Machine *machine;
+    LLVMMemoryBufferRef buffer;
+    char *message, *diagnostic;
+    bool wrecked; /* LLVM was left in the middle of its work, so its objects are past freeing */
+} Job;
+
+static _Thread_local Job *running;
+
+/* LLVM ends the process if this returns, which it does only for another of LLVM's users, as LLVM itself would. */
+static void escape_fatal_error(const char *reason)
+{
+    if (running) {
+        running->wrecked = true;
+        fail(running->emitter.arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM failed: %s", reason);
+    }
+    fprintf(stderr, "LLVM ERROR: %s\n", reason);
+}
+
+static void catch_fatal_errors(void)
+{
+    LLVMInstallFatalErrorHandler(escape_fatal_error);
+}
+
+static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *state)
+{
+    Job *job = state;
+    if (LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError && !job->diagnostic)
+        job->diagnostic = LLVMGetDiagInfoDescription(diagnostic);
+}
+
+static void build(Job *job, const Unit *unit)
+{
+    Emitter *e = &job->emitter;
+    e->isa = job->machine->isa;
+    e->context = LLVMContextCreate();
+    LLVMContextSetDiagnosticHandler(e->context, note_diagnostic, job);
+    e->module = LLVMModuleCreateWithNameInContext(unit->functions.at[0]->name, e->context);
+    e->builder = LLVMCreateBuilderInContext(e->context);
+    LLVMSetTarget(e->module, e->isa->triple);
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(job->machine->ref);
+    LLVMSetModuleDataLayout(e->module, layout);
+    LLVMDisposeTargetData(layout);
+    EACH(function, unit->functions)
+        emit_function(e, *function, unit->streams, !unit->optimizes);
+    if (target_has(e->target, FEATURE_VERIFY) && LLVMVerifyModule(e->module, LLVMReturnStatusAction, &job->message))
+        fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM refuses the code: %s", job->message);
+}
+
+static void optimize(Job *job, bool optimizes)
+{
+    Emitter *e = &job->emitter;
+    if (!optimizes)
+        return;
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    const char *passes = e->promotable ? "function(sroa," LOOP_PASSES ")" : "function(" LOOP_PASSES ")";
+    LLVMErrorRef error = LLVMRunPasses(e->module, passes, job->machine->ref, options);
+    LLVMDisposePassBuilderOptions(options);
+    check_llvm(e->arena, error);
+}
+
+static Bytes keep(Arena *arena, const char *start, size_t size)
+{
+    return (Bytes){memcpy(arena_alloc(arena, size + 1, 1), start, size), size};
+}
+
+static Bytes write_out(Job *job, Output output)
+{
+    Emitter *e = &job->emitter;
+    LLVMDisposeMessage(job->message);
+    job->message = NULL;
+    if (output == OUTPUT_SOURCE) {
+        job->message = LLVMPrintModuleToString(e->module);
+        return keep(e->arena, job->message, strlen(job->message));
+    }
+    LLVMCodeGenFileType type = output == OUTPUT_OBJECT ? LLVMObjectFile : LLVMAssemblyFile;
+    if (LLVMTargetMachineEmitToMemoryBuffer(job->machine->ref, e->module, type, &job->message, &job->buffer) ||
+        job->diagnostic)
+        fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM failed: %s", job->diagnostic ? job->diagnostic : job->message);
+    return keep(e->arena, LLVMGetBufferStart(job->buffer), LLVMGetBufferSize(job->buffer));
+}
+
+static void clean_up(Job *job)
+{
+    LLVMDisposeMessage(job->message);
+    LLVMDisposeMessage(job->diagnostic);
+    if (job->buffer)
+        LLVMDisposeMemoryBuffer(job->buffer);
+    if (job->wrecked || !job->machine)
+        return;
+    LLVMDisposeBuilder(job->emitter.builder);
+    LLVMContextDispose(job->emitter.context);
+    machine_return(job->machine);
+}
+
+static void attempt(Job *job, Unit *unit, Output output)
+{
+    Trap trap;
+    TRY(&unit->arena, &trap) {
+        job->machine = machine_take(&unit->arena, job->emitter.target, unit->optimizes);
+        build(job, unit);
+        optimize(job, unit->optimizes);
+        unit->result = write_out(job, output);
+        trap_leave(&unit->arena);
+    }
+}
+
+void compile_unit(Unit *unit, const Target *target, const Imports *imports, Output output)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, catch_fatal_errors);
+    Job job = {.emitter = {.arena = &unit->arena, .target = target, .imports = imports}};
+    running = &job;
+    attempt(&job, unit, output);
+    running = NULL;
+    clean_up(&job);
+}

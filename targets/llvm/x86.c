@@ -1,0 +1,287 @@
+/* Instructions of x86-64, from SSE2 to AVX-512, that LLVM does not find by itself. */
+#include "targets/llvm/emitter.h"
+
+#include <llvm-c/Target.h>
+
+enum { BLOCK_BYTES = 16, MOST_SUMMED_TERMS = 32 };
+
+/* An intrinsic for registers of 16, 32 and 64 bytes. */
+typedef const char *const Instruction[3];
+
+#define FAMILY(sse, name)                                                               \
+    {                                                                                   \
+        "llvm.x86." sse "." name, "llvm.x86.avx2." name, "llvm.x86.avx512." name ".512" \
+    }
+
+static Instruction pavgb = FAMILY("sse2", "pavg.b"), pavgw = FAMILY("sse2", "pavg.w");
+static Instruction pmulhw = FAMILY("sse2", "pmulh.w"), pmulhuw = FAMILY("sse2", "pmulhu.w");
+static Instruction psadbw = FAMILY("sse2", "psad.bw"), packusdw = FAMILY("sse41", "packusdw");
+static Instruction packssdw = {"llvm.x86.sse2.packssdw.128", "llvm.x86.avx2.packssdw", "llvm.x86.avx512.packssdw.512"};
+static Instruction packsswb = {"llvm.x86.sse2.packsswb.128", "llvm.x86.avx2.packsswb", "llvm.x86.avx512.packsswb.512"};
+static Instruction packuswb = {"llvm.x86.sse2.packuswb.128", "llvm.x86.avx2.packuswb", "llvm.x86.avx512.packuswb.512"};
+static Instruction pmaddwd = {"llvm.x86.sse2.pmadd.wd", "llvm.x86.avx2.pmadd.wd", "llvm.x86.avx512.pmaddw.d.512"};
+static Instruction pmaddubsw = {"llvm.x86.ssse3.pmadd.ub.sw.128", "llvm.x86.avx2.pmadd.ub.sw",
+                                "llvm.x86.avx512.pmaddubs.w.512"};
+static Instruction pmulhrsw = {"llvm.x86.ssse3.pmul.hr.sw.128", "llvm.x86.avx2.pmul.hr.sw",
+                               "llvm.x86.avx512.pmul.hr.sw.512"};
+
+/* The smallest register that holds the vector, or else the largest. */
+static int register_bytes(Emitter *e, Type type)
+{
+    int bytes = BLOCK_BYTES;
+    while (bytes < target_vector_bytes(e->target) && bytes < type.lanes * type_bytes(type))
+        bytes *= 2;
+    return bytes;
+}
+
+static Value apply(Emitter *e, Instruction instruction, Type result, Value a, Value b)
+{
+    int bytes = register_bytes(e, result);
+    return ll_piecewise(e, instruction[bytes / 32], OVERLOAD_NONE, with_lanes(result, bytes / type_bytes(result)),
+                        result.lanes, VALUES(a, b));
+}
+
+static Value binary(Emitter *e, Op op, Value a, Value b)
+{
+    if (op == OP_ROUNDING_HALVING_ADD && a.type.kind == KIND_UINT && a.type.bits <= 16)
+        return apply(e, a.type.bits == 8 ? pavgb : pavgw, a.type, a, b);
+    return NO_VALUE;
+}
+
+static Value multiply_high(Emitter *e, Value a, Value b)
+{
+    return a.type.bits == 16 ? apply(e, is_signed(a.type) ? pmulhw : pmulhuw, a.type, a, b) : NO_VALUE;
+}
+
+/* Packs the registers that hold lanes `first` onwards into one register of the type. */
+static Value pack(Emitter *e, Value a, int first, Type to)
+{
+    if (to.bits == a.type.bits)
+        return ll_slice(e, a, first, to.lanes);
+    Type wider = with_lanes(TYPE_INT(to.bits * 2), to.lanes / 2);
+    Value low = pack(e, a, first, wider);
+    Value high = first + wider.lanes < a.type.lanes ? pack(e, a, first + wider.lanes, wider) : low;
+    Instruction *instruction = to.bits == 8    ? is_signed(to) ? &packsswb : &packuswb
+                               : is_signed(to) ? &packssdw
+                                               : &packusdw;
+    return ll_call(e, (*instruction)[to.lanes * type_bytes(to) / 32], OVERLOAD_NONE, to, VALUES(low, high));
+}
+
+/* Packing works within blocks of 16 bytes, so each block ends up with a part of each register. */
+static Value order_packed(Emitter *e, Value packed, int registers)
+{
+    int blocks = packed.type.lanes * type_bytes(packed.type) / BLOCK_BYTES, parts = blocks * registers;
+    int picks[16];
+    for (int i = 0; i < parts; i++)
+        picks[i] = i % blocks * registers + i / blocks;
+    Value whole = ll_reinterpret(e, packed, with_lanes(TYPE_UINT(8 * BLOCK_BYTES / registers), parts));
+    return ll_reinterpret(e, ll_pick(e, whole, NO_VALUE, picks, parts), packed.type);
+}
+
+static Value narrow(Emitter *e, Value a, Range range, Type to)
+{
+    if (a.type.bits > 32 || (to.kind == KIND_UINT && to.bits == 16 && !target_has(e->target, FEATURE_SSE41)))
+        return NO_VALUE;
+    if (!range_fits(range, TYPE_INT(a.type.bits)))
+        a = ll_with(e, OP_MIN, a, type_range(to).max);
+    Type piece = with_lanes(to, register_bytes(e, to) / type_bytes(to));
+    int count = (to.lanes + piece.lanes - 1) / piece.lanes;
+    Value *pieces = NEW_ARRAY(e->arena, Value, count);
+    for (int i = 0; i < count; i++)
+        pieces[i] = order_packed(e, pack(e, a, i * piece.lanes, piece), a.type.bits / to.bits);
+    return ll_slice(e, ll_concatenate(e, pieces, count), 0, to.lanes);
+}
+
+static bool is_product_of(const Node *node, Type first, Type second)
+{
+    return node->op == OP_MUL && is_widened(node->kids[0], first) && is_widened(node->kids[1], second);
+}
+
+/* Adds up adjacent pairs of terms that are a product of the two narrow types, or are of the first. */
+static Value sum_pairs(Emitter *e, Instruction instruction, const Node *terms, Type first, Type second)
+{
+    Type result = with_lanes(terms->type, terms->type.lanes / 2);
+    if (is_widened(terms, first))
+        return apply(e, instruction, result, emit_unwidened(e, terms, first),
+                     ll_int(e, with_lanes(second, terms->type.lanes), 1));
+    bool swapped = is_product_of(terms, second, first);
+    if (!swapped && !is_product_of(terms, first, second))
+        return NO_VALUE;
+    Value a = emit_unwidened(e, terms->kids[swapped], first);
+    return apply(e, instruction, result, a, emit_unwidened(e, terms->kids[!swapped], second));
+}
+
+static Value sum_bytes(Emitter *e, const Node *terms)
+{
+    const Node *bytes = terms;
+    while (bytes->op == OP_CAST && bytes->type.bits > 8)
+        bytes = bytes->kids[0];
+    bool is_distance = bytes->op == OP_ABSD && same_type(with_lanes(bytes->kids[0]->type, 1), TYPE_UINT(8));
+    Value a = is_distance ? emit(e, bytes->kids[0]) : emit_unwidened(e, terms, TYPE_UINT(8));
+    Value b = is_distance ? emit(e, bytes->kids[1]) : ll_int(e, a.type, 0);
+    return ll_cast(e, apply(e, psadbw, with_lanes(TYPE_UINT(64), a.type.lanes / 8), a, b), terms->type);
+}
+
+static Value partial_sums(Emitter *e, const Node *terms, int run)
+{
+    if (run % 8 == 0 && is_widened(terms, TYPE_UINT(8)))
+        return sum_bytes(e, terms);
+    if (run % 2 == 0 && terms->type.bits == 32)
+        return sum_pairs(e, pmaddwd, terms, TYPE_INT(16), TYPE_INT(16));
+    bool cannot_saturate = range_fits(range_add(terms->range, terms->range), TYPE_INT(16));
+    if (run % 2 == 0 && terms->type.bits == 16 && cannot_saturate && target_has(e->target, FEATURE_SSE41))
+        return sum_pairs(e, pmaddubsw, terms, TYPE_UINT(8), TYPE_INT(8));
+    return NO_VALUE;
+}
+
+typedef struct Term {
+    const Node *node;
+    bool negated;
+} Term;
+
+typedef struct Sum {
+    VEC(Term) products, others;
+    int visited;
+} Sum;
+
+static void split_sum(Emitter *e, Sum *sum, const Node *node, bool negated)
+{
+    if ((node->op == OP_ADD || node->op == OP_SUB) && sum->visited++ < MOST_SUMMED_TERMS) {
+        split_sum(e, sum, node->kids[0], negated);
+        split_sum(e, sum, node->kids[1], negated != (node->op == OP_SUB));
+    } else if (is_product_of(node, TYPE_INT(16), TYPE_INT(16)) &&
+               (!negated || (is_uniform(node->kids[1]) && node->kids[1]->range.min > INT16_MIN))) {
+        PUSH(e->arena, sum->products, (Term){node, negated});
+    } else {
+        PUSH(e->arena, sum->others, (Term){node, negated});
+    }
+}
+
+static Value interleave_factors(Emitter *e, const Term pair[2], int which)
+{
+    Value factors[2];
+    for (int i = 0; i < 2; i++) {
+        factors[i] = emit_unwidened(e, pair[i].node->kids[which], TYPE_INT(16));
+        if (which == 1 && pair[i].negated)
+            factors[i] = ll_unary(e, OP_NEG, factors[i]);
+    }
+    return ll_interleave(e, factors[0], factors[1]);
+}
+
+/* A 32-bit sum takes its products of 16-bit values two at a time. */
+static Value sum_products(Emitter *e, const Node *node)
+{
+    Sum sum = {0};
+    split_sum(e, &sum, node, false);
+    if (sum.products.count < 2)
+        return NO_VALUE;
+    if (sum.products.count % 2)
+        PUSH(e->arena, sum.others, sum.products.at[--sum.products.count]);
+    Value total = NO_VALUE;
+    for (int i = 0; i < sum.products.count; i += 2) {
+        Value a = interleave_factors(e, sum.products.at + i, 0), b = interleave_factors(e, sum.products.at + i, 1);
+        Value pair = apply(e, pmaddwd, node->type, a, b);
+        total = total.ref ? ll_binary(e, OP_ADD, total, pair) : pair;
+    }
+    EACH(term, sum.others)
+        total = ll_binary(e, term->negated ? OP_SUB : OP_ADD, total, emit(e, term->node));
+    return total;
+}
+
+static bool has_pmulhrsw(Emitter *e, Type type)
+{
+    return type.kind == KIND_INT && type.bits == 16 && type.lanes > 1 && target_has(e->target, FEATURE_SSE41);
+}
+
+/* The instruction wraps in the one case that should saturate. */
+static Value rounding_product(Emitter *e, const Node *node)
+{
+    Value a = emit(e, node->kids[0]), product = apply(e, pmulhrsw, node->type, a, emit(e, node->kids[1]));
+    if (node->kids[0]->range.min > INT16_MIN || node->kids[1]->range.min > INT16_MIN)
+        return product;
+    Value wrapped = ll_with(e, OP_EQ, product, INT16_MIN);
+    wrapped.ref = LLVMBuildSExt(e->builder, wrapped.ref, LLVMTypeOf(product.ref), "");
+    return ll_binary(e, OP_XOR, product, wrapped);
+}
+
+static Value inverse_sqrt(Emitter *e, Value a)
+{
+    bool wide = register_bytes(e, a.type) > BLOCK_BYTES;
+    return ll_piecewise(e, wide ? "llvm.x86.avx.rsqrt.ps.256" : "llvm.x86.sse.rsqrt.ps", OVERLOAD_NONE,
+                        with_lanes(a.type, wide ? 8 : 4), a.type.lanes, &a, 1);
+}
+
+/* Before AVX-512 only signed vectors compare in one step. */
+static Value compare_signed(Emitter *e, const Node *node)
+{
+    Type type = with_kind(node->kids[0]->type, KIND_INT);
+    if (!range_fits(node->kids[0]->range, type) || !range_fits(node->kids[1]->range, type))
+        return NO_VALUE;
+    Value a = {emit(e, node->kids[0]).ref, type}, b = {emit(e, node->kids[1]).ref, type};
+    return ll_binary(e, node->op, a, b);
+}
+
+static Value match(Emitter *e, const Node *node)
+{
+    Type type = node->type;
+    switch (node->op) {
+    case OP_ADD:
+    case OP_SUB: return is_integer(type) && type.bits == 32 && type.lanes >= 4 ? sum_products(e, node) : NO_VALUE;
+    case OP_LT:
+    case OP_LE: return type.lanes > 1 && node->kids[0]->type.kind == KIND_UINT ? compare_signed(e, node) : NO_VALUE;
+    case OP_FAST_INVERSE_SQRT: return type.bits == 32 ? inverse_sqrt(e, emit(e, node->kids[0])) : NO_VALUE;
+    case OP_ROUNDING_MUL_SHIFT_RIGHT:
+        return has_pmulhrsw(e, type) && is_value(node->kids[2], 15) ? rounding_product(e, node) : NO_VALUE;
+    case OP_ROUNDING_SHIFT_RIGHT: {
+        int64_t count = is_const(node->kids[1]) ? node->kids[1]->value : 0;
+        if (!has_pmulhrsw(e, type) || count < 1 || count > 15)
+            return NO_VALUE;
+        return apply(e, pmulhrsw, type, emit(e, node->kids[0]), ll_int(e, type, 1 << (15 - count)));
+    }
+    default: return NO_VALUE;
+    }
+}
+
+static bool converts_f16(const Target *target)
+{
+    return target_has(target, FEATURE_AVX2);
+}
+
+static bool masks_accesses(const Target *target, Type type)
+{
+    return target_has(target, type.bits >= 32 ? FEATURE_AVX2 : FEATURE_AVX512);
+}
+
+static void initialize(void)
+{
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+}
+
+static const char *cpu(const Target *target)
+{
+    return target_has(target, FEATURE_AVX512) ? "x86-64-v4" : target_has(target, FEATURE_AVX2) ? "x86-64-v3" : "x86-64";
+}
+
+static const char *features(const Target *target)
+{
+    return target_has(target, FEATURE_SSE41) ? "+sse4.1" : "";
+}
+
+const Isa x86_isa = {
+    .triple = "x86_64-unknown-linux-gnu",
+    .initialize = initialize,
+    .cpu = cpu,
+    .features = features,
+    .match = match,
+    .binary = binary,
+    .multiply_high = multiply_high,
+    .narrow = narrow,
+    .partial_sums = partial_sums,
+    .converts_f16 = converts_f16,
+    .masks_accesses = masks_accesses,
+    .stream_alignment = BLOCK_BYTES, /* all that malloc promises */
+    .stream_fence = "llvm.x86.sse.sfence",
+};

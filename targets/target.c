@@ -1,0 +1,106 @@
+/* Targets by name, and what this machine can run. */
+#include "support/text.h"
+#include "targets/backend.h"
+
+#include <string.h>
+
+#ifdef __aarch64__
+#include <sys/auxv.h>
+#endif
+
+static const struct {
+    const char *name, *alias;
+    Arch arch;
+} systems[] = {
+    {"interp", NULL, ARCH_INTERP},
+    {"x86_64-linux", "x86-64-linux", ARCH_X86_64},
+    {"aarch64-linux", "arm-64-linux", ARCH_AARCH64},
+};
+
+static const struct {
+    const char *name;
+    unsigned features; /* with those that it implies */
+    Arch only_on;      /* ARCH_INTERP for any */
+} features[] = {
+    {"sse41", FEATURE_SSE41, ARCH_X86_64},
+    {"avx2", FEATURE_SSE41 | FEATURE_AVX2, ARCH_X86_64},
+    {"avx512", FEATURE_SSE41 | FEATURE_AVX2 | FEATURE_AVX512, ARCH_X86_64},
+    {"dot_product", FEATURE_DOT_PRODUCT, ARCH_AARCH64},
+    {"strict_float", FEATURE_STRICT_FLOAT, ARCH_INTERP},
+    {"verify", FEATURE_VERIFY, ARCH_INTERP},
+};
+
+static Target host_target(void)
+{
+#if defined(__x86_64__)
+    bool sse41 = __builtin_cpu_supports("sse4.1");
+    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+    bool avx512 = avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                  __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    return (Target){.arch = ARCH_X86_64,
+                    .is_host = true,
+                    .features =
+                        (sse41 ? FEATURE_SSE41 : 0U) | (avx2 ? FEATURE_AVX2 : 0U) | (avx512 ? FEATURE_AVX512 : 0U)};
+#elif defined(__aarch64__)
+    return (Target){.arch = ARCH_AARCH64,
+                    .is_host = true,
+                    .features = getauxval(AT_HWCAP) & HWCAP_ASIMDDP ? FEATURE_DOT_PRODUCT : 0U};
+#else
+#error "Weft runs on x86-64 and AArch64"
+#endif
+}
+
+/* Steps over the word if it is a whole number of the text's parts. */
+static bool take(const char **text, const char *word)
+{
+    size_t length = word ? strlen(word) : 0;
+    if (!word || strncmp(*text, word, length) != 0 || ((*text)[length] != '\0' && (*text)[length] != '-'))
+        return false;
+    *text += length;
+    return true;
+}
+
+static Target take_system(Arena *arena, const char **rest)
+{
+    if (take(rest, "host"))
+        return host_target();
+    Text known = {.arena = arena};
+    for (int i = 0; i < COUNT_OF(systems); i++) {
+        if (take(rest, systems[i].name) || take(rest, systems[i].alias))
+            return (Target){.arch = systems[i].arch};
+        text_add(&known, ", %s", systems[i].name);
+    }
+    fail(arena, NOWHERE, WF_ERROR_TARGET, "unknown target '%.100s'; a target starts with one of: host%s", *rest,
+         text_string(&known));
+}
+
+static unsigned take_feature(Arena *arena, const char **rest, Arch arch, const char *whole)
+{
+    Text known = {.arena = arena};
+    for (int i = 0; i < COUNT_OF(features); i++) {
+        if (features[i].only_on != ARCH_INTERP && features[i].only_on != arch)
+            continue;
+        if (take(rest, features[i].name))
+            return features[i].features;
+        text_add(&known, "%s%s", known.length ? ", " : "", features[i].name);
+    }
+    int length = (int)strcspn(*rest, "-");
+    fail(arena, NOWHERE, WF_ERROR_TARGET, "unknown feature '%.*s' in the target '%.100s'; its features are: %s",
+         length < 100 ? length : 100, *rest, whole, text_string(&known));
+}
+
+Target target_parse(Arena *arena, const char *text)
+{
+    const char *rest = text ? text : "host";
+    Target target = take_system(arena, &rest);
+    while (*rest++ == '-')
+        target.features |= take_feature(arena, &rest, target.arch, text);
+    return target;
+}
+
+bool target_runs_here(const Target *target)
+{
+    Target host = host_target();
+    unsigned needed = target->features & (FEATURE_SSE41 | FEATURE_AVX2 | FEATURE_AVX512 | FEATURE_DOT_PRODUCT);
+    return target->arch == ARCH_INTERP || (target->arch == host.arch && !(needed & ~host.features));
+}
