@@ -8,7 +8,8 @@
 /* The operation on lowered operands, with no SOURCE arithmetic left in it. Any other is made as it is. */
 const Node *spell_out(Ir *ir, Op op, Type type, int64_t value, const Node *const *kids, int count);
 
-/* One STORE, ATOMIC or LET with its floats contracted and regrouped, except those that an index depends on. */
+/* A statement with its floats contracted and regrouped, except those that an index in it depends on. Given a whole
+ * tree, it also keeps what several statements share. */
 const Node *relax_floats(Ir *ir, const Node *statement, const Target *target);
 
 /* A statement without the index type, with its EXPANDED arithmetic replaced and its integer vectors made cheap. */

@@ -1,0 +1,12 @@
+compiler_sources += files(
+  'divide.c',
+  'exponential.c',
+  'idioms.c',
+  'lower.c',
+  'narrow.c',
+  'reals.c',
+  'relax.c',
+  'spell.c',
+  'sums.c',
+  'trigonometry.c',
+)

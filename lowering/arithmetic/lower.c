@@ -1,0 +1,108 @@
+/* Two walks: the first finds cheaper forms of integer vectors, and the second narrows them and expands the rest. */
+#include "lowering/arithmetic/arithmetic.h"
+
+#include "lowering/arithmetic/steps.h"
+
+typedef struct Pass {
+    Rewriter rewriter;
+    const Target *target;
+    const Use *uses;
+} Pass;
+
+static bool is_sum(const Node *node)
+{
+    return node->op == OP_ADD || node->op == OP_SUB;
+}
+
+/* Rewrites a sum as it was written, without trying to factor each of its partial sums again. */
+static const Node *keep_sum(Pass *pass, const Node *sum)
+{
+    for (int i = 0; i < 2; i++)
+        if (is_sum(sum->kids[i]) && pass->uses[sum->kids[i]->id].count == 1)
+            rewrite_as(&pass->rewriter, sum->kids[i], keep_sum(pass, sum->kids[i]));
+    return rewrite_kids(&pass->rewriter, sum);
+}
+
+static const Node *cheapen(Rewriter *rewriter, const Node *node)
+{
+    Pass *pass = (Pass *)rewriter;
+    if (!is_malleable(pass->uses, node))
+        return rewrite_kids(rewriter, node);
+    const Node *result = is_sum(node) ? factor_sum(rewriter, pass->uses, node) : rewrite_kids(rewriter, node);
+    result = result ? result : keep_sum(pass, node);
+    return is_integer(result->type) ? recognise_idiom(rewriter->ir, result) : result;
+}
+
+/* As make_cast, but a ramp stays one. */
+static const Node *convert(Ir *ir, Type type, const Node *a)
+{
+    const Node *cast = make_cast(ir, type, a), *inner = cast->op == OP_CAST ? cast->kids[0] : cast;
+    if (inner == cast || inner->op != OP_RAMP || !is_integer(inner->type) || inner->type.bits < type.bits)
+        return cast;
+    return make(ir, OP_RAMP, cast->type, 0, NULL,
+                KIDS(make_cast(ir, type, inner->kids[0]), make_cast(ir, type, inner->kids[1])));
+}
+
+static bool is_division(Op op)
+{
+    return op == OP_DIV || op == OP_MOD || op == OP_DIV_ROUND_TO_ZERO || op == OP_MOD_ROUND_TO_ZERO;
+}
+
+/* `node` on other operands, which may be narrower. */
+static const Node *expand(const Pass *pass, const Node *node, const Node *const *kids)
+{
+    Ir *ir = pass->rewriter.ir;
+    const Node *a = kids[0], *b = kids[node->count - 1];
+    if (node->op >= OP_EXP && node->op <= OP_FAST_POW)
+        return expand_elementary(ir, pass->target, node->op, a, b);
+    if (is_division(node->op) && is_integer(node->type))
+        return expand_division(ir, node->op, (Operand){a, node->kids[0]->range}, (Operand){b, node->kids[1]->range});
+    if (node->op == OP_MOD)
+        return make_sub(ir, a, make_mul(ir, b, make_unary(ir, OP_FLOOR, make_div(ir, a, b))));
+    if (node->op == OP_SELECT)
+        return make_select(ir, a, kids[1], b);
+    if (node->op == OP_SHUFFLE)
+        return make(ir, OP_SHUFFLE, with_lanes(a->type, node->type.lanes), 0, node->info, kids, node->count);
+    return node->count == 1 ? make_unary(ir, node->op, a) : make_binary(ir, node->op, a, b);
+}
+
+/* Only i32 converts to a float in one instruction. */
+static bool converts_better_from_i32(const Node *node)
+{
+    const Node *a = node->op == OP_CAST && is_float(node->type) ? node->kids[0] : NULL;
+    return a && a->type.lanes > 1 && is_integer(a->type) && range_fits(a->range, TYPE_INT(32));
+}
+
+static const Node *narrow_and_expand(Rewriter *rewriter, const Node *node)
+{
+    Pass *pass = (Pass *)rewriter;
+    Ir *ir = rewriter->ir;
+    if (converts_better_from_i32(node))
+        return make_cast(ir, node->type, convert(ir, TYPE_INT(32), rewrite(rewriter, node->kids[0])));
+    bool is_arithmetic = node->op >= OP_ADD && node->op <= OP_FAST_POW;
+    bool must_go = is_arithmetic && node->op != OP_LIKELY &&
+                   ((op_info[node->op].properties & EXPANDED) || (node->op == OP_DIV && is_integer(node->type)));
+    if (!must_go && !(node->count && is_malleable(pass->uses, node)))
+        return rewrite_kids(rewriter, node);
+
+    const Node **kids = NEW_ARRAY(&ir->arena, const Node *, node->count);
+    for (int i = 0; i < node->count; i++)
+        kids[i] = rewrite(rewriter, node->kids[i]);
+    Type narrow = narrowest_type(pass->target, pass->uses, node, kids);
+    if (narrow.kind == KIND_VOID && !must_go)
+        return rewrite_kids(rewriter, node);
+    for (int i = node->op == OP_SELECT; i < node->count && narrow.kind != KIND_VOID; i++)
+        kids[i] = convert(ir, narrow, kids[i]);
+    if (node->op == OP_SHL || node->op == OP_SHR)
+        kids[1] = node_int(ir, narrow, constant_count(node));
+    return make_cast(ir, node->type, expand(pass, node, kids));
+}
+
+const Node *lower_arithmetic(Ir *ir, const Node *statement, const Target *target)
+{
+    Pass first = {{.ir = ir, .rule = cheapen}, target, survey_uses(ir, statement)};
+    const Node *cheaper = rewrite(&first.rewriter, statement);
+    Pass second = {
+        {.ir = ir, .rule = narrow_and_expand}, target, cheaper == statement ? first.uses : survey_uses(ir, cheaper)};
+    return rewrite(&second.rewriter, cheaper);
+}

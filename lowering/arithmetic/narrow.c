@@ -1,0 +1,154 @@
+/* A vector of half the bits takes half the instructions. An operation can lose the high bits that its range does not
+ * reach, or that its users do not look at. */
+#include "lowering/arithmetic/steps.h"
+
+enum { ALL_BITS = 64 };
+
+/* Whether the result's low bits depend only on the operands' low bits. */
+static bool is_modular(const Node *node)
+{
+    switch (node->op) {
+    case OP_ADD:
+    case OP_SUB:
+    case OP_MUL:
+    case OP_AND:
+    case OP_OR:
+    case OP_XOR:
+    case OP_NOT:
+    case OP_SELECT:
+    case OP_SHUFFLE: return true;
+    case OP_SHL: return constant_count(node) >= 0;
+    default: return false;
+    }
+}
+
+static bool is_comparison(const Node *node)
+{
+    return node->op >= OP_EQ && node->op <= OP_LE;
+}
+
+/* Whether it gives the same in any type that holds its operands and its result. */
+static bool ignores_type(const Node *node)
+{
+    switch (node->op) {
+    case OP_DIV:
+    case OP_MOD:
+    case OP_MIN:
+    case OP_MAX:
+    case OP_ABS:
+    case OP_ABSD:
+    case OP_HALVING_ADD:
+    case OP_ROUNDING_HALVING_ADD: return true;
+    case OP_SHR: return constant_count(node) >= 0;
+    default: return is_comparison(node);
+    }
+}
+
+static int bits_wanted_of_operands(const Node *node, int wanted)
+{
+    if (!is_integer(node->type))
+        return ALL_BITS;
+    wanted = (int)min64(wanted, node->type.bits);
+    if (node->op == OP_AND && is_const(node->kids[1]) && node->kids[1]->value >= 0)
+        return (int)min64(wanted, bit_length((uint64_t)node->kids[1]->value));
+    if (node->op == OP_SHR && constant_count(node) >= 0)
+        return (int)min64(wanted + constant_count(node), ALL_BITS);
+    return is_modular(node) || node->op == OP_CAST ? wanted : ALL_BITS;
+}
+
+static void list_nodes(Arena *arena, Use *uses, Nodes *order, const Node *node)
+{
+    if (uses[node->id].count) {
+        uses[node->id].count = 2;
+        return;
+    }
+    uses[node->id].count = 1;
+    for (int i = 0; i < node->count; i++)
+        list_nodes(arena, uses, order, node->kids[i]);
+    PUSH(arena, *order, node);
+}
+
+const Use *survey_uses(Ir *ir, const Node *root)
+{
+    Use *uses = NEW_ARRAY(&ir->arena, Use, root->id + 1);
+    Nodes order = {0};
+    list_nodes(&ir->arena, uses, &order, root);
+    uses[root->id].bits = ALL_BITS;
+    for (int at = order.count - 1; at >= 0; at--) {
+        const Node *node = order.at[at];
+        int wanted = bits_wanted_of_operands(node, uses[node->id].bits);
+        bool accesses = node->op == OP_LOAD || node->op == OP_STORE;
+        for (int i = 0; i < node->count; i++) {
+            const Node *kid = node->kids[i];
+            Use *use = &uses[kid->id];
+            use->bits = (uint8_t)max64(use->bits, wanted);
+            use->in_index |= accesses ? i == 1 : uses[node->id].in_index && same_type(kid->type, node->type);
+            use->reduced |= node->op == OP_REDUCE;
+        }
+    }
+    return uses;
+}
+
+bool is_malleable(const Use *uses, const Node *node)
+{
+    Type type = is_comparison(node) ? node->kids[0]->type : node->type;
+    return type.lanes > 1 && is_integer(type) && !uses[node->id].in_index && !uses[node->id].reduced;
+}
+
+static bool fits_bits(Range range, int bits)
+{
+    return range_fits(range, TYPE_UINT(bits)) || range_fits(range, TYPE_INT(bits));
+}
+
+/* How narrow an operand can be had for nothing. Cutting down a wide vector costs more than it saves. */
+static int free_bits(const Target *target, const Node *operand)
+{
+    operand = unwidened(operand);
+    if (is_uniform(operand) || operand->type.lanes == 1 || operand->type.kind == KIND_BOOL ||
+        (operand->op == OP_CAST && operand->kids[0]->type.kind == KIND_BOOL))
+        return 0;
+    /* Any width will do for a ramp, but nothing is gained by using less than one register. */
+    if (operand->op == OP_RAMP)
+        return (int)min64(32, target_vector_bytes(target) * 8 / operand->type.lanes);
+    return operand->type.bits;
+}
+
+static int least_bits(const Target *target, const Node *node, const Node *const *kids)
+{
+    bool shifts = node->op == OP_SHL || node->op == OP_SHR;
+    /* x86 neither multiplies nor shifts bytes. */
+    bool no_bytes =
+        node->op == OP_DIV || node->op == OP_MOD || ((shifts || node->op == OP_MUL) && target->arch == ARCH_X86_64);
+    int64_t least = max64(no_bytes ? 16 : 8, shifts ? constant_count(node) + 1 : 0);
+    for (int i = 0; i < node->count; i++)
+        least = max64(least, free_bits(target, kids[i]));
+    return (int)least;
+}
+
+/* Of all the values that the working type has to hold. */
+static Range working_range(const Node *node)
+{
+    Range range = node->range;
+    for (int i = 0; i < node->count && !is_modular(node); i++)
+        range = (Range){min64(range.min, node->kids[i]->range.min), max64(range.max, node->kids[i]->range.max)};
+    return range;
+}
+
+Type narrowest_type(const Target *target, const Use *uses, const Node *node, const Node *const *kids)
+{
+    if (!is_malleable(uses, node) || !(is_modular(node) || ignores_type(node)))
+        return TYPE_VOID;
+    Type type = is_modular(node) ? node->type : node->kids[0]->type;
+    Range range = working_range(node);
+    int wanted = uses[node->id].bits, least = least_bits(target, node, kids);
+    wanted = is_modular(node) ? wanted : bits_wanted_of_operands(node, wanted);
+    for (int bits = 8; bits < type.bits; bits *= 2) {
+        if (bits < least || !(wanted <= bits || fits_bits(range, bits)))
+            continue;
+        /* Processors compare signed lanes more readily. */
+        bool fits_signed = range_fits(range, TYPE_INT(bits));
+        Kind kind = fits_signed && (range.min < 0 || is_comparison(node)) ? KIND_INT : KIND_UINT;
+        return with_kind(with_bits(type, bits), kind);
+    }
+    return TYPE_VOID;
+}

@@ -1,0 +1,88 @@
+/* The steps of lower_arithmetic, and what they share. */
+#ifndef WEFT_LOWERING_ARITHMETIC_STEPS_H
+#define WEFT_LOWERING_ARITHMETIC_STEPS_H
+
+#include "ir/range.h"
+#include "ir/simplify.h"
+#include "ir/target.h"
+#include "ir/walk.h"
+
+/* What the users of a node want of it. */
+typedef struct Use {
+    uint8_t count; /* of users, up to 2 */
+    uint8_t bits;  /* only this many low bits of an integer matter */
+    bool in_index; /* its shape tells the back end how memory is accessed */
+    bool reduced;  /* a REDUCE takes it, and the two may be one instruction */
+} Use;
+
+/* Indexed by the id of any node under `root`. */
+const Use *survey_uses(Ir *ir, const Node *root);
+
+/* Whether it is an integer vector, or a comparison of two, that may take another form. */
+bool is_malleable(const Use *uses, const Node *node);
+
+/* A sum with equal coefficients multiplied once and its uniform terms added as scalars; null if that gains nothing. */
+const Node *factor_sum(Rewriter *rewriter, const Use *uses, const Node *sum);
+
+/* The fixed-point operation that the node spells out, or else the node. */
+const Node *recognise_idiom(Ir *ir, const Node *node);
+
+/* The narrowest type that computes as much of `node` as its users want, given its operands' new forms.
+ * Void if none is narrower than its own. */
+Type narrowest_type(const Target *target, const Use *uses, const Node *node, const Node *const *kids);
+
+/* An integer operand with the bounds that it had before it was rewritten, which may be tighter than its own. */
+typedef struct Operand {
+    const Node *node;
+    Range range;
+} Operand;
+
+/* DIV, MOD or their kin that round to zero. */
+const Node *expand_division(Ir *ir, Op op, Operand a, Operand b);
+
+/* A function of one operand ignores `b`. */
+const Node *expand_elementary(Ir *ir, const Target *target, Op op, const Node *a, const Node *b);
+
+static inline const Node *make_ternary(Ir *ir, Op op, const Node *a, const Node *b, const Node *c)
+{
+    return make(ir, op, a->type, 0, NULL, KIDS(a, b, c));
+}
+
+/* The upper half of the product. */
+static inline const Node *make_mul_high(Ir *ir, const Node *a, const Node *b)
+{
+    return make_ternary(ir, OP_MUL_SHIFT_RIGHT, a, b, node_int(ir, with_kind(a->type, KIND_UINT), a->type.bits));
+}
+
+static inline bool is_uniform(const Node *node)
+{
+    return is_const(node) || node->op == OP_BROADCAST;
+}
+
+static inline int bit_length(uint64_t value)
+{
+    return value ? 64 - __builtin_clzll(value) : 0;
+}
+
+/* The logarithm of an integer constant that is a positive power of two, or else -1. */
+static inline int exact_log2(const Node *node)
+{
+    return is_const(node) && node->value > 0 && !(node->value & (node->value - 1))
+               ? __builtin_ctzll((uint64_t)node->value)
+               : -1;
+}
+
+/* The count of a SHL or SHR if it is constant, or else -1. */
+static inline int constant_count(const Node *shift)
+{
+    return is_const(shift->kids[1]) ? (int)(shift->kids[1]->value & (shift->type.bits - 1)) : -1;
+}
+
+/* What an integer was widened from, or else the integer. */
+static inline const Node *unwidened(const Node *node)
+{
+    const Node *inner = node->op == OP_CAST ? node->kids[0] : node;
+    return is_integer(inner->type) && inner->type.bits <= node->type.bits ? inner : node;
+}
+
+#endif
