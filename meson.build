@@ -71,6 +71,7 @@ libweft = shared_library(
   dependencies: compiler_dependencies,
   version: meson.project_version(),
   install: true,
+  install_rpath: '$ORIGIN',
 )
 
 weft_runtime_dep = declare_dependency(include_directories: public_includes, link_with: libweft_runtime.get_shared_lib())
@@ -89,6 +90,13 @@ pkgconfig.generate(libweft_runtime, description: 'Buffers, threads and memory fo
 pkgconfig.generate(libweft, description: 'A compiler for fast image and array pipelines', requires: 'weft-runtime')
 
 subdir('apps')
+weft_tool = executable(
+  'weft',
+  tool_sources,
+  dependencies: weft_dep,
+  install: true,
+  install_rpath: '$ORIGIN/..' / get_option('libdir'),
+)
 
 criterion = dependency('criterion', required: get_option('tests').disable_auto_if(meson.is_subproject()))
 if criterion.found()

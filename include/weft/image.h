@@ -4,8 +4,9 @@
 
 #include <weft/buffer.h>
 
-/* The most pixels that a PNG or JPEG file may have. */
-#define WF_MAX_PICTURE_PIXELS ((int64_t)1 << 30)
+/* The most pixels that a PNG or JPEG file may have, in all and on a side. JPEG itself allows 65,500 on a side. */
+#define WF_MAX_PICTURE_PIXELS (1 << 30)
+#define WF_MAX_PICTURE_SIDE 1000000
 
 typedef enum wf_image_format { WF_IMAGE_UNKNOWN, WF_IMAGE_PNG, WF_IMAGE_JPEG, WF_IMAGE_NPY } wf_image_format;
 

@@ -1,0 +1,207 @@
+/* From the command line's words to a pipeline's arguments. */
+#include "tool.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const wf_parameter *parameter_at(const Call *call, int index)
+{
+    return wf_pipeline_parameter(call->pipeline, index);
+}
+
+/* The VALUE of NAME=VALUE, or null if the binding has another name. */
+static const char *value_for(const char *binding, const char *name)
+{
+    size_t length = strlen(name);
+    return strncmp(binding, name, length) == 0 && binding[length] == '=' ? binding + length + 1 : NULL;
+}
+
+static const char *find_value(Words bindings, const char *name)
+{
+    const char *value = NULL;
+    for (int i = 0; !value && i < bindings.count; i++)
+        value = value_for(bindings.items[i], name);
+    return value;
+}
+
+static Outcome check_binding(const Call *call, const char *binding)
+{
+    for (int i = 0; i < call->first_output; i++) {
+        const char *name = parameter_at(call, i)->name, *value = value_for(binding, name);
+        if (value)
+            return value == find_value(call->options->bindings, name) ? SUCCESS
+                                                                      : complain(BAD_USAGE, "%s is given twice", name);
+    }
+    return complain(REFUSAL, "the pipeline has no input or Param named %.*s", (int)strcspn(binding, "="), binding);
+}
+
+static bool parse_integer(wf_argument *argument, const char *text)
+{
+    char *end;
+    int base = strpbrk(text, "xX") ? 16 : 10;
+    errno = 0;
+    *argument =
+        strchr(text, '-') ? wf_argument_int(strtoll(text, &end, base)) : wf_argument_uint(strtoull(text, &end, base));
+    return end != text && *end == '\0' && errno == 0;
+}
+
+static bool parse_float(wf_argument *argument, const char *text)
+{
+    char *end;
+    errno = 0;
+    double value = strtod(text, &end);
+    *argument = wf_argument_float(value);
+    return end != text && (*end == '\0' || strcmp(end, "f") == 0) && !(errno == ERANGE && isinf(value));
+}
+
+static Outcome bind_scalar(wf_argument *argument, const wf_parameter *param, const char *text)
+{
+    if (!text) {
+        *argument = wf_argument_default();
+        return param->has_default
+                   ? SUCCESS
+                   : complain(REFUSAL, "Param %s has no default; give it as %s=VALUE", param->name, param->name);
+    }
+    if (param->type == WF_BOOL && (strcmp(text, "true") == 0 || strcmp(text, "false") == 0)) {
+        *argument = wf_argument_int(*text == 't');
+        return SUCCESS;
+    }
+    bool is_float = param->type == WF_F16 || param->type == WF_F32 || param->type == WF_F64;
+    if (is_float ? parse_float(argument, text) : parse_integer(argument, text))
+        return SUCCESS;
+    return complain(REFUSAL, "Param %s is %s, and '%s' is no value of that type", param->name,
+                    wf_type_name(param->type), text);
+}
+
+static bool replace(wf_buffer **buffer, wf_buffer *replacement)
+{
+    wf_buffer_free(*buffer);
+    *buffer = replacement;
+    return replacement != NULL;
+}
+
+static Outcome fit_picture(const Call *call, wf_buffer **picture, const wf_parameter *input, const char *path)
+{
+    int channels = wf_buffer_extent(*picture, 2);
+    if (input->rank != 3 && (input->rank != 2 || channels != 1))
+        return complain(REFUSAL, "input %s has %d dimensions, but %s is (x, y, c) with %d channel%s", input->name,
+                        input->rank, path, channels, channels == 1 ? "" : "s");
+    if (input->rank == 2 && !replace(picture, wf_buffer_slice(*picture, 2, 0)))
+        return report_last_error(call->options);
+    if (wf_buffer_type(*picture) != input->type && !replace(picture, wf_image_convert(*picture, input->type)))
+        return report_last_error(call->options);
+    return SUCCESS;
+}
+
+static Outcome load_input(const Call *call, wf_buffer **buffer, const wf_parameter *input, const char *path)
+{
+    if (!path || !*path)
+        return complain(REFUSAL, "input %s has no file; give it as %s=FILE", input->name, input->name);
+    *buffer = wf_image_load(path);
+    if (!*buffer)
+        return complain(REFUSAL, "input %s: %s", input->name, wf_last_error());
+    if (wf_image_format_of(path) != WF_IMAGE_NPY)
+        return fit_picture(call, buffer, input, path);
+    if (wf_buffer_type(*buffer) != input->type || wf_buffer_rank(*buffer) != input->rank)
+        return complain(REFUSAL, "input %s is %s with %d dimensions, but %s holds %s with %d", input->name,
+                        wf_type_name(input->type), input->rank, path, wf_type_name(wf_buffer_type(*buffer)),
+                        wf_buffer_rank(*buffer));
+    return SUCCESS;
+}
+
+static Numbers output_size(const Call *call)
+{
+    Numbers size = call->options->size;
+    const wf_buffer *first_input = NULL;
+    for (int i = 0; !first_input && i < call->first_output; i++)
+        first_input = call->buffers[i];
+    for (int d = 0; call->options->size.count == 0 && d < wf_buffer_rank(first_input); d++)
+        size.items[size.count++] = wf_buffer_extent(first_input, d);
+    return size;
+}
+
+/* Outputs of lower rank take the first of the figures, so the highest rank says how many there must be. */
+static Outcome check_figures(const Call *call, const char *option, Numbers figures)
+{
+    const wf_parameter *highest = parameter_at(call, call->first_output);
+    for (int i = call->first_output; i < call->count; i++)
+        if (parameter_at(call, i)->rank > highest->rank)
+            highest = parameter_at(call, i);
+    if (figures.count == 0 || figures.count == highest->rank || highest->rank == 0)
+        return SUCCESS;
+    return complain(REFUSAL, "output %s has %d dimensions, but %s gives %d", highest->name, highest->rank, option,
+                    figures.count);
+}
+
+static Outcome make_output(const Call *call, wf_buffer **buffer, const wf_parameter *output)
+{
+    Numbers size = output_size(call), min = call->options->min;
+    if (size.count < output->rank)
+        return complain(REFUSAL, "output %s has %d dimensions; give their extents with --size", output->name,
+                        output->rank);
+    *buffer = wf_buffer_new_array(output->type, output->rank, size.items);
+    for (int d = 0; *buffer && d < output->rank && d < min.count; d++)
+        replace(buffer, wf_buffer_translate(*buffer, d, min.items[d]));
+    return *buffer ? SUCCESS : complain(REFUSAL, "output %s: %s", output->name, wf_last_error());
+}
+
+static Outcome bind_argument(Call *call, int index)
+{
+    const wf_parameter *parameter = parameter_at(call, index);
+    const char *value = find_value(call->options->bindings, parameter->name);
+    if (parameter->kind == WF_PARAMETER_SCALAR)
+        return bind_scalar(&call->arguments[index], parameter, value);
+    wf_buffer **buffer = &call->buffers[index];
+    Outcome outcome = parameter->kind == WF_PARAMETER_INPUT ? load_input(call, buffer, parameter, value)
+                                                            : make_output(call, buffer, parameter);
+    call->arguments[index] = wf_argument_buffer(*buffer);
+    return outcome;
+}
+
+static Outcome check_words(const Call *call)
+{
+    const Options *options = call->options;
+    int output_count = call->count - call->first_output;
+    if (options->outputs.count > 0 && options->outputs.count != output_count)
+        return complain(REFUSAL, "the pipeline needs %d -o, one for each output and each element of a tuple, not %d",
+                        output_count, options->outputs.count);
+    Outcome outcome = check_figures(call, "--size", options->size);
+    if (outcome == SUCCESS)
+        outcome = check_figures(call, "--min", options->min);
+    for (int i = 0; i < options->bindings.count && outcome == SUCCESS; i++)
+        outcome = check_binding(call, options->bindings.items[i]);
+    return outcome;
+}
+
+Outcome bind_arguments(Call *call)
+{
+    call->count = wf_pipeline_parameter_count(call->pipeline);
+    while (parameter_at(call, call->first_output)->kind != WF_PARAMETER_OUTPUT)
+        call->first_output++;
+    call->arguments = calloc((size_t)call->count, sizeof *call->arguments);
+    call->buffers = calloc((size_t)call->count, sizeof *call->buffers);
+    if (!call->arguments || !call->buffers)
+        return complain(REFUSAL, "out of memory");
+    Outcome outcome = check_words(call);
+    for (int i = 0; i < call->count && outcome == SUCCESS; i++)
+        outcome = bind_argument(call, i);
+    return outcome;
+}
+
+Outcome save_outputs(const Call *call)
+{
+    Words paths = call->options->outputs;
+    const wf_buffer *const *outputs = (const wf_buffer *const *)call->buffers + call->first_output;
+    return wf_image_save_all(outputs, paths.items, paths.count) == WF_OK ? SUCCESS : report_last_error(call->options);
+}
+
+void free_call(Call *call)
+{
+    for (int i = 0; call->buffers && i < call->count; i++)
+        wf_buffer_free(call->buffers[i]);
+    free(call->buffers);
+    free(call->arguments);
+    wf_pipeline_free(call->pipeline);
+}

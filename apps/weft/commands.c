@@ -1,0 +1,115 @@
+#include "../stopwatch.h"
+#include "tool.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { FEWEST_RUNS = 3, MOST_RUNS = 1000000 };
+
+static Outcome compile(Call *call, wf_context *context)
+{
+    call->pipeline = wf_compile_array(context, call->options->target, NULL, 0);
+    return call->pipeline ? SUCCESS : report_last_error(call->options);
+}
+
+static Outcome apply(const Call *call, wf_status (*step)(wf_pipeline *, const wf_argument *, int))
+{
+    return step(call->pipeline, call->arguments, call->count) == WF_OK ? SUCCESS : report_last_error(call->options);
+}
+
+Outcome run(const Options *options, wf_context *context)
+{
+    Call call = {.options = options};
+    Outcome outcome = compile(&call, context);
+    if (outcome == SUCCESS)
+        outcome = bind_arguments(&call);
+    if (outcome == SUCCESS)
+        outcome = apply(&call, wf_run_array);
+    if (outcome == SUCCESS)
+        outcome = save_outputs(&call);
+    free_call(&call);
+    return outcome;
+}
+
+typedef struct Timings {
+    double compile_ms, *run_ms;
+    int runs;
+} Timings;
+
+static Outcome time_compiling(Timings *timings, Call *call, wf_context *context)
+{
+    if (wf_warm_up() != WF_OK)
+        return report_last_error(call->options);
+    double start = now_ms();
+    Outcome outcome = compile(call, context);
+    timings->compile_ms = now_ms() - start;
+    if (outcome == SUCCESS)
+        outcome = bind_arguments(call);
+    start = now_ms();
+    if (outcome == SUCCESS)
+        outcome = apply(call, wf_prepare_array);
+    timings->compile_ms += now_ms() - start;
+    return outcome;
+}
+
+static Outcome time_running(Timings *timings, const Call *call)
+{
+    /* The first run starts the threads and touches the pages, and is not timed. */
+    Outcome outcome = apply(call, wf_run_array);
+    double end = now_ms() + call->options->seconds * 1e3;
+    while (outcome == SUCCESS && (timings->runs < FEWEST_RUNS || (timings->runs < MOST_RUNS && now_ms() < end))) {
+        wf_memo_clear();
+        double start = now_ms();
+        outcome = apply(call, wf_run_array);
+        timings->run_ms[timings->runs++] = now_ms() - start;
+    }
+    return outcome;
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static void print_timings(Timings *timings, bool json)
+{
+    double *times = timings->run_ms;
+    int runs = timings->runs;
+    qsort(times, (size_t)runs, sizeof *times, compare_times);
+    double median = (times[(runs - 1) / 2] + times[runs / 2]) / 2;
+    if (json)
+        printf("{\"compile_ms\": %.6f, \"run_ms_min\": %.6f, \"run_ms_median\": %.6f, \"runs\": %d, \"threads\": %d}\n",
+               timings->compile_ms, times[0], median, runs, wf_thread_count());
+    else
+        printf("compile  %.1f ms\nrun      %.4f ms at best, %.4f ms median (%d runs, %d threads)\n",
+               timings->compile_ms, times[0], median, runs, wf_thread_count());
+}
+
+Outcome bench(const Options *options, wf_context *context)
+{
+    Call call = {.options = options};
+    Timings timings = {.run_ms = malloc(MOST_RUNS * sizeof *timings.run_ms)};
+    if (!timings.run_ms)
+        return complain(REFUSAL, "out of memory");
+    Outcome outcome = time_compiling(&timings, &call, context);
+    if (outcome == SUCCESS)
+        outcome = time_running(&timings, &call);
+    if (outcome == SUCCESS)
+        outcome = save_outputs(&call);
+    if (outcome == SUCCESS)
+        print_timings(&timings, options->json);
+    free(timings.run_ms);
+    free_call(&call);
+    return outcome;
+}
+
+Outcome show(const Options *options, wf_context *context)
+{
+    char *text = wf_show_array(context, options->target, options->listing, NULL, 0);
+    if (!text)
+        return report_last_error(options);
+    fputs(text, stdout);
+    free(text);
+    return SUCCESS;
+}

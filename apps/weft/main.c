@@ -1,0 +1,43 @@
+#include "tool.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+static Outcome with_files(const Options *options, Outcome (*command)(const Options *, wf_context *))
+{
+    wf_context *context = wf_context_new();
+    wf_status status = context ? WF_OK : WF_ERROR_MEMORY;
+    for (int i = 0; i < options->files.count && status == WF_OK; i++)
+        status = wf_parse_file(context, options->files.items[i]);
+    Outcome outcome = status == WF_OK ? command(options, context) : report_last_error(options);
+    wf_context_free(context);
+    return outcome;
+}
+
+static Outcome execute(const Options *options)
+{
+    switch (options->command) {
+    case COMMAND_RUN: return with_files(options, run);
+    case COMMAND_BENCH: return with_files(options, bench);
+    case COMMAND_SHOW: return with_files(options, show);
+    case COMMAND_HELP: print_help(); break;
+    case COMMAND_VERSION: printf("weft %s\n", wf_version()); break;
+    }
+    return SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    /* A limit on file size then fails the write, which cleans up, and does not kill the process. */
+    signal(SIGXFSZ, SIG_IGN);
+    Options options;
+    Outcome outcome = parse_options(&options, argc, argv);
+    if (outcome == SUCCESS)
+        outcome = execute(&options);
+    free_options(&options);
+    if (outcome == SUCCESS && (fflush(stdout) != 0 || ferror(stdout)))
+        outcome = complain(REFUSAL, "cannot write to standard output: %s", strerror(errno));
+    return (int)outcome;
+}

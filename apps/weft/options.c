@@ -1,0 +1,216 @@
+/* The command line. */
+#include "tool.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_BENCH_SECONDS = 86400 };
+
+/* What getopt gives for a word that is no option, and for the options that have no letter. */
+enum { WORD = 1, SIZE = 256, MIN, TARGET, SECONDS, JSON, NO_CACHE, VERSION, LISTING };
+
+static const struct option long_options[] = {
+    {"output", required_argument, NULL, 'o'},
+    {"size", required_argument, NULL, SIZE},
+    {"min", required_argument, NULL, MIN},
+    {"target", required_argument, NULL, TARGET},
+    {"seconds", required_argument, NULL, SECONDS},
+    {"json", no_argument, NULL, JSON},
+    {"no-cache", no_argument, NULL, NO_CACHE},
+    {"loops", no_argument, NULL, LISTING + WF_LISTING_LOOPS},
+    {"ir", no_argument, NULL, LISTING + WF_LISTING_IR},
+    {"llvm", no_argument, NULL, LISTING + WF_LISTING_LLVM},
+    {"asm", no_argument, NULL, LISTING + WF_LISTING_ASM},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, VERSION},
+    {0},
+};
+
+static const char *const command_names[] = {[COMMAND_RUN] = "run", [COMMAND_BENCH] = "bench", [COMMAND_SHOW] = "show"};
+
+void print_help(void)
+{
+    puts("Usage: weft run   FILE.weft... [NAME=VALUE]... [OPTION]... -o OUT...\n"
+         "       weft bench FILE.weft... [NAME=VALUE]... [OPTION]...\n"
+         "       weft show  FILE.weft... --loops | --ir | --llvm | --asm [--target T]\n"
+         "\n"
+         "Compiles a pipeline, and then runs it, times it or shows its code. Several files\n"
+         "are read as one. NAME=VALUE gives an input's file or a Param's value. Images are\n"
+         "PNG, JPEG or NumPy .npy files, by their ending.\n"
+         "\n"
+         "  -o, --output OUT  one for each output, and for each element of a tuple\n"
+         "  --size WxHxC      the outputs' extents (default: the first input's)\n"
+         "  --min X,Y,C       the outputs' first coordinates (default: 0)\n"
+         "  --target T        host (default), interp or ARCH-OS, with -FEATURE parts\n"
+         "  -h, --help        print this text\n"
+         "  --version         print the version\n"
+         "\n"
+         "For bench:\n"
+         "  --seconds S       how long to go on running (default: 1)\n"
+         "  --json            print the times as a JSON object\n"
+         "  --no-cache        compile afresh\n"
+         "\n"
+         "For show:\n"
+         "  --loops           the loop nest that the schedule describes\n"
+         "  --ir              the loop IR after lowering\n"
+         "  --llvm            LLVM IR after optimization\n"
+         "  --asm             assembly\n"
+         "\n"
+         "WEFT_THREADS sets the number of threads. The exit status is 0 for success, 1 for\n"
+         "a refusal and 2 for bad usage.");
+}
+
+static bool parse_numbers(Numbers *numbers, const char *text, long least)
+{
+    numbers->count = 0;
+    for (char *end;; text = end + 1) {
+        long number = strtol(text, &end, 10);
+        if (end == text || number < least || number > INT32_MAX || numbers->count == WF_MAX_RANK)
+            return false;
+        numbers->items[numbers->count++] = (int32_t)number;
+        if (*end != 'x' && *end != ',')
+            return *end == '\0';
+    }
+}
+
+static bool parse_seconds(double *seconds, const char *text)
+{
+    char *end;
+    *seconds = strtod(text, &end);
+    return end != text && *end == '\0' && *seconds >= 0 && *seconds <= LONGEST_BENCH_SECONDS;
+}
+
+static bool is_binding(const char *word)
+{
+    const char *at = word;
+    while (isalnum((unsigned char)*at) || *at == '_')
+        at++;
+    return at != word && *at == '=';
+}
+
+static void append(Words *words, const char *word)
+{
+    words->items[words->count++] = word;
+}
+
+static Outcome take_option(Options *options, int option, const char *value)
+{
+    switch (option) {
+    case WORD: append(is_binding(value) ? &options->bindings : &options->files, value); break;
+    case 'o': append(&options->outputs, value); break;
+    case TARGET: options->target = value; break;
+    case JSON: options->json = true; break;
+    case NO_CACHE: break;
+    case 'h': options->command = COMMAND_HELP; break;
+    case VERSION: options->command = COMMAND_VERSION; break;
+    case SIZE:
+        if (!parse_numbers(&options->size, value, 0))
+            return complain(BAD_USAGE, "--size takes extents such as 640x480x3, not '%s'", value);
+        break;
+    case MIN:
+        if (!parse_numbers(&options->min, value, INT32_MIN))
+            return complain(BAD_USAGE, "--min takes coordinates such as -8,16,0, not '%s'", value);
+        break;
+    case SECONDS:
+        if (!parse_seconds(&options->seconds, value))
+            return complain(BAD_USAGE, "--seconds takes a number from 0 to %d, not '%s'", LONGEST_BENCH_SECONDS, value);
+        break;
+    default:
+        if (options->has_listing)
+            return complain(BAD_USAGE, "only one of --loops, --ir, --llvm and --asm can be shown at a time");
+        options->has_listing = true;
+        options->listing = (wf_listing)(option - LISTING);
+    }
+    return SUCCESS;
+}
+
+static Outcome take_words(Options *options, int argc, char **argv)
+{
+    Outcome outcome = SUCCESS;
+    for (int option; outcome == SUCCESS && (option = getopt_long(argc, argv, "-:ho:", long_options, NULL)) != -1;) {
+        if (option == ':')
+            return complain(BAD_USAGE, "%s needs a value", argv[optind - 1]);
+        if (option == '?' && optopt > 0 && optopt < SIZE)
+            return complain(BAD_USAGE, "unknown option -%c", optopt);
+        if (option == '?')
+            return complain(BAD_USAGE, "unknown option %s", argv[optind - 1]);
+        outcome = take_option(options, option, optarg);
+    }
+    while (outcome == SUCCESS && optind < argc)
+        outcome = take_option(options, WORD, argv[optind++]);
+    return outcome;
+}
+
+/* The command is the first of the words that were taken for files. */
+static Outcome take_command(Options *options)
+{
+    Words *files = &options->files;
+    if (files->count == 0)
+        return complain(BAD_USAGE, "a command is needed: run, bench or show");
+    for (options->command = COMMAND_RUN; strcmp(files->items[0], command_names[options->command]) != 0;)
+        if (options->command++ == COMMAND_SHOW)
+            return complain(BAD_USAGE, "unknown command '%s'; there are run, bench and show", files->items[0]);
+    memmove(files->items, files->items + 1, (size_t)--files->count * sizeof *files->items);
+    return SUCCESS;
+}
+
+static Outcome check_outputs(Words outputs)
+{
+    for (int i = 0; i < outputs.count; i++) {
+        if (wf_image_format_of(outputs.items[i]) == WF_IMAGE_UNKNOWN)
+            return complain(REFUSAL, "cannot write %s: its name must end in .png, .jpg, .jpeg or .npy",
+                            outputs.items[i]);
+        for (int j = 0; j < i; j++)
+            if (strcmp(outputs.items[i], outputs.items[j]) == 0)
+                return complain(BAD_USAGE, "-o %s is given twice", outputs.items[i]);
+    }
+    return SUCCESS;
+}
+
+static Outcome check_options(const Options *options)
+{
+    const char *name = command_names[options->command];
+    bool shows = options->command == COMMAND_SHOW;
+    if (options->files.count == 0)
+        return complain(BAD_USAGE, "%s needs a .weft file", name);
+    if (shows != options->has_listing)
+        return complain(BAD_USAGE, "%s %s of --loops, --ir, --llvm and --asm", name,
+                        shows ? "needs one" : "takes none");
+    if (shows && options->outputs.count > 0)
+        return complain(BAD_USAGE, "show takes no -o; it prints to standard output");
+    if (options->command != COMMAND_BENCH && (options->json || options->seconds >= 0))
+        return complain(BAD_USAGE, "--json and --seconds are for bench, not %s", name);
+    if (options->command == COMMAND_RUN && options->outputs.count == 0)
+        return complain(BAD_USAGE, "run needs -o with a file to write");
+    return check_outputs(options->outputs);
+}
+
+Outcome parse_options(Options *options, int argc, char **argv)
+{
+    *options = (Options){.target = "host", .seconds = -1};
+    Words *lists[] = {&options->files, &options->bindings, &options->outputs};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        lists[i]->items = calloc((size_t)argc + 1, sizeof *lists[i]->items);
+        if (!lists[i]->items)
+            return complain(REFUSAL, "out of memory");
+    }
+    Outcome outcome = take_words(options, argc, argv);
+    if (outcome != SUCCESS || options->command == COMMAND_HELP || options->command == COMMAND_VERSION)
+        return outcome;
+    outcome = take_command(options);
+    if (outcome == SUCCESS)
+        outcome = check_options(options);
+    if (options->seconds < 0)
+        options->seconds = 1;
+    return outcome;
+}
+
+void free_options(Options *options)
+{
+    free(options->files.items);
+    free(options->bindings.items);
+    free(options->outputs.items);
+}

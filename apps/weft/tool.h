@@ -1,0 +1,61 @@
+/* The `weft` tool. */
+#ifndef WEFT_APPS_TOOL_H
+#define WEFT_APPS_TOOL_H
+
+#include <weft/weft.h>
+
+/* The tool's exit statuses, which most of its functions return after printing the cause. */
+typedef enum Outcome { SUCCESS, REFUSAL, BAD_USAGE } Outcome;
+
+typedef enum Command { COMMAND_RUN, COMMAND_BENCH, COMMAND_SHOW, COMMAND_HELP, COMMAND_VERSION } Command;
+
+typedef struct Words {
+    const char **items;
+    int count;
+} Words;
+
+typedef struct Numbers {
+    int32_t items[WF_MAX_RANK];
+    int count;
+} Numbers;
+
+typedef struct Options {
+    Command command;
+    Words files, bindings, outputs; /* a binding is NAME=VALUE */
+    Numbers size, min;
+    const char *target;
+    double seconds;
+    bool json, has_listing;
+    wf_listing listing;
+} Options;
+
+/* Free the options whatever the outcome. */
+Outcome parse_options(Options *options, int argc, char **argv);
+void free_options(Options *options);
+void print_help(void);
+
+/* A compiled pipeline, and the arguments that the options give it. */
+typedef struct Call {
+    const Options *options;
+    wf_pipeline *pipeline;
+    wf_argument *arguments;
+    wf_buffer **buffers; /* null for a scalar */
+    int count, first_output;
+} Call;
+
+/* Loads the inputs and makes the outputs. */
+Outcome bind_arguments(Call *call);
+Outcome save_outputs(const Call *call);
+void free_call(Call *call);
+
+/* Each takes a context that holds the options' files. */
+Outcome run(const Options *options, wf_context *context);
+Outcome bench(const Options *options, wf_context *context);
+Outcome show(const Options *options, wf_context *context);
+
+Outcome complain(Outcome outcome, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Prints the library's last error, with the source line if it has a place in one of the files. */
+Outcome report_last_error(const Options *options);
+
+#endif
