@@ -155,6 +155,14 @@ static Range halve(Range a, Range b, int rounding)
     return divide(range_add(range_add(a, b), exactly(rounding)), exactly(2));
 }
 
+static Range shifted_product(const Node *node, Range a, Range b)
+{
+    const Node *count = node->kids[2];
+    if (!is_const(count) || count->value < 0 || count->value > 62 || count->value > node->type.bits)
+        return UNBOUNDED;
+    return divide(range_mul(a, b), exactly((int64_t)1 << count->value));
+}
+
 static Range unwrapped_range(const Node *node)
 {
     Range a = node->count > 0 ? node->kids[0]->range : UNBOUNDED;
@@ -191,8 +199,10 @@ static Range unwrapped_range(const Node *node)
     case OP_SATURATING_SUB: return clamp(range_add(a, negate(b)), limits);
     case OP_HALVING_ADD: return halve(a, b, 0);
     case OP_ROUNDING_HALVING_ADD: return halve(a, b, 1);
+    case OP_MUL_SHIFT_RIGHT: return shifted_product(node, a, b);
     case OP_SUM: return linear_sum(node);
     case OP_RAMP: return range_add(a, range_mul(b, (Range){0, node->type.lanes - 1}));
+    case OP_EXTERN_BOUND: return type_range(TYPE_INT(32));
     case OP_REDUCE: return reduction(node, a);
     default: return UNBOUNDED;
     }
