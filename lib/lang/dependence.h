@@ -11,4 +11,11 @@ void stage_check_dependences(Arena *arena, const wf_stage *stage);
 /* Whether different iterations of that loop may touch one element of the stage's Func, and one of them write it. */
 bool stage_axis_collides(Arena *arena, const wf_stage *stage, int axis);
 
+/* Whether those loops, innermost first, visit the iterations that touch any one element in the definition's order. If
+ * not, `culprit` becomes a loop that is out of place. */
+bool stage_keeps_order(Arena *arena, const wf_stage *stage, const int *loops, int count, int *culprit);
+
+/* Fails the arena if the stage regroups a sum or a product of floats, which strict_float does not allow. */
+void stage_check_strict_float(Arena *arena, const wf_stage *stage);
+
 #endif

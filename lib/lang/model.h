@@ -106,6 +106,8 @@ struct wf_stage {
     VEC(Prefetch) prefetches;
     Place compute_with;
     bool atomic, allow_race_conditions;
+    bool is_factored;     /* rfactor has left it to merge partial results */
+    wf_site reorder_site; /* of the latest directive that moved a loop */
     Flag gpu_single_thread;
     wf_stage *general; /* that it is a specialization of */
 };
