@@ -1,0 +1,95 @@
+#include "case.h"
+
+#include "sketch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const layout_names[LAYOUT_COUNT] = {"dense",      "padded",  "packed",
+                                                       "transposed", "flipped", "mirrored"};
+
+static int any_extent(Sketch *sketch, const Func *func, int dim)
+{
+    static const int largest[][3] = {{70}, {37, 19}, {20, 9, 4}};
+    if (func->is_output && chance(sketch, 2))
+        return 0;
+    return between(sketch, 1, chance(sketch, 15) ? 3 : largest[func->rank - 1][dim]);
+}
+
+static void describe_buffer(Sketch *sketch, const Func *func, bool odd_layouts)
+{
+    Layout layout = odd_layouts ? (Layout)between(sketch, 0, LAYOUT_COUNT - 1) : LAYOUT_DENSE;
+    say(sketch, "//! buffer %s %s", func->name.text, layout_names[layout]);
+    for (int dim = 0; dim < func->rank && (func->is_output || func->has_own_size); dim++) {
+        int min = chance(sketch, 50) ? 0 : between(sketch, -9, 9), extent = any_extent(sketch, func, dim);
+        if (func->scatters[dim]) {
+            min = -SCATTER_REACH;
+            extent = 2 * SCATTER_REACH + extent % 4;
+        }
+        say(sketch, " %d:%d", min, extent);
+    }
+    say(sketch, "\n");
+}
+
+static char *capture(Sketch *sketch, void (*write)(Sketch *))
+{
+    char *text = NULL;
+    size_t length = 0;
+    sketch->out = open_memstream(&text, &length);
+    write(sketch);
+    fclose(sketch->out);
+    return text;
+}
+
+static void write_settings(Sketch *sketch)
+{
+    static const int threads[] = {1, 2, 3, 3, 4};
+    say(sketch, "//! threads %d\n", ANY_OF(sketch, threads));
+    bool odd_layouts = chance(sketch, 15);
+    for (const Func *func = sketch->funcs; func < sketch->funcs + sketch->func_count; func++)
+        if (func->is_output || func->stage_count == 0)
+            describe_buffer(sketch, func, odd_layouts);
+}
+
+char *case_generate(uint64_t seed)
+{
+    static Sketch sketch;
+    sketch = (Sketch){.random = scramble(seed + 1)};
+    char *algorithm = capture(&sketch, write_algorithm);
+    char *settings = capture(&sketch, write_settings);
+    char *schedule = capture(&sketch, write_schedule);
+    char *text = NULL;
+    if (asprintf(&text, "%s%s" SCHEDULE_MARK "%s", settings, algorithm, schedule) < 0)
+        give_up("cannot make a case");
+    free(algorithm);
+    free(settings);
+    free(schedule);
+    return text;
+}
+
+int case_threads(const char *text)
+{
+    static const char start[] = "//! threads ";
+    const char *line = strstr(text, start);
+    return line ? (int)strtol(line + strlen(start), NULL, 10) : 1;
+}
+
+bool case_buffer(const char *text, const char *name, Shape *shape)
+{
+    char start[160];
+    snprintf(start, sizeof start, "//! buffer %s ", name);
+    char *at = strstr(text, start);
+    if (!at)
+        return false;
+    at += strlen(start);
+    for (Layout layout = 0; layout < LAYOUT_COUNT; layout++)
+        if (strncmp(at, layout_names[layout], strlen(layout_names[layout])) == 0)
+            shape->layout = layout;
+    at += strcspn(at, " \n");
+    int dim = 0;
+    for (; dim < shape->rank && *at == ' '; dim++) {
+        shape->region.min[dim] = (int32_t)strtol(at, &at, 10);
+        shape->region.extent[dim] = *at == ':' ? (int32_t)strtol(at + 1, &at, 10) : 0;
+    }
+    return dim > 0;
+}

@@ -1,0 +1,204 @@
+#include "trial.h"
+
+#include "case.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <weft/pipeline.h>
+#include <weft/text.h>
+
+enum { MAX_ARGUMENTS = 32 };
+
+const char *const verdict_names[VERDICT_COUNT] = {
+    "right", "schedule refused", "size refused", "wrong result", "error", "crash", "hang"};
+
+typedef struct Trial {
+    const char *text, *schedule;
+    Outcome *outcome;
+    int count;
+    const wf_parameter *parameters[MAX_ARGUMENTS];
+    Shape shapes[MAX_ARGUMENTS];
+    bool is_exact[MAX_ARGUMENTS]; /* an input that is just as large as it needs to be */
+    Array expected[MAX_ARGUMENTS];
+} Trial;
+
+static _Noreturn void conclude(Trial *trial, Verdict verdict, const char *message)
+{
+    trial->outcome->verdict = verdict;
+    snprintf(trial->outcome->message, sizeof trial->outcome->message, "%s", message);
+    _exit(0);
+}
+
+static bool mentions(const char *text, const char *const *words)
+{
+    while (*words && !strstr(text, *words))
+        words++;
+    return *words;
+}
+
+static wf_pipeline *compile(Trial *trial, const char *target, bool scheduled)
+{
+    static const char *const floats[] = {"f16", "f32", "f64", "random_float", NULL};
+    char features[128];
+    snprintf(features, sizeof features, "%s%s", target, mentions(trial->text, floats) ? "-strict_float" : "");
+    wf_context *context = wf_context_new();
+    wf_parse_named(context, "case", trial->text,
+                   scheduled ? strlen(trial->text) : (size_t)(trial->schedule - trial->text));
+    wf_pipeline *pipeline = wf_compile_array(context, features, NULL, 0);
+    wf_context_free(context);
+    if (pipeline)
+        return pipeline;
+    bool is_refusal = scheduled && wf_last_status() != WF_ERROR_INTERNAL && strstr(wf_last_error(), "schedule");
+    conclude(trial, is_refusal ? VERDICT_SCHEDULE_REFUSED : VERDICT_ERROR, wf_last_error());
+}
+
+static void read_shapes(Trial *trial, const wf_pipeline *pipeline)
+{
+    trial->count = wf_pipeline_parameter_count(pipeline);
+    if (trial->count > MAX_ARGUMENTS)
+        conclude(trial, VERDICT_ERROR, "the case has too many arguments");
+    for (int i = 0; i < trial->count; i++) {
+        const wf_parameter *parameter = trial->parameters[i] = wf_pipeline_parameter(pipeline, i);
+        trial->shapes[i] = (Shape){.type = parameter->type, .rank = parameter->rank};
+        bool has_region = case_buffer(trial->text, parameter->name, &trial->shapes[i]);
+        trial->is_exact[i] = parameter->kind == WF_PARAMETER_INPUT && !has_region;
+    }
+}
+
+typedef struct Run {
+    wf_argument arguments[MAX_ARGUMENTS];
+    Array arrays[MAX_ARGUMENTS];
+} Run;
+
+/* The margin is added around each exact input. */
+static void prepare_run(const Trial *trial, Run *run, bool dense, int margin)
+{
+    for (int i = 0; i < trial->count; i++) {
+        run->arguments[i] = wf_argument_default();
+        if (trial->parameters[i]->kind == WF_PARAMETER_SCALAR)
+            continue;
+        Shape shape = trial->shapes[i];
+        shape.layout = dense ? LAYOUT_DENSE : shape.layout;
+        for (int dim = 0; dim < shape.rank && trial->is_exact[i]; dim++) {
+            shape.region.min[dim] -= margin;
+            shape.region.extent[dim] += 2 * margin;
+        }
+        run->arrays[i] = array_new(shape);
+        run->arguments[i] = wf_argument_buffer(run->arrays[i].buffer);
+        if (trial->parameters[i]->kind == WF_PARAMETER_INPUT)
+            array_fill(&run->arrays[i], trial->parameters[i]->name);
+    }
+}
+
+static wf_status fit_inputs(Trial *trial, wf_pipeline *pipeline)
+{
+    Run run;
+    wf_region regions[MAX_ARGUMENTS];
+    prepare_run(trial, &run, true, 0);
+    wf_status status = wf_query_bounds_array(pipeline, regions, run.arguments, trial->count);
+    for (int i = 0; i < trial->count && status == WF_OK; i++)
+        if (trial->is_exact[i])
+            trial->shapes[i].region = regions[i];
+    return status;
+}
+
+/* The evaluator makes reads that simplification removes, as in `a * 0`, so it may need larger inputs. */
+static void find_expected(Trial *trial, wf_pipeline *evaluator)
+{
+    Run run;
+    wf_status status = WF_ERROR_BOUNDS;
+    for (int margin = 0; margin < 150 && status == WF_ERROR_BOUNDS; margin = margin * 2 + 8) {
+        prepare_run(trial, &run, true, margin);
+        status = wf_run_array(evaluator, run.arguments, trial->count);
+    }
+    if (status != WF_OK)
+        conclude(trial, VERDICT_ERROR, wf_last_error());
+    memcpy(trial->expected, run.arrays, sizeof run.arrays);
+}
+
+static wf_status run_and_compare(Trial *trial, wf_pipeline *pipeline, bool dense)
+{
+    Run run;
+    prepare_run(trial, &run, dense, 0);
+    wf_status status = wf_run_array(pipeline, run.arguments, trial->count);
+    for (int i = 0; i < trial->count && status == WF_OK; i++) {
+        char difference[128], message[512];
+        if (trial->parameters[i]->kind == WF_PARAMETER_OUTPUT &&
+            !array_matches(&run.arrays[i], &trial->expected[i], difference, sizeof difference)) {
+            snprintf(message, sizeof message, "%s, argument %d: %s", trial->parameters[i]->name, i, difference);
+            conclude(trial, VERDICT_WRONG, message);
+        }
+    }
+    return status;
+}
+
+static bool may_refuse(const Trial *trial, wf_status status)
+{
+    static const char *const demands[] = {"round_up", "shift_inwards", "bound", "fold_storage", "set_", NULL};
+    return (status == WF_ERROR_BOUNDS || status == WF_ERROR_SCHEDULE) && mentions(trial->schedule, demands);
+}
+
+static _Noreturn void try_case(Trial *trial, const char *target)
+{
+    Outcome *outcome = trial->outcome;
+    wf_set_thread_count(case_threads(trial->text));
+    guard_memory(true);
+    outcome->activity = "compiling for interp";
+    wf_pipeline *evaluator = compile(trial, "interp", false);
+    read_shapes(trial, evaluator);
+    outcome->activity = "compiling with the schedule";
+    wf_pipeline *scheduled = compile(trial, target, true);
+    outcome->activity = "compiling without the schedule";
+    wf_pipeline *plain = compile(trial, target, false);
+
+    outcome->activity = "asking for bounds";
+    if (fit_inputs(trial, plain) != WF_OK)
+        conclude(trial, VERDICT_ERROR, wf_last_error());
+    outcome->activity = "running on interp";
+    find_expected(trial, evaluator);
+    outcome->activity = "running without the schedule";
+    if (run_and_compare(trial, plain, true) != WF_OK)
+        conclude(trial, VERDICT_ERROR, wf_last_error());
+
+    outcome->activity = "running with the schedule";
+    wf_status status = run_and_compare(trial, scheduled, false);
+    if (may_refuse(trial, status) && fit_inputs(trial, scheduled) == WF_OK)
+        status = run_and_compare(trial, scheduled, false);
+    guard_memory(false);
+    if (status == WF_OK)
+        status = run_and_compare(trial, scheduled, false);
+    if (status != WF_OK)
+        conclude(trial, may_refuse(trial, status) ? VERDICT_SIZE_REFUSED : VERDICT_ERROR, wf_last_error());
+    conclude(trial, VERDICT_RIGHT, "");
+}
+
+Outcome run_trial(const char *text, Conditions conditions)
+{
+    Outcome *shared = shared_memory(sizeof *shared);
+    *shared = (Outcome){.verdict = VERDICT_CRASH, .activity = "starting"};
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0) {
+        const char *mark = strstr(text, SCHEDULE_MARK);
+        Trial trial = {.text = text, .schedule = mark ? mark : text + strlen(text), .outcome = shared};
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        alarm(conditions.seconds);
+        try_case(&trial, conditions.target);
+    }
+    int status = 0;
+    if (child < 0 || waitpid(child, &status, 0) != child)
+        give_up("cannot run a case");
+    Outcome outcome = *shared;
+    munmap(shared, sizeof *shared);
+    if (status != 0) {
+        outcome.verdict = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM ? VERDICT_HANG : VERDICT_CRASH;
+        snprintf(outcome.message, sizeof outcome.message, "%s",
+                 WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited");
+    }
+    return outcome;
+}
