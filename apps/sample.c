@@ -104,7 +104,8 @@ static Colour lake(const float *tops, float x, float y)
 {
     float near = y - SHORE, ripple = rough((x - SUN_X) * 5 / (near + 0.25f), 26 / (near + 0.12f), 3);
     Colour mirrored = scenery(tops, x, SHORE - 1.15f * near + 0.2f * ripple * near);
-    return mix(mirrored, (Colour){0.09f, 0.14f, 0.30f}, 0.2f + 0.9f * near + 0.2f * ripple);
+    Colour tinted = {mirrored.r * 0.95f, mirrored.g * 0.88f, mirrored.b * 0.9f};
+    return mix(tinted, (Colour){0.12f, 0.12f, 0.28f}, 0.14f + 0.3f * ripple);
 }
 
 static uint8_t to_sample(float level)

@@ -1,5 +1,14 @@
 # One executable for each Criterion file: 'ir/range' is test/ir/range.c, built as test/ir-range.
 criterion_tests = [
+  'io/files',
+  'runtime/buffers',
+  'runtime/calls',
+  'runtime/memory',
+]
+
+# Plain programs that print TAP. They also run under ThreadSanitizer, which Criterion cannot.
+thread_tests = [
+  'runtime/threads',
 ]
 
 # Code that several tests share. A test links only the files that it uses.
@@ -19,4 +28,30 @@ helpers = declare_dependency(
 foreach topic : criterion_tests
   name = topic.replace('/', '-')
   test(name, executable(name, topic + '.c', dependencies: helpers), args: '--tap=-', protocol: 'tap', timeout: 600)
+endforeach
+
+thread_programs = []
+foreach topic : thread_tests
+  name = topic.replace('/', '-')
+  program = executable(name, topic + '.c', dependencies: weft_internal_dep)
+  test(name, program, protocol: 'tap', suite: 'threads', timeout: 600)
+  thread_programs += program
+endforeach
+alias_target('thread-tests', thread_programs)
+
+# These need NumPy.
+python = find_program('python3')
+script_options = {'protocol': 'tap', 'timeout': 900, 'workdir': meson.current_source_dir()}
+test('tool', python, args: ['-B', 'tool.py', weft_tool.full_path(), sharpen.full_path()], depends: [weft_tool, sharpen],
+     kwargs: script_options)
+
+foreach name, words : {
+  'core': ['core', '--target', 'host-verify'],
+  'reductions': ['reductions', '--target', 'host-verify'],
+  'storage': ['storage', '--target', 'host-verify'],
+  'mistakes': ['pitfalls', 'refusals', '--target', 'host-verify'],
+  'interp': ['core', 'reductions', 'storage', 'pitfalls', '--target', 'interp', '--no-refusals'],
+}
+  test('conformance-' + name, python, args: ['-B', '-m', 'conformance', weft_tool.full_path(), words],
+       depends: weft_tool, priority: 1, kwargs: script_options)
 endforeach

@@ -1,0 +1,189 @@
+"""The `weft` tool and the sharpen app as users meet them: tool.py WEFT SHARPEN"""
+
+import contextlib
+import json
+import re
+import shlex
+import sys
+import tempfile
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+import tap
+
+WEFT, SHARPEN = (str(Path(word).resolve()) for word in sys.argv[1:])
+
+FILES = {
+    "copy.weft": "input src(x, y, c): u8;\ncopy(x, y, c) = src(x, y, c);\noutput copy;\n",
+    "grey.weft": "input src(x, y): f32;\ncopy(x, y) = src(x, y);\noutput copy;\n",
+    "pair.weft": "pair(x, y) = {x, u8(y)};\noutput pair;\n",
+    "rows.weft": "pair.parallel(y).vectorize(x, 4);\n",
+    "params.weft": "param a: i8 = 1; param b: f64 = 2; param on: bool = false; param big: u64 = 0;\n"
+    "f() = {a, b, on, big};\noutput f;\n",
+}
+PICTURE = np.random.default_rng(1).integers(0, 256, (3, 6, 7), dtype=np.uint8)
+FOUR_OUTPUTS = "-o a.npy -o b.npy -o c.npy -o d.npy"
+
+
+def succeed(line: str, program: str = WEFT) -> str:
+    done = tap.execute([program, *shlex.split(line)])
+    assert (done.returncode, done.stderr) == (0, ""), done
+    return done.stdout
+
+
+def refuse(line: str, words: str, status: int = 1, program: str = WEFT) -> list[str]:
+    before = set(Path().iterdir())
+    done = tap.execute([program, *shlex.split(line)])
+    assert (done.returncode, done.stdout) == (status, ""), done
+    assert words in done.stderr.partition("\n")[0], done
+    assert set(Path().iterdir()) == before, "a file was left"
+    return done.stderr.splitlines()
+
+
+def assert_holds(path: str, expected: np.ndarray) -> None:
+    got = np.load(path)
+    assert got.dtype == expected.dtype and np.array_equal(got, expected), got
+
+
+def test_help_and_version() -> None:
+    assert succeed("--help").startswith("Usage: weft run")
+    assert succeed("run -h") == succeed("--help")
+    assert re.fullmatch(r"weft \d+\.\d+\.\d+\n", succeed("--version"))
+
+
+def test_bad_usage() -> None:
+    for line, words in {
+        "": "a command is needed",
+        "fly pair.weft": "'fly'",
+        "run -o a.npy": ".weft file",
+        "run pair.weft": "-o",
+        "run pair.weft -o": "-o needs a value",
+        "run pair.weft -o a.npy -o a.npy": "twice",
+        "run pair.weft --fast": "--fast",
+        "run pair.weft -q": "-q",
+        "run pair.weft --size 3x": "'3x'",
+        "run pair.weft --size 3x-1": "'3x-1'",
+        "run pair.weft --size 9999999999": "'9999999999'",
+        "run pair.weft --min a": "'a'",
+        "run pair.weft --json": "for bench",
+        "run copy.weft src=in.npy src=in.npy -o a.npy": "twice",
+        "bench pair.weft --seconds nan": "'nan'",
+        "show pair.weft": "--loops",
+        "show pair.weft --ir --asm": "only one",
+    }.items():
+        refuse(line, words, status=2)
+
+
+def test_words_come_in_any_order() -> None:
+    succeed("-o a.npy --min -2,5 run pair.weft --size=3x2 rows.weft -o b.npy")
+    assert_holds("a.npy", np.array([[-2, -1, 0]] * 2, np.int32))
+    assert_holds("b.npy", np.array([[5] * 3, [6] * 3], np.uint8))
+
+
+def test_params_take_values_and_defaults() -> None:
+    for words, expected in {
+        "": [1, 2, False, 0],
+        "a=-128 b=1e-3 on=true big=0xffffffffffffffff": [-128, 1e-3, True, 2**64 - 1],
+        "a=010 b=1.5f on=1": [10, 1.5, True, 0],
+    }.items():
+        succeed(f"run params.weft {words} {FOUR_OUTPUTS}")
+        assert [np.load(f"{name}.npy").item() for name in "abcd"] == expected
+
+
+def test_bad_params_are_refused() -> None:
+    for word in ("a=128", "a=1.5", "a=", "b=fast", "b=1e999", "on=2", "big=-1", "big=18446744073709551616", "other=1"):
+        refuse(f"run params.weft {word} {FOUR_OUTPUTS}", f" {word.partition('=')[0]}")
+
+
+def test_arrays_load_however_numpy_stored_them() -> None:
+    array = np.arange(12, dtype=np.float32).reshape(3, 4)
+    for stored, version in ((np.asfortranarray(array), (1, 0)), (array.astype(">f4"), (2, 0)), (array, (3, 0))):
+        with open("my array.NPY", "wb") as file:
+            np.lib.format.write_array(file, stored, version)
+        succeed("run grey.weft 'src=my array.NPY' -o out.npy")
+        assert_holds("out.npy", array)
+
+
+def test_pictures_are_scaled_to_the_input_and_back() -> None:
+    succeed("run copy.weft src=in.npy --size 7x6x1 -o eight.png")
+    succeed("run grey.weft src=eight.png -o levels.npy")
+    assert_holds("levels.npy", PICTURE[0] / np.float32(255))
+    succeed("run grey.weft src=eight.png -o sixteen.png")
+    succeed("run copy.weft src=sixteen.png -o back.npy")
+    assert_holds("back.npy", PICTURE[:1])
+
+
+def test_bad_inputs_are_refused() -> None:
+    succeed("run copy.weft src=in.npy -o colour.png")
+    Path("short.png").write_bytes(Path("colour.png").read_bytes()[:-20])
+    refuse("run copy.weft -o a.npy", "src")
+    refuse("run absent.weft -o a.npy", "absent.weft")
+    refuse("run copy.weft src=absent.png -o a.npy", "absent.png")
+    refuse("run copy.weft src=short.png -o a.npy", "truncated")
+    refuse("run grey.weft src=colour.png -o a.npy", "3 channels")
+    refuse("run grey.weft src=in.npy -o a.npy", "holds u8")
+    refuse("run copy.weft src=in.npy --size 8x6x3 -o a.npy", "src")
+    refuse("run copy.weft src=in.npy --target abacus -o a.npy", "abacus")
+
+
+def test_bad_outputs_leave_no_file() -> None:
+    refuse("run pair.weft -o a.npy -o b.npy", "--size")
+    refuse("run pair.weft --size 4 -o a.npy -o b.npy", "2 dimensions")
+    refuse("run pair.weft --size 4x4 -o a.npy", "2 -o")
+    refuse("run pair.weft --size 4x4 -o a.npy -o b.gif", "b.gif")
+    refuse("run pair.weft --size 4x4 -o a.npy -o absent/b.npy", "absent/b.npy")
+    refuse("run pair.weft --size 4x0 -o a.npy -o b.png", "empty")
+    refuse("run pair.weft --size 4x4 --min 2147483647,0 -o a.npy -o b.npy", "i32")
+    refuse("run pair.weft --size 100000000x100000000 -o a.npy -o b.npy", "memory")
+
+
+def test_a_refusal_points_at_the_source() -> None:
+    for before, line in ((b"// one\r\n", 2), (b"\xef\xbb\xbf", 1)):
+        Path("bad.weft").write_bytes(before + "\tf(x) = /* é */ nope;\r\n".encode())
+        lines = refuse("run pair.weft bad.weft --size 1 -o a.npy", "nope")
+        assert lines[0].startswith(f"bad.weft:{line}:"), lines
+        assert lines[1:3] == ["    \tf(x) = /* é */ nope;", "    \t" + " " * 15 + "^"], lines
+
+
+def test_bench_reports_and_saves() -> None:
+    figures = json.loads(succeed("bench copy.weft src=in.npy --seconds 0 --json --no-cache -o out.npy"))
+    assert figures["compile_ms"] > 0 and 0 < figures["run_ms_min"] <= figures["run_ms_median"]
+    assert_holds("out.npy", PICTURE)
+    assert "median" in succeed("bench pair.weft --size 4x4 --seconds 0.01")
+
+
+def test_show_prints_each_listing() -> None:
+    for listing, word in {"loops": "parallel", "ir": "pair", "llvm": "define", "asm": "ret"}.items():
+        assert word in succeed(f"show pair.weft rows.weft --{listing}")
+
+
+def test_sharpen_is_an_unsharp_mask_that_keeps_alpha() -> None:
+    picture = np.random.default_rng(2).integers(0, 65536, (4, 21, 45), dtype=np.uint16)
+    np.save("rgba.npy", picture)
+    assert "compile" in succeed("rgba.npy sharp.npy", SHARPEN)
+    soft = np.pad(picture.astype(float), ((0, 0), (3, 3), (3, 3)), "edge")
+    for axis in (1, 2):
+        soft = np.apply_along_axis(np.convolve, axis, soft, np.array([1, 6, 15, 20, 15, 6, 1]) / 64, "valid")
+    expected = np.clip(picture + 1.5 * (picture - soft), 0, 65535)
+    sharp = np.load("sharp.npy")
+    assert np.abs(sharp[:3] - expected[:3]).max() < 0.6 and np.array_equal(sharp[3], picture[3])
+    refuse("absent.jpg out.png", "absent.jpg", program=SHARPEN)
+
+
+def fault_of(test: Callable[[], None]) -> str | None:
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for name, text in FILES.items():
+            Path(name).write_text(text)
+        np.save("in.npy", PICTURE)
+        try:
+            test()
+        except Exception:
+            return traceback.format_exc()
+    return None
+
+
+TESTS = {name: test for name, test in globals().items() if name.startswith("test_")}
+sys.exit(tap.report((name, fault_of(test)) for name, test in TESTS.items()))
