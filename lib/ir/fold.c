@@ -72,12 +72,6 @@ static const Node *fold_integers(Ir *ir, Op op, Type type, const Node *const *ki
     case OP_DIV_ROUND_TO_ZERO: return wrapped(ir, type, b ? a / b : 0);
     case OP_MOD_ROUND_TO_ZERO: return wrapped(ir, type, b ? a % b : 0);
     case OP_NEG: return wrapped(ir, type, -a);
-    case OP_MIN: return a < b ? kids[0] : kids[1];
-    case OP_MAX: return a > b ? kids[0] : kids[1];
-    case OP_EQ: return node_int(ir, type, a == b);
-    case OP_NE: return node_int(ir, type, a != b);
-    case OP_LT: return node_int(ir, type, a < b);
-    case OP_LE: return node_int(ir, type, a <= b);
     case OP_AND: return wrapped(ir, type, a & b);
     case OP_OR: return wrapped(ir, type, a | b);
     case OP_XOR: return wrapped(ir, type, a ^ b);
@@ -111,12 +105,6 @@ static const Node *fold_floats(Ir *ir, Op op, Type type, const Node *const *kids
     case OP_DIV: return node_float(ir, type, a / b);
     case OP_MOD: return node_float(ir, type, a - round_to_type(type, b * floor(round_to_type(type, a / b))));
     case OP_NEG: return node_float(ir, type, -a);
-    case OP_MIN: return a < b ? kids[0] : kids[1];
-    case OP_MAX: return a > b ? kids[0] : kids[1];
-    case OP_EQ: return node_int(ir, type, a == b);
-    case OP_NE: return node_int(ir, type, a != b);
-    case OP_LT: return node_int(ir, type, a < b);
-    case OP_LE: return node_int(ir, type, a <= b);
     case OP_ABS: return node_float(ir, type, fabs(a));
     case OP_ABSD: return node_float(ir, type, fabs(a - b));
     case OP_FLOOR: return node_float(ir, type, floor(a));
@@ -161,6 +149,16 @@ static const Node *fold_reinterpret(Ir *ir, Type type, const Node *a)
     return (float_to_bits(type, result->real) ^ bits) << (64 - type.bits) ? NULL : result;
 }
 
+static bool is_less(const Node *a, const Node *b)
+{
+    return is_float(a->type) ? a->real < b->real : exact(a) < exact(b);
+}
+
+static bool is_equal(const Node *a, const Node *b)
+{
+    return is_float(a->type) ? a->real == b->real : a->value == b->value;
+}
+
 const Node *fold(Ir *ir, Op op, Type type, int64_t value, const Node *const *kids, int count)
 {
     (void)value;
@@ -169,9 +167,15 @@ const Node *fold(Ir *ir, Op op, Type type, int64_t value, const Node *const *kid
             return NULL;
     if (count == 0)
         return NULL;
-    const Node *a = kids[0];
+    const Node *a = kids[0], *b = kids[count - 1];
     switch (op) {
     case OP_LIKELY: return a;
+    case OP_MIN: return is_less(a, b) ? a : b;
+    case OP_MAX: return is_less(b, a) ? a : b;
+    case OP_EQ: return node_int(ir, type, is_equal(a, b));
+    case OP_NE: return node_int(ir, type, !is_equal(a, b));
+    case OP_LT: return node_int(ir, type, is_less(a, b));
+    case OP_LE: return node_int(ir, type, is_less(a, b) || is_equal(a, b));
     case OP_SELECT: return kids[a->value ? 1 : 2];
     case OP_CAST: return fold_cast(ir, type, a);
     case OP_SATURATE: return saturated(ir, type, is_float(a->type) ? whole_part(a->real) : exact(a));

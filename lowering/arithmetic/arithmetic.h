@@ -5,7 +5,7 @@
 #include "ir/node.h"
 #include "ir/target.h"
 
-/* The operation on lowered operands, with no SOURCE arithmetic left in it. Any other is made as it is. */
+/* The operation on lowered operands, with no SOURCE arithmetic left in it. Others that have operands are just made. */
 const Node *spell_out(Ir *ir, Op op, Type type, int64_t value, const Node *const *kids, int count);
 
 /* A statement with its floats contracted and regrouped, except those that an index in it depends on. Given a whole

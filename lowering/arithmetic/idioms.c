@@ -53,11 +53,11 @@ static const Node *rounded_operand(const Node *shift)
 static const Node *average(Ir *ir, const Node *shift)
 {
     const Node *sum = shift->kids[0], *rounded = rounded_operand(shift);
-    sum = rounded && is_exact(rounded, OP_ADD) ? rounded : sum;
+    bool rounds = rounded && is_exact(rounded, OP_ADD);
+    sum = rounds ? rounded : sum;
     if (constant_count(shift) != 1 || !is_exact(sum, OP_ADD))
         return NULL;
     const Node *terms[] = {sum->kids[0], sum->kids[1]};
-    bool rounds = sum == rounded;
     for (int i = 0; i < 2 && !rounds; i++) {
         const Node *bare = without_constant(terms[i], 1);
         rounds = bare != NULL;

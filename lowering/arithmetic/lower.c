@@ -6,7 +6,7 @@
 typedef struct Pass {
     Rewriter rewriter;
     const Target *target;
-    const Use *uses;
+    const Map *uses;
 } Pass;
 
 static bool is_sum(const Node *node)
@@ -18,8 +18,8 @@ static bool is_sum(const Node *node)
 static const Node *keep_sum(Pass *pass, const Node *sum)
 {
     for (int i = 0; i < 2; i++)
-        if (is_sum(sum->kids[i]) && pass->uses[sum->kids[i]->id].count == 1)
-            rewrite_as(&pass->rewriter, sum->kids[i], keep_sum(pass, sum->kids[i]));
+        if (is_sum(sum->kids[i]) && !use_of(pass->uses, sum->kids[i])->shared)
+            rewrite_as(&pass->rewriter, sum->kids[i], recognise_idiom(pass->rewriter.ir, keep_sum(pass, sum->kids[i])));
     return rewrite_kids(&pass->rewriter, sum);
 }
 

@@ -56,43 +56,44 @@ static int bits_wanted_of_operands(const Node *node, int wanted)
     return is_modular(node) || node->op == OP_CAST ? wanted : ALL_BITS;
 }
 
-static void list_nodes(Arena *arena, Use *uses, Nodes *order, const Node *node)
+static void list_nodes(Arena *arena, Map *uses, Nodes *order, const Node *node)
 {
-    if (uses[node->id].count) {
-        uses[node->id].count = 2;
+    Use *use = use_of(uses, node);
+    if (use) {
+        use->shared = true;
         return;
     }
-    uses[node->id].count = 1;
+    map_put(arena, uses, node, NEW(arena, Use));
     for (int i = 0; i < node->count; i++)
         list_nodes(arena, uses, order, node->kids[i]);
     PUSH(arena, *order, node);
 }
 
-const Use *survey_uses(Ir *ir, const Node *root)
+const Map *survey_uses(Ir *ir, const Node *root)
 {
-    Use *uses = NEW_ARRAY(&ir->arena, Use, root->id + 1);
+    Map *uses = NEW(&ir->arena, Map);
     Nodes order = {0};
     list_nodes(&ir->arena, uses, &order, root);
-    uses[root->id].bits = ALL_BITS;
+    use_of(uses, root)->bits = ALL_BITS;
     for (int at = order.count - 1; at >= 0; at--) {
         const Node *node = order.at[at];
-        int wanted = bits_wanted_of_operands(node, uses[node->id].bits);
+        Use own = *use_of(uses, node);
+        int wanted = bits_wanted_of_operands(node, own.bits);
         bool accesses = node->op == OP_LOAD || node->op == OP_STORE;
         for (int i = 0; i < node->count; i++) {
-            const Node *kid = node->kids[i];
-            Use *use = &uses[kid->id];
-            use->bits = (uint8_t)max64(use->bits, wanted);
-            use->in_index |= accesses ? i == 1 : uses[node->id].in_index && same_type(kid->type, node->type);
+            Use *use = use_of(uses, node->kids[i]);
+            use->bits = (int)max64(use->bits, wanted);
+            use->in_index |= accesses ? i == 1 : own.in_index && same_type(node->kids[i]->type, node->type);
             use->reduced |= node->op == OP_REDUCE;
         }
     }
     return uses;
 }
 
-bool is_malleable(const Use *uses, const Node *node)
+bool is_malleable(const Map *uses, const Node *node)
 {
     Type type = is_comparison(node) ? node->kids[0]->type : node->type;
-    return type.lanes > 1 && is_integer(type) && !uses[node->id].in_index && !uses[node->id].reduced;
+    return type.lanes > 1 && is_integer(type) && !use_of(uses, node)->in_index && !use_of(uses, node)->reduced;
 }
 
 static bool fits_bits(Range range, int bits)
@@ -134,13 +135,13 @@ static Range working_range(const Node *node)
     return range;
 }
 
-Type narrowest_type(const Target *target, const Use *uses, const Node *node, const Node *const *kids)
+Type narrowest_type(const Target *target, const Map *uses, const Node *node, const Node *const *kids)
 {
     if (!is_malleable(uses, node) || !(is_modular(node) || ignores_type(node)))
         return TYPE_VOID;
     Type type = is_modular(node) ? node->type : node->kids[0]->type;
     Range range = working_range(node);
-    int wanted = uses[node->id].bits, least = least_bits(target, node, kids);
+    int wanted = use_of(uses, node)->bits, least = least_bits(target, node, kids);
     wanted = is_modular(node) ? wanted : bits_wanted_of_operands(node, wanted);
     for (int bits = 8; bits < type.bits; bits *= 2) {
         if (bits < least || !(wanted <= bits || fits_bits(range, bits)))

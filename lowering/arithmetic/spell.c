@@ -100,7 +100,7 @@ static const Node *widening(Ir *ir, Op op, Type type, const Node *const *kids)
 
 const Node *spell_out(Ir *ir, Op op, Type type, int64_t value, const Node *const *kids, int count)
 {
-    const Node *a = count ? kids[0] : NULL;
+    const Node *a = kids[0];
     switch (op) {
     case OP_GT: return make_lt(ir, kids[1], a);
     case OP_GE: return make_le(ir, kids[1], a);

@@ -9,27 +9,32 @@
 
 /* What the users of a node want of it. */
 typedef struct Use {
-    uint8_t count; /* of users, up to 2 */
-    uint8_t bits;  /* only this many low bits of an integer matter */
+    int bits;      /* only this many low bits of an integer matter */
+    bool shared;   /* it has more than one */
     bool in_index; /* its shape tells the back end how memory is accessed */
     bool reduced;  /* a REDUCE takes it, and the two may be one instruction */
 } Use;
 
-/* Indexed by the id of any node under `root`. */
-const Use *survey_uses(Ir *ir, const Node *root);
+/* From every node under `root` to its Use. */
+const Map *survey_uses(Ir *ir, const Node *root);
+
+static inline Use *use_of(const Map *uses, const Node *node)
+{
+    return map_get(uses, node);
+}
 
 /* Whether it is an integer vector, or a comparison of two, that may take another form. */
-bool is_malleable(const Use *uses, const Node *node);
+bool is_malleable(const Map *uses, const Node *node);
 
 /* A sum with equal coefficients multiplied once and its uniform terms added as scalars; null if that gains nothing. */
-const Node *factor_sum(Rewriter *rewriter, const Use *uses, const Node *sum);
+const Node *factor_sum(Rewriter *rewriter, const Map *uses, const Node *node);
 
 /* The fixed-point operation that the node spells out, or else the node. */
 const Node *recognise_idiom(Ir *ir, const Node *node);
 
 /* The narrowest type that computes as much of `node` as its users want, given its operands' new forms.
  * Void if none is narrower than its own. */
-Type narrowest_type(const Target *target, const Use *uses, const Node *node, const Node *const *kids);
+Type narrowest_type(const Target *target, const Map *uses, const Node *node, const Node *const *kids);
 
 /* An integer operand with the bounds that it had before it was rewritten, which may be tighter than its own. */
 typedef struct Operand {

@@ -8,7 +8,7 @@ typedef struct Term {
 
 typedef struct Sum {
     Rewriter *rewriter;
-    const Use *uses;
+    const Map *uses;
     VEC(Term *) terms;
     Map by_value;
     const Node *uniform; /* the total of the terms that are the same in all lanes */
@@ -36,7 +36,7 @@ static void gather_operands(Sum *sum, const Node *node, uint64_t sign)
 {
     for (int i = 0; i < 2; i++) {
         const Node *kid = node->kids[i];
-        bool alone = sum->uses[kid->id].count == 1;
+        bool alone = !use_of(sum->uses, kid)->shared;
         sign = i == 1 && node->op == OP_SUB ? -sign : sign;
         if (alone && (kid->op == OP_ADD || kid->op == OP_SUB))
             gather_operands(sum, kid, sign);
@@ -82,7 +82,7 @@ static Groups group_terms(Sum *sum, Type type)
     return groups;
 }
 
-const Node *factor_sum(Rewriter *rewriter, const Use *uses, const Node *node)
+const Node *factor_sum(Rewriter *rewriter, const Map *uses, const Node *node)
 {
     Ir *ir = rewriter->ir;
     Sum sum = {.rewriter = rewriter, .uses = uses, .uniform = node_int(ir, node->type, 0)};
