@@ -13,6 +13,7 @@ compiler_sources += files(
   'llvm/machine.c',
   'llvm/memory.c',
   'llvm/statements.c',
+  'llvm/transposes.c',
   'llvm/unit.c',
   'llvm/values.c',
   'llvm/x86.c',

@@ -4,6 +4,11 @@ criterion_tests = [
   'runtime/buffers',
   'runtime/calls',
   'runtime/memory',
+  'targets/accesses',
+  'targets/instructions',
+  'targets/names',
+  'targets/operations',
+  'targets/statements',
 ]
 
 # Plain programs that print TAP. They also run under ThreadSanitizer, which Criterion cannot.
@@ -13,6 +18,7 @@ thread_tests = [
 
 # Code that several tests share. A test links only the files that it uses.
 helper_sources = files(
+  'targets/lab.c',
 )
 
 helpers = declare_dependency(

@@ -1,11 +1,6 @@
 /* Operations on values of any type and lanes. */
 #include "targets/llvm/emitter.h"
 
-static bool is_f16(Type type)
-{
-    return is_float(type) && type.bits == 16;
-}
-
 /* An f32 has so many more digits that rounding its result to f16 is as good as computing in f16. */
 static Value as_f32(Emitter *e, Value a)
 {
@@ -146,13 +141,15 @@ Value ll_binary(Emitter *e, Op op, Value a, Value b)
         Value wide = as_f32(e, a), result = float_binary(e, op, wide, as_f32(e, b));
         return is_float(result.type) ? ll_cast(e, result, a.type) : result;
     }
+    Value special = a.type.lanes > 1 ? e->isa->binary(e, op, a, b) : NO_VALUE;
+    if (special.ref)
+        return special;
     if (is_float(a.type))
         return float_binary(e, op, a, b);
     /* LLVM folds constants through instructions, but not through these intrinsics, and fast selection lacks them. */
     if ((op == OP_MIN || op == OP_MAX) && a.type.lanes == 1)
         return ll_select(e, op == OP_MIN ? integer_binary(e, OP_LT, a, b) : integer_binary(e, OP_LT, b, a), a, b);
-    Value special = a.type.lanes > 1 ? e->isa->binary(e, op, a, b) : NO_VALUE;
-    return special.ref ? special : integer_binary(e, op, a, b);
+    return integer_binary(e, op, a, b);
 }
 
 Value ll_with(Emitter *e, Op op, Value a, int64_t constant)

@@ -130,6 +130,13 @@ static Value match(Emitter *e, const Node *node)
     }
 }
 
+/* Loads and stores interleave up to four ways. */
+static bool needs_network(const Target *target, Type type, int ways)
+{
+    (void)target, (void)type;
+    return ways > 4;
+}
+
 static bool converts_f16(const Target *target)
 {
     (void)target;
@@ -164,6 +171,7 @@ const Isa arm_isa = {
     .binary = binary,
     .narrow = narrow,
     .partial_sums = partial_sums,
+    .needs_network = needs_network,
     .converts_f16 = converts_f16,
     .stream_alignment = 1,
 };

@@ -54,12 +54,12 @@ static Value call_for_lane(Emitter *e, const Node *node, const char *name, int l
     Value *args = NEW_ARRAY(e->arena, Value, node->count);
     for (int i = 0; i < node->count; i++) {
         args[i] = ll_lane(e, emit(e, node->kids[i]), lane);
-        if (!is_float(args[i].type) && args[i].type.bits < 32)
+        if (args[i].type.bits < 32)
             args[i] = ll_cast(e, args[i], TYPE_INT(32));
     }
     Type type = with_lanes(node->type, 1), returned = stored_type(type);
     LLVMValueRef function = ll_declare(e, name, returned, args, node->count);
-    return ll_from_stored(e, ll_call_function(e, function, returned, args, node->count), type);
+    return ll_cast(e, ll_call_function(e, function, returned, args, node->count), type);
 }
 
 Value emit_c_call(Emitter *e, const Node *node)
@@ -79,7 +79,7 @@ static Value slot_address(Emitter *e, Value slots, int64_t number)
 Value emit_slot(Emitter *e, const Node *node)
 {
     Value address = slot_address(e, parameter(e, SLOTS_PARAMETER), node->value);
-    return ll_from_stored(e, ll_load(e, stored_type(node->type), address, NULL), node->type);
+    return ll_cast(e, ll_load(e, stored_type(node->type), address, NULL), node->type);
 }
 
 Value emit_slots(Emitter *e, const Node *node)

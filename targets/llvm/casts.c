@@ -119,9 +119,9 @@ Value ll_cast_within(Emitter *e, Value a, Range range, Type to)
         return ll_with(e, OP_NE, a, 0);
     if (to.kind == KIND_POINTER || a.type.kind == KIND_POINTER)
         return ll_reinterpret(e, a, to);
-    if (is_float(a.type) && a.type.bits == 16)
+    if (is_f16(a.type))
         return ll_cast(e, f16_to_f32(e, a), to);
-    if (is_float(to) && to.bits == 16) {
+    if (is_f16(to)) {
         bool is_f64 = is_float(a.type) && a.type.bits == 64;
         return f32_to_f16(e, is_f64 ? f64_to_odd_f32(e, a) : ll_cast_within(e, a, range, TYPE_FLOAT(32)));
     }

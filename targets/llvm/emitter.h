@@ -20,6 +20,11 @@ typedef struct Value {
 /* The operands of a call that takes an array and its length. */
 #define VALUES(...) (const Value[]){__VA_ARGS__}, (int)(sizeof((const Value[]){__VA_ARGS__}) / sizeof(Value))
 
+static inline bool is_f16(Type type)
+{
+    return is_float(type) && type.bits == 16;
+}
+
 typedef struct Emitter Emitter;
 
 /* What differs between instruction sets. A hook may be null, and gives NO_VALUE to leave a case to the general code. */
@@ -37,9 +42,11 @@ typedef struct Isa {
     Value (*narrow)(Emitter *e, Value a, Range range, Type to);
     /* Adds up runs of adjacent lanes, of some length that divides `run`. */
     Value (*partial_sums)(Emitter *e, const Node *terms, int run);
-    Value (*shuffle)(Emitter *e, Value a, const int *picks, int lanes);
+
     Value (*gather)(Emitter *e, Type type, Value base, Value indices);
 
+    /* Whether LLVM needs help to interleave or deinterleave that many vectors. */
+    bool (*needs_network)(const Target *target, Type type, int ways);
     bool (*converts_f16)(const Target *target);
     bool (*masks_accesses)(const Target *target, Type type);
     int stream_alignment;     /* in bytes */
@@ -137,19 +144,21 @@ Value ll_concatenate(Emitter *e, const Value *parts, int count);
 /* One instruction. A negative pick leaves its lane undefined, and `b` may be NO_VALUE. */
 Value ll_pick(Emitter *e, Value a, Value b, const int *picks, int lanes);
 
-/* The best sequence that is known for the picks. */
-Value ll_shuffle(Emitter *e, Value a, const int *picks, int lanes);
-
 /* Lanes past the operand's end are undefined. */
 Value ll_slice(Emitter *e, Value a, int first, int lanes);
 Value ll_interleave(Emitter *e, Value a, Value b);
 
-/* Applies an intrinsic that gives `piece` as many times as it takes to give `lanes`. */
+/* Applies an intrinsic that gives `piece` as many times as it takes to give `lanes`. Scalars go to each. */
 Value ll_piecewise(Emitter *e, const char *name, Overload overload, Type piece, int lanes, const Value *args,
                    int count);
 
 /* Combines runs of adjacent lanes until `lanes` are left. */
 Value ll_reduce(Emitter *e, Op op, Value a, int lanes);
+
+/* transposes.c */
+
+/* The best sequence that is known for the picks. */
+Value ll_shuffle(Emitter *e, Value a, const int *picks, int lanes);
 
 /* casts.c. All keep the operand's lanes. */
 
@@ -179,7 +188,10 @@ void emit_bind(Emitter *e, const void *key, Value value);
 Value emit_bound(Emitter *e, const void *key, Type type);
 
 /* Whether it is a BROADCAST or a constant, and then the scalar in each of its lanes. */
-bool is_uniform(const Node *node);
+static inline bool is_uniform(const Node *node)
+{
+    return node->op == OP_BROADCAST || is_const(node);
+}
 Value emit_uniform(Emitter *e, const Node *node);
 
 /* Whether the integer's value is to be had in the narrow type without narrowing a vector, and then that value. */
@@ -203,9 +215,8 @@ Value ll_offset(Emitter *e, Value pointer, Type element, Value index);
 Value ll_load(Emitter *e, Type type, Value address, const Buffer *buffer);
 LLVMValueRef ll_store(Emitter *e, Value value, Value address, const Buffer *buffer);
 
-/* Between a value and its form in memory, which differ for bool. */
+/* What a value is cast to for memory, which differs for bool. */
 Type stored_type(Type type);
-Value ll_from_stored(Emitter *e, Value a, Type type);
 
 /* Notes that what the pointer points into has to stay in memory. */
 void ll_pin(Emitter *e, Value pointer);

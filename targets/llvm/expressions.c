@@ -14,11 +14,6 @@ Value emit_bound(Emitter *e, const void *key, Type type)
     return (Value){map_get(&e->frame.values, key), type};
 }
 
-bool is_uniform(const Node *node)
-{
-    return node->op == OP_BROADCAST || is_const(node);
-}
-
 static Value constant(Emitter *e, const Node *node, int lanes)
 {
     Type type = with_lanes(node->type, lanes);

@@ -68,12 +68,6 @@ Value ll_pick(Emitter *e, Value a, Value b, const int *picks, int lanes)
                    with_lanes(a.type, lanes)};
 }
 
-Value ll_shuffle(Emitter *e, Value a, const int *picks, int lanes)
-{
-    Value special = e->isa->shuffle ? e->isa->shuffle(e, a, picks, lanes) : NO_VALUE;
-    return special.ref ? special : ll_pick(e, a, NO_VALUE, picks, lanes);
-}
-
 Value ll_slice(Emitter *e, Value a, int first, int lanes)
 {
     int *picks = NEW_ARRAY(e->arena, int, lanes);
@@ -119,7 +113,7 @@ Value ll_piecewise(Emitter *e, const char *name, Overload overload, Type piece, 
         Value operands[MOST_OPERANDS];
         for (int j = 0; j < count; j++) {
             int taken = args[j].type.lanes / lanes * piece.lanes;
-            operands[j] = ll_slice(e, args[j], i * taken, taken);
+            operands[j] = taken ? ll_slice(e, args[j], i * taken, taken) : args[j];
         }
         results[i] = ll_call(e, name, overload, piece, operands, count);
     }

@@ -20,11 +20,6 @@ Type stored_type(Type type)
     return type.kind == KIND_BOOL ? with_lanes(TYPE_UINT(8), type.lanes) : type;
 }
 
-Value ll_from_stored(Emitter *e, Value a, Type type)
-{
-    return ll_cast(e, a, type);
-}
-
 void ll_pin(Emitter *e, Value pointer)
 {
     LLVMValueRef clearing = map_get(&e->frame.clearings, pointer.ref);
@@ -351,7 +346,7 @@ static Value load(Emitter *e, const Access *access)
 Value emit_load(Emitter *e, const Node *node)
 {
     Access access = analyze(node, node->type, 2);
-    return ll_from_stored(e, load(e, &access), node->type);
+    return ll_cast(e, load(e, &access), node->type);
 }
 
 static void store_past_cache(Emitter *e, Value value, Value address, const Buffer *buffer)

@@ -126,7 +126,7 @@ static void emit_swap_loop(Emitter *e, Value address, const Node *old, const Nod
     Value seen = ll_loop(e, first);
     int start = e->frame.shadowed.count;
     forget_reads(e);
-    emit_bind(e, old, ll_from_stored(e, ll_reinterpret(e, seen, stored), old->type));
+    emit_bind(e, old, ll_cast(e, ll_reinterpret(e, seen, stored), old->type));
     Value wanted = ll_reinterpret(e, ll_cast(e, emit(e, update), stored), bits);
     end_scope(e, start);
     LLVMValueRef outcome =

@@ -9,7 +9,8 @@
 #include <string.h>
 
 /* Lowering has done the rest of what an optimizer would. */
-#define LOOP_PASSES "early-cse<memssa>,loop-mssa(licm)"
+static const char usual_passes[] = "function(early-cse<memssa>,loop-mssa(licm))";
+static const char promoting_passes[] = "function(sroa,early-cse<memssa>,dse,loop-mssa(licm))";
 
 /* Holds all that must be freed, however the work ends. */
 typedef struct Job {
@@ -68,7 +69,7 @@ static void optimize(Job *job, bool optimizes)
     if (!optimizes)
         return;
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    const char *passes = e->promotable ? "function(sroa," LOOP_PASSES ")" : "function(" LOOP_PASSES ")";
+    const char *passes = e->promotable ? promoting_passes : usual_passes;
     LLVMErrorRef error = LLVMRunPasses(e->module, passes, job->machine->ref, options);
     LLVMDisposePassBuilderOptions(options);
     check_llvm(e->arena, error);

@@ -3,7 +3,7 @@
 
 #include <llvm-c/Target.h>
 
-enum { BLOCK_BYTES = 16, MOST_SUMMED_TERMS = 32 };
+enum { BLOCK_BYTES = 16, MOST_SUMMED_TERMS = 32, CURRENT_ROUNDING = 4 };
 
 /* An intrinsic for registers of 16, 32 and 64 bytes. */
 typedef const char *const Instruction[3];
@@ -19,6 +19,8 @@ static Instruction psadbw = FAMILY("sse2", "psad.bw"), packusdw = FAMILY("sse41"
 static Instruction packssdw = {"llvm.x86.sse2.packssdw.128", "llvm.x86.avx2.packssdw", "llvm.x86.avx512.packssdw.512"};
 static Instruction packsswb = {"llvm.x86.sse2.packsswb.128", "llvm.x86.avx2.packsswb", "llvm.x86.avx512.packsswb.512"};
 static Instruction packuswb = {"llvm.x86.sse2.packuswb.128", "llvm.x86.avx2.packuswb", "llvm.x86.avx512.packuswb.512"};
+static Instruction minps = {"llvm.x86.sse.min.ps", "llvm.x86.avx.min.ps.256", "llvm.x86.avx512.min.ps.512"};
+static Instruction maxps = {"llvm.x86.sse.max.ps", "llvm.x86.avx.max.ps.256", "llvm.x86.avx512.max.ps.512"};
 static Instruction pmaddwd = {"llvm.x86.sse2.pmadd.wd", "llvm.x86.avx2.pmadd.wd", "llvm.x86.avx512.pmaddw.d.512"};
 static Instruction pmaddubsw = {"llvm.x86.ssse3.pmadd.ub.sw.128", "llvm.x86.avx2.pmadd.ub.sw",
                                 "llvm.x86.avx512.pmaddubs.w.512"};
@@ -41,8 +43,19 @@ static Value apply(Emitter *e, Instruction instruction, Type result, Value a, Va
                         result.lanes, VALUES(a, b));
 }
 
+/* LLVM finds these by itself, except against zero. */
+static Value extreme(Emitter *e, Instruction instruction, Value a, Value b)
+{
+    int bytes = register_bytes(e, a.type);
+    const Value args[] = {a, b, ll_int(e, TYPE_INT(32), CURRENT_ROUNDING)};
+    return ll_piecewise(e, instruction[bytes / 32], OVERLOAD_NONE, with_lanes(a.type, bytes / 4), a.type.lanes, args,
+                        bytes == 64 ? 3 : 2);
+}
+
 static Value binary(Emitter *e, Op op, Value a, Value b)
 {
+    if ((op == OP_MIN || op == OP_MAX) && is_float(a.type) && a.type.bits == 32)
+        return extreme(e, op == OP_MIN ? minps : maxps, a, b);
     if (op == OP_ROUNDING_HALVING_ADD && a.type.kind == KIND_UINT && a.type.bits <= 16)
         return apply(e, a.type.bits == 8 ? pavgb : pavgw, a.type, a, b);
     return NO_VALUE;
@@ -242,6 +255,12 @@ static Value match(Emitter *e, const Node *node)
     }
 }
 
+/* AVX-512 permutes across two whole registers, but not bytes. */
+static bool needs_network(const Target *target, Type type, int ways)
+{
+    return target_has(target, FEATURE_AVX512) ? type.bits == 8 || ways > 4 : true;
+}
+
 static bool converts_f16(const Target *target)
 {
     return target_has(target, FEATURE_AVX2);
@@ -280,6 +299,7 @@ const Isa x86_isa = {
     .multiply_high = multiply_high,
     .narrow = narrow,
     .partial_sums = partial_sums,
+    .needs_network = needs_network,
     .converts_f16 = converts_f16,
     .masks_accesses = masks_accesses,
     .stream_alignment = BLOCK_BYTES, /* all that malloc promises */
