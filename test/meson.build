@@ -13,6 +13,7 @@ criterion_tests = [
 
 # Plain programs that print TAP. They also run under ThreadSanitizer, which Criterion cannot.
 thread_tests = [
+  'runtime/pipelines',
   'runtime/threads',
 ]
 

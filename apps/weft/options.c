@@ -96,10 +96,20 @@ static void append(Words *words, const char *word)
     words->items[words->count++] = word;
 }
 
+static void take_word(Options *options, const char *word)
+{
+    if (is_binding(word))
+        append(&options->bindings, word);
+    else if (options->command_name)
+        append(&options->files, word);
+    else
+        options->command_name = word;
+}
+
 static Outcome take_option(Options *options, int option, const char *value)
 {
     switch (option) {
-    case WORD: append(is_binding(value) ? &options->bindings : &options->files, value); break;
+    case WORD: take_word(options, value); break;
     case 'o': append(&options->outputs, value); break;
     case TARGET: options->target = value; break;
     case JSON: options->json = true; break;
@@ -139,22 +149,19 @@ static Outcome take_words(Options *options, int argc, char **argv)
             return complain(BAD_USAGE, "unknown option %s", argv[optind - 1]);
         outcome = take_option(options, option, optarg);
     }
-    while (outcome == SUCCESS && optind < argc)
-        outcome = take_option(options, WORD, argv[optind++]);
+    while (optind < argc)
+        take_word(options, argv[optind++]);
     return outcome;
 }
 
-/* The command is the first of the words that were taken for files. */
-static Outcome take_command(Options *options)
+static Outcome find_command(Options *options)
 {
-    Words *files = &options->files;
-    if (files->count == 0)
+    if (!options->command_name)
         return complain(BAD_USAGE, "a command is needed: run, bench or show");
-    for (options->command = COMMAND_RUN; strcmp(files->items[0], command_names[options->command]) != 0;)
-        if (options->command++ == COMMAND_SHOW)
-            return complain(BAD_USAGE, "unknown command '%s'; there are run, bench and show", files->items[0]);
-    memmove(files->items, files->items + 1, (size_t)--files->count * sizeof *files->items);
-    return SUCCESS;
+    for (options->command = COMMAND_RUN; options->command <= COMMAND_SHOW; options->command++)
+        if (strcmp(options->command_name, command_names[options->command]) == 0)
+            return SUCCESS;
+    return complain(BAD_USAGE, "unknown command '%s'; there are run, bench and show", options->command_name);
 }
 
 static Outcome check_outputs(Words outputs)
@@ -172,7 +179,7 @@ static Outcome check_outputs(Words outputs)
 
 static Outcome check_options(const Options *options)
 {
-    const char *name = command_names[options->command];
+    const char *name = options->command_name;
     bool shows = options->command == COMMAND_SHOW;
     if (options->files.count == 0)
         return complain(BAD_USAGE, "%s needs a .weft file", name);
@@ -191,16 +198,16 @@ static Outcome check_options(const Options *options)
 Outcome parse_options(Options *options, int argc, char **argv)
 {
     *options = (Options){.target = "host", .seconds = -1};
-    Words *lists[] = {&options->files, &options->bindings, &options->outputs};
-    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
-        lists[i]->items = calloc((size_t)argc + 1, sizeof *lists[i]->items);
-        if (!lists[i]->items)
-            return complain(REFUSAL, "out of memory");
-    }
+    const char **room = calloc(3 * (size_t)argc + 1, sizeof *room);
+    if (!room)
+        return complain(REFUSAL, "out of memory");
+    options->files.items = room;
+    options->bindings.items = room + argc;
+    options->outputs.items = room + 2 * argc;
     Outcome outcome = take_words(options, argc, argv);
     if (outcome != SUCCESS || options->command == COMMAND_HELP || options->command == COMMAND_VERSION)
         return outcome;
-    outcome = take_command(options);
+    outcome = find_command(options);
     if (outcome == SUCCESS)
         outcome = check_options(options);
     if (options->seconds < 0)
@@ -211,6 +218,4 @@ Outcome parse_options(Options *options, int argc, char **argv)
 void free_options(Options *options)
 {
     free(options->files.items);
-    free(options->bindings.items);
-    free(options->outputs.items);
 }

@@ -20,6 +20,7 @@ typedef struct Numbers {
 } Numbers;
 
 typedef struct Options {
+    const char *command_name;
     Command command;
     Words files, bindings, outputs; /* a binding is NAME=VALUE */
     Numbers size, min;

@@ -3,6 +3,8 @@
 #include "runtime/error.h"
 #include "runtime/half.h"
 
+#include <math.h>
+
 enum { CHUNK = 512 };
 
 /* clang-format off */
@@ -28,7 +30,7 @@ static void from_levels(void *samples, const double *levels, int count, wf_type 
 {
 #define STORE(T, sample) for (int i = 0; i < count; i++) { double level = levels[i]; ((T *)samples)[i] = (T)(sample); }
 #define STORE_INTEGER(name, T, white) \
-    case name: STORE(T, level >= 1 ? white : level > 0 ? (T)(level * (double)white + 0.5) : 0) break;
+    case name: STORE(T, level >= 1 ? white : level > 0 ? (T)rint(level * (double)white) : 0) break;
     switch (type) {
     INTEGER_TYPES(STORE_INTEGER)
     case WF_F16: STORE(uint16_t, wf_rt_half_bits(level)) break;

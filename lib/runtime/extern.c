@@ -100,15 +100,17 @@ static const wf_rt_slot *describe(wf_buffer *buffer, wf_type type, int rank, con
 static int32_t check_input(const Call *call, int input, const wf_buffer *buffer)
 {
     const wf_region *needed = &call->needed[input];
-    if (is_empty(needed, buffer->rank))
+    int rank = call->stage->inputs[input].rank;
+    if (is_empty(needed, rank))
         return WF_OK;
-    for (int d = 0; d < buffer->rank; d++) {
-        int64_t first = needed->min[d], last = first + needed->extent[d] - 1, has_last = wf_rt_last(buffer->dim[d]);
-        if (first < buffer->dim[d].min || last > has_last)
+    for (int d = 0; d < rank; d++) {
+        wf_dimension has = {wf_buffer_min(buffer, d), wf_buffer_extent(buffer, d), 0};
+        int64_t first = needed->min[d], last = first + needed->extent[d] - 1;
+        if (first < has.min || last > wf_rt_last(has))
             return wf_rt_run_fail(call->run, WF_ERROR_BOUNDS,
                                   "extern stage %s needs %" PRId64 " to %" PRId64
                                   " in dimension %d of its input %d, which has %d to %" PRId64,
-                                  call->stage->name, first, last, d, input, buffer->dim[d].min, has_last);
+                                  call->stage->name, first, last, d, input, has.min, wf_rt_last(has));
     }
     return WF_OK;
 }

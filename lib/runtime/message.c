@@ -80,12 +80,12 @@ int32_t wf_rt_print(wf_rt_run *run, const char *format, const wf_rt_slot *values
 {
     char nothing;
     size_t length = expand(&nothing, 1, format, values);
-    char *text = malloc(length + 2);
+    char *text = calloc(length + 2, 1);
     if (!text)
         return wf_rt_run_fail(run, WF_ERROR_MEMORY, "out of memory for the text of a print");
     expand(text, length + 1, format, values);
     if (length == 0 || text[length - 1] != '\n')
-        memcpy(text + length, "\n", 2);
+        text[length] = '\n';
     if (print_hook)
         print_hook(print_user, text);
     else

@@ -110,7 +110,7 @@ Test(files, jpeg_stays_close)
         wf_buffer *image = wf_buffer_new(WF_F32, 16, 16, channels);
         float *levels = wf_buffer_data(image);
         for (int i = 0; i < 256 * channels; i++)
-            levels[i] = (float)(i % 16 * 4 + i / 16 * 3) / 255;
+            levels[i] = (float)(i % 16 * 4 + (i >> 4) * 3) / 255;
         cr_assert_eq(wf_image_save(image, "ramp.JPeG"), WF_OK);
         wf_buffer *loaded = wf_image_load("ramp.JPeG");
         cr_assert_eq(bytes_of(loaded), 256 * (size_t)channels);
