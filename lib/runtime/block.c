@@ -54,7 +54,9 @@ static void *map_huge_pages(wf_rt_block *block)
     block->mapping_bytes = length;
     char *start = mapping + (round_up((uintptr_t)mapping, HUGE_PAGE) - (uintptr_t)mapping);
     /* A short tail stays on small pages. */
-    madvise(start, round_up(used - HUGE_PAGE / 4, HUGE_PAGE), MADV_HUGEPAGE);
+    size_t huge_bytes = round_up(used - HUGE_PAGE / 4, HUGE_PAGE);
+    madvise(start, huge_bytes, MADV_HUGEPAGE);
+    block->footprint = huge_bytes > used ? huge_bytes : used;
     return start + stagger;
 }
 
@@ -63,7 +65,7 @@ wf_rt_block *wf_rt_block_new(size_t bytes)
     wf_rt_block *block = malloc(sizeof *block);
     if (!block)
         return NULL;
-    *block = (wf_rt_block){.bytes = bytes, .allocator = replacement};
+    *block = (wf_rt_block){.bytes = bytes, .footprint = bytes, .allocator = replacement};
     if (block->allocator.allocate)
         block->memory = block->allocator.allocate(block->allocator.user, bytes);
     else if (bytes >= HUGE_PAGE / 2)

@@ -11,6 +11,7 @@ typedef struct wf_rt_block {
     struct wf_rt_block *next; /* for whoever holds it */
     void *memory;             /* aligned to 64 bytes */
     size_t bytes;
+    size_t footprint;       /* the same with all of its huge pages */
     wf_allocator allocator; /* all null for the system's memory */
     void *mapping;          /* null unless it has pages of its own, which start as zeros */
     size_t mapping_bytes;

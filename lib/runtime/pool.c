@@ -36,7 +36,7 @@ static wf_rt_block *pop(Bin *bin)
     wf_rt_block *block = bin->blocks;
     bin->blocks = block->next;
     block->next = NULL;
-    pool.bytes -= block->bytes;
+    pool.bytes -= block->footprint;
     return block;
 }
 
@@ -88,11 +88,11 @@ static bool keep(wf_rt_block *block)
     if (block->allocator.release || block->bytes != bin_bytes(index))
         return false;
     wf_rt_enter(WF_RT_POOL_MUTEX);
-    bool fits = block->bytes <= pool.limit;
+    bool fits = block->footprint <= pool.limit;
     if (fits) {
         block->next = pool.bins[index].blocks;
         pool.bins[index] = (Bin){block, ++pool.clock};
-        pool.bytes += block->bytes;
+        pool.bytes += block->footprint;
     }
     shrink_and_leave(pool.limit);
     return fits;
