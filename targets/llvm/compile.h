@@ -16,6 +16,7 @@ typedef struct Machine {
     bool optimizes;
     const Isa *isa;
     LLVMTargetMachineRef ref;
+    char *cpu;
 } Machine;
 
 Machine *machine_take(Arena *arena, const Target *target, bool optimizes);

@@ -85,6 +85,7 @@ struct Emitter {
     Arena *arena;
     const Target *target;
     const Isa *isa;
+    const char *cpu; /* as LLVM names it */
     const Imports *imports;
     LLVMContextRef context;
     LLVMModuleRef module;

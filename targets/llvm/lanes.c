@@ -1,7 +1,7 @@
 /* Moving lanes about. */
 #include "targets/llvm/emitter.h"
 
-enum { MOST_OPERANDS = 3 };
+enum { MOST_OPERANDS = 5 };
 
 static LLVMValueRef lane_number(Emitter *e, int lane)
 {

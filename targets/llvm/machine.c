@@ -81,6 +81,7 @@ Machine *machine_take(Arena *arena, const Target *target, bool optimizes)
         free(machine);
         fail(arena, NOWHERE, WF_ERROR_TARGET, "this LLVM cannot make code for %s", isa->triple);
     }
+    machine->cpu = LLVMGetTargetMachineCPU(machine->ref);
     return machine;
 }
 

@@ -70,6 +70,11 @@ Value ll_load(Emitter *e, Type type, Value address, const Buffer *buffer)
 
 LLVMValueRef ll_store(Emitter *e, Value value, Value address, const Buffer *buffer)
 {
+    /* For AArch64, LLVM stores the wrong bytes if three of them were narrowed from 64 bits. */
+    if (value.type.lanes == 3 && value.type.bits == 8) {
+        ll_store(e, ll_lane(e, value, 2), ll_offset(e, address, value.type, ll_index(e, 2)), buffer);
+        value = ll_slice(e, value, 0, 2);
+    }
     LLVMValueRef store = LLVMBuildStore(e->builder, value.ref, address.ref);
     describe(e, store, value.type, buffer);
     return store;
@@ -250,6 +255,29 @@ static Value load_clamped(Emitter *e, const Access *access, const Clamped *clamp
     return load_strided(e, access->type, ll_window(e, access->type, &window), step, NULL);
 }
 
+static Value emit_indices(Emitter *e, const Node *indices)
+{
+    for (int bits = 8; bits < indices->type.bits; bits *= 2) {
+        Type narrow = indices->range.min < 0 || bits == 32 ? TYPE_INT(bits) : TYPE_UINT(bits);
+        if (is_widened(indices, narrow))
+            return emit_unwidened(e, indices, narrow);
+    }
+    Value value = emit(e, indices);
+    return indices->range.min >= 0 ? (Value){value.ref, with_kind(value.type, KIND_UINT)} : value;
+}
+
+/* Lanes leave a vector fastest 64 bits at a time. The freeze keeps LLVM from taking them one by one after all. */
+static Value index_of_lane(Emitter *e, Value indices, int lane)
+{
+    int bits = indices.type.bits, in_word = 64 / bits;
+    if (indices.type.lanes % in_word != 0)
+        return ll_lane(e, indices, lane);
+    Value words = ll_reinterpret(e, indices, with_lanes(TYPE_UINT(64), indices.type.lanes / in_word));
+    Value word = ll_lane(e, words, lane / in_word);
+    word.ref = LLVMIsConstant(word.ref) ? word.ref : LLVMBuildFreeze(e->builder, word.ref, "");
+    return ll_cast(e, ll_with(e, OP_SHR, word, lane % in_word * bits), indices.type);
+}
+
 static Lanes emit_lanes(Emitter *e, const Access *access)
 {
     Lanes lanes = {.base = first_address(e, access)};
@@ -258,7 +286,7 @@ static Lanes emit_lanes(Emitter *e, const Access *access)
     else if (access->varying->op == OP_RAMP)
         lanes.step = ll_cast(e, emit(e, access->varying->kids[1]), TYPE_INT(64));
     else
-        lanes.indices = emit(e, access->varying);
+        lanes.indices = emit_indices(e, access->varying);
     if (access->mask)
         lanes.mask = ll_broadcast(e, emit(e, access->mask), access->type.lanes);
     return lanes;
@@ -266,7 +294,7 @@ static Lanes emit_lanes(Emitter *e, const Access *access)
 
 static Value lane_address(Emitter *e, const Access *access, const Lanes *lanes, int lane)
 {
-    Value index = lanes->indices.ref ? ll_lane(e, lanes->indices, lane) : ll_with(e, OP_MUL, lanes->step, lane);
+    Value index = lanes->indices.ref ? index_of_lane(e, lanes->indices, lane) : ll_with(e, OP_MUL, lanes->step, lane);
     if (!LLVMIsConstant(index.ref))
         ll_pin(e, base_pointer(e, access->pointer));
     return ll_offset(e, lanes->base, access->type, index);

@@ -49,6 +49,7 @@ static void build(Job *job, const Unit *unit)
 {
     Emitter *e = &job->emitter;
     e->isa = job->machine->isa;
+    e->cpu = job->machine->cpu;
     e->context = LLVMContextCreate();
     LLVMContextSetDiagnosticHandler(e->context, note_diagnostic, job);
     e->module = LLVMModuleCreateWithNameInContext(unit->functions.at[0]->name, e->context);

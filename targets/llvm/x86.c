@@ -2,6 +2,7 @@
 #include "targets/llvm/emitter.h"
 
 #include <llvm-c/Target.h>
+#include <string.h>
 
 enum { BLOCK_BYTES = 16, MOST_SUMMED_TERMS = 32, CURRENT_ROUNDING = 4 };
 
@@ -261,6 +262,31 @@ static bool needs_network(const Target *target, Type type, int ways)
     return target_has(target, FEATURE_AVX512) ? type.bits == 8 || ways > 4 : true;
 }
 
+/* Elsewhere, scalar loads beat the instruction, by far where microcode guards against Gather Data Sampling. */
+static bool gathers_quickly(const char *cpu)
+{
+    static const char *const quick[] = {"alderlake", "raptorlake",     "meteorlake",    "arrowlake",    "arrowlake-s",
+                                        "lunarlake", "sapphirerapids", "emeraldrapids", "graniterapids"};
+    for (int i = 0; i < COUNT_OF(quick); i++)
+        if (strcmp(cpu, quick[i]) == 0)
+            return true;
+    return false;
+}
+
+/* Lanes past the end would have no index, so the lanes must fill whole registers. */
+static Value gather(Emitter *e, Type type, Value base, Value indices)
+{
+    if (!target_has(e->target, FEATURE_AVX2) || type.bits != 32 || indices.type.bits > 32 || type.lanes % 8 != 0 ||
+        !(e->frame.cold || gathers_quickly(e->cpu)))
+        return NO_VALUE;
+    Type bits = with_kind(type, KIND_INT);
+    Value args[] = {ll_int(e, bits, 0), base, ll_cast(e, indices, bits), ll_int(e, bits, -1),
+                    ll_int(e, TYPE_INT(8), 4)};
+    Value gathered = ll_piecewise(e, "llvm.x86.avx2.gather.d.d.256", OVERLOAD_NONE, with_lanes(bits, 8), type.lanes,
+                                  args, COUNT_OF(args));
+    return ll_reinterpret(e, gathered, type);
+}
+
 static bool converts_f16(const Target *target)
 {
     return target_has(target, FEATURE_AVX2);
@@ -299,6 +325,7 @@ const Isa x86_isa = {
     .multiply_high = multiply_high,
     .narrow = narrow,
     .partial_sums = partial_sums,
+    .gather = gather,
     .needs_network = needs_network,
     .converts_f16 = converts_f16,
     .masks_accesses = masks_accesses,

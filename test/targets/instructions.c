@@ -111,3 +111,10 @@ Test(instructions, neon)
     expect(interleaved(U16, 8), "zip2");
     lab_end();
 }
+
+Test(instructions, neon_stores_three_narrowed_bytes_as_two_and_one)
+{
+    lab_begin("aarch64-linux");
+    expect(lab_cast(U8, lab_input(I64, 3, 0)), "strh");
+    lab_end();
+}
