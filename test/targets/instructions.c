@@ -6,7 +6,7 @@
 static void expect(const Node *value, const char *instruction)
 {
     lab_case(value);
-    const char *assembly = lab_assembly();
+    const char *assembly = lab_listing(llvm_backend.assembly);
     cr_expect_not_null(strstr(assembly, instruction), "no %s in:\n%s", instruction, assembly);
 }
 
@@ -70,7 +70,7 @@ static void expect_x86(const char *target)
     expect(sums(lab_cast(U32, pair(OP_ABSD, U8)), 8), "psadbw");
     expect(interleaved(U8, 4), "punpckhbw");
     lab_store(lab_ramp(lab.round, 1, 16), lab_input(F32, 16, 0), NULL, STORE_STREAM);
-    const char *streaming = lab_assembly();
+    const char *streaming = lab_listing(llvm_backend.assembly);
     cr_expect(strstr(streaming, "movnt") && strstr(streaming, "sfence"), "%s", streaming);
     lab_end();
 }
@@ -115,6 +115,8 @@ Test(instructions, neon)
 Test(instructions, neon_stores_three_narrowed_bytes_as_two_and_one)
 {
     lab_begin("aarch64-linux");
-    expect(lab_cast(U8, lab_input(I64, 3, 0)), "strh");
+    lab_case(lab_cast(U8, lab_input(I64, 3, 0)));
+    const char *source = lab_listing(llvm_backend.source);
+    cr_expect(strstr(source, "store <2 x i8>") && strstr(source, "store i8"), "%s", source);
     lab_end();
 }

@@ -196,13 +196,13 @@ int32_t lab_run(const Node *body, const Function *other, const wf_rt_slot *slots
     return run_module(&(Module){{.at = functions + !other, .count = other ? 2 : 1}}, slots);
 }
 
-const char *lab_assembly(void)
+const char *lab_listing(const char *(*hook)(Ir *, const Module *, const Target *))
 {
     const Function *entry = function("entry", loop_of_cases(0, lab.stores.count));
     lab.stores.count = 0;
     Trap trap;
     TRY(&lab.ir.arena, &trap) {
-        const char *text = llvm_backend.assembly(&lab.ir, &(Module){{.at = &entry, .count = 1}}, &lab.target);
+        const char *text = hook(&lab.ir, &(Module){{.at = &entry, .count = 1}}, &lab.target);
         trap_leave(&lab.ir.arena);
         return text;
     }

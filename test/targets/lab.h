@@ -46,8 +46,8 @@ void lab_end(void);
 void lab_case(const Node *value);
 void lab_store(const Node *index, const Node *value, const Node *mask, StoreMode mode);
 
-/* The assembly of the cases so far, which it drops. */
-const char *lab_assembly(void);
+/* What the back end's `source` or `assembly` hook gives for the cases so far, which it drops. */
+const char *lab_listing(const char *(*hook)(Ir *, const Module *, const Target *));
 
 /* Runs the body as an entry, in a Module with one other Function or none. Returns its status. */
 int32_t lab_run(const Node *body, const Function *other, const wf_rt_slot *slots);
