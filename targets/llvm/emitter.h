@@ -223,8 +223,8 @@ Type stored_type(Type type);
 void ll_pin(Emitter *e, Value pointer);
 
 Value emit_address(Emitter *e, const Node *pointer, Type element, const Node *index);
-Value emit_load(Emitter *e, const Node *load);
-void emit_store(Emitter *e, const Node *store);
+Value emit_load(Emitter *e, const Node *node);
+void emit_store(Emitter *e, const Node *node);
 
 /* lane_loops.c: accesses that go lane by lane, in functions that a module shares */
 

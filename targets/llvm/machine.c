@@ -2,8 +2,8 @@
 #include "targets/llvm/compile.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Machine *idle;
@@ -26,8 +26,8 @@ void check_llvm(Arena *arena, LLVMErrorRef error)
 {
     if (!error)
         return;
-    char text[MESSAGE_SIZE] = "", *message = LLVMGetErrorMessage(error);
-    strncat(text, message, sizeof text - 1);
+    char text[MESSAGE_SIZE], *message = LLVMGetErrorMessage(error);
+    snprintf(text, sizeof text, "%s", message);
     LLVMDisposeErrorMessage(message);
     fail(arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM failed: %s", text);
 }

@@ -184,7 +184,7 @@ static Value load_strided(Emitter *e, Type type, Value lowest, int step, const B
 {
     int lanes = type.lanes, stride = abs(step), span = (lanes - 1) * stride + 1;
     int count = (span + lanes - 1) / lanes, last_start = span - lanes;
-    Value all = NO_VALUE;
+    Value all;
     if (stride == 1 || (buffer && buffer->padded)) {
         last_start = (count - 1) * lanes;
         all = ll_load(e, with_lanes(type, count * lanes), lowest, buffer);

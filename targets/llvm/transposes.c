@@ -30,7 +30,7 @@ static Value pick_in_blocks(Emitter *e, Value a, Value b, const int *picks)
 
 static Value zip(Emitter *e, Value a, Value b, bool upper)
 {
-    int picks[BLOCK_BYTES], lanes = block_lanes(a);
+    int picks[BLOCK_BYTES] = {0}, lanes = block_lanes(a);
     for (int i = 0; i < lanes; i++)
         picks[i] = upper * lanes / 2 + i / 2 + i % 2 * lanes;
     return pick_in_blocks(e, a, b, picks);
@@ -53,7 +53,7 @@ static Value blend_three(const Network *net, int start, int step)
 {
     Value blended = net->registers[0];
     for (int source = 1; source < 3; source++) {
-        int picks[BLOCK_BYTES];
+        int picks[BLOCK_BYTES] = {0};
         for (int i = 0; i < net->block_lanes; i++)
             picks[i] = (start + i * step) % 3 == source ? net->block_lanes + i : i;
         blended = pick_in_blocks(net->e, blended, net->registers[source], picks);
@@ -64,7 +64,7 @@ static Value blend_three(const Network *net, int start, int step)
 /* Three has no factor in common with a block's lanes, so no two lanes of one vector end up at the same place. */
 static void interleave_three(Network *net)
 {
-    int lanes = net->block_lanes, picks[BLOCK_BYTES];
+    int lanes = net->block_lanes, picks[BLOCK_BYTES] = {0};
     for (int way = 0; way < 3; way++) {
         for (int i = 0; i < lanes; i++)
             picks[(3 * i + way) % lanes] = i;
@@ -79,7 +79,7 @@ static void interleave_three(Network *net)
 /* The lane at place i of register r has the way (r * lanes + i) % 3, and lanes % 3 is its own inverse. */
 static Value deinterleave_three(const Network *net, int way)
 {
-    int lanes = net->block_lanes, picks[BLOCK_BYTES];
+    int lanes = net->block_lanes, picks[BLOCK_BYTES] = {0};
     for (int i = 0; i < lanes; i++)
         picks[i] = (3 * i + way) % lanes;
     return pick_in_blocks(net->e, blend_three(net, way * lanes, 2 * lanes), NO_VALUE, picks);
@@ -89,7 +89,7 @@ static Value deinterleave_three(const Network *net, int way)
 static Value deinterleave_evenly(Network *net, int way)
 {
     Type type = net->registers[0].type;
-    int group = net->block_lanes / net->ways, picks[BLOCK_BYTES];
+    int group = net->block_lanes / net->ways, picks[BLOCK_BYTES] = {0};
     for (int r = 0; group > 1 && r < net->ways; r++) {
         for (int i = 0; i < net->block_lanes; i++)
             picks[i] = i % group * net->ways + i / group;
