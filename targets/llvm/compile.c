@@ -10,53 +10,62 @@
 enum {
     MOST_THREADS = 16,
     THREAD_STACK_BYTES = 64 << 20, /* for expressions as deep as MAX_HEIGHT */
-    UNOPTIMIZED_DISCOUNT = 8,
-    LOOP_WEIGHT = 30
+    LOOP_WEIGHT = 30,
+    UNIT_WEIGHT = 100 /* of setting LLVM up for a unit */
 };
 
 typedef struct Plan {
     Arena *arena;
     const Target *target;
     Output output;
-    VEC(Unit *) units; /* heaviest first */
+    int cores;
+    VEC(Part) parts; /* the optimized ones first, heaviest first */
+    VEC(Unit *) units;
     atomic_int next;
     Pieces result;
     Map imported;
 } Plan;
 
-typedef struct Survey {
-    Plan *plan;
-    Unit *unit;
-} Survey;
-
-static bool survey_node(void *state, const Node *node)
+static bool survey(void *state, const Node *node)
 {
-    Plan *plan = ((Survey *)state)->plan;
-    Unit *unit = ((Survey *)state)->unit;
-    unit->weight += node->op == OP_FOR
-                        ? LOOP_WEIGHT
-                        : 1 + node->type.lanes * type_bytes(node->type) / target_vector_bytes(plan->target);
-    unit->optimizes |= node->op == OP_FOR;
-    unit->streams |= node->op == OP_STORE && node->value == STORE_STREAM;
+    Plan *plan = state;
+    Part *part = &LAST(plan->parts);
+    int registers = node->type.lanes * type_bytes(node->type) / target_vector_bytes(plan->target);
+    part->weight += node->op == OP_FOR ? LOOP_WEIGHT : 1 + registers;
+    part->optimizes |= node->op == OP_FOR;
+    part->streams |= node->op == OP_STORE && node->value == STORE_STREAM;
     if (node->op == OP_C_CALL && map_add(plan->arena, &plan->imported, node->info))
         PUSH(plan->arena, plan->result.imports, node->info);
     return true;
 }
 
 /* An entry with no loop runs each of its instructions once, so the quickest way to compile it is best. */
-static void add_unit(Plan *plan, const Function *function, bool is_entry)
+static void add_part(Plan *plan, const Function *function, bool is_entry)
 {
-    Unit *unit = NEW(plan->arena, Unit);
-    PUSH(plan->arena, unit->functions, function);
-    unit->optimizes = !is_entry;
-    visit(plan->arena, function->body, survey_node, &(Survey){plan, unit});
-    if (!unit->optimizes)
-        unit->weight /= UNOPTIMIZED_DISCOUNT;
-    PUSH(plan->arena, plan->units, unit);
-    Unit **at = &LAST(plan->units);
-    for (; at > plan->units.at && at[-1]->weight < unit->weight; at--)
+    PUSH(plan->arena, plan->parts, (Part){.function = function, .optimizes = !is_entry});
+    visit(plan->arena, function->body, survey, plan);
+    Part part = LAST(plan->parts), *at = &LAST(plan->parts);
+    for (; part.optimizes && at > plan->parts.at && at[-1].weight < part.weight; at--)
         at[0] = at[-1];
-    *at = unit;
+    *at = part;
+}
+
+/* Few units waste little on setting up, and ever lighter ones let the cores finish together. */
+static void form_units(Plan *plan)
+{
+    int64_t remaining = 0, room = 0;
+    EACH(part, plan->parts)
+        remaining += part->optimizes ? part->weight : 0;
+    EACH(part, plan->parts) {
+        if (part->weight > room || !part->optimizes) {
+            PUSH(plan->arena, plan->units, NEW(plan->arena, Unit));
+            LAST(plan->units)->parts = part;
+            room = max64(remaining / 2 / plan->cores, 2 * (int64_t)UNIT_WEIGHT);
+        }
+        LAST(plan->units)->count++;
+        room -= part->weight;
+        remaining -= part->weight;
+    }
 }
 
 static void *work(void *state)
@@ -70,13 +79,13 @@ static void *work(void *state)
 static int usable_cores(void)
 {
     cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : MOST_THREADS;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (int)min64(CPU_COUNT(&cores), MOST_THREADS) : MOST_THREADS;
 }
 
 /* This thread works too, so a helper that cannot start only costs time. */
 static void work_on_all_cores(Plan *plan)
 {
-    int wanted = (int)min64(min64(usable_cores(), plan->units.count), MOST_THREADS) - 1, started = 0;
+    int wanted = (int)min64(plan->cores, plan->units.count) - 1, started = 0;
     pthread_t helpers[MOST_THREADS];
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -106,10 +115,11 @@ static void take_results(Plan *plan)
 
 Pieces compile_module(Arena *arena, const Module *module, const Target *target, Output output)
 {
-    Plan plan = {.arena = arena, .target = target, .output = output};
+    Plan plan = {.arena = arena, .target = target, .output = output, .cores = usable_cores()};
     plan.result.entry = function_symbol(arena, LAST(module->functions));
     EACH(function, module->functions)
-        add_unit(&plan, *function, *function == LAST(module->functions));
+        add_part(&plan, *function, *function == LAST(module->functions));
+    form_units(&plan);
     work_on_all_cores(&plan);
     take_results(&plan);
     EACH(unit, plan.units)

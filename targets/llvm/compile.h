@@ -38,11 +38,17 @@ typedef struct Bytes {
     size_t size;
 } Bytes;
 
-/* Functions that become one LLVM module. */
-typedef struct Unit {
-    VEC(const Function *) functions;
+/* A Function, with what a survey of its nodes has found. */
+typedef struct Part {
+    const Function *function;
     int64_t weight; /* a guess at the time that it takes to compile */
     bool streams, optimizes;
+} Part;
+
+/* Parts that become one LLVM module. All or none of them are optimized. */
+typedef struct Unit {
+    const Part *parts;
+    int count;
     Arena arena; /* has the result or the failure */
     Bytes result;
 } Unit;

@@ -104,6 +104,9 @@ Value ll_index(Emitter *e, int64_t value);
 Value ll_reinterpret(Emitter *e, Value a, Type type);
 Value ll_select(Emitter *e, Value condition, Value then, Value otherwise);
 
+/* The same integer, but LLVM's loop passes do not know it, nor does the selection of instructions in other blocks. */
+Value ll_opaque(Emitter *e, Value a);
+
 /* Calls an intrinsic that is overloaded on those types. */
 LLVMValueRef ll_intrinsic(Emitter *e, const char *name, LLVMTypeRef *types, int type_count, const Value *args,
                           int count);

@@ -52,23 +52,22 @@ static void build(Job *job, const Unit *unit)
     e->cpu = job->machine->cpu;
     e->context = LLVMContextCreate();
     LLVMContextSetDiagnosticHandler(e->context, note_diagnostic, job);
-    e->module = LLVMModuleCreateWithNameInContext(unit->functions.at[0]->name, e->context);
+    e->module = LLVMModuleCreateWithNameInContext(unit->parts->function->name, e->context);
     e->builder = LLVMCreateBuilderInContext(e->context);
     LLVMSetTarget(e->module, e->isa->triple);
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(job->machine->ref);
     LLVMSetModuleDataLayout(e->module, layout);
     LLVMDisposeTargetData(layout);
-    EACH(function, unit->functions)
-        emit_function(e, *function, unit->streams, !unit->optimizes);
+    for (const Part *part = unit->parts; part < unit->parts + unit->count; part++)
+        emit_function(e, part->function, part->streams, !part->optimizes);
     if (target_has(e->target, FEATURE_VERIFY) && LLVMVerifyModule(e->module, LLVMReturnStatusAction, &job->message))
         fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM refuses the code: %s", job->message);
 }
 
-static void optimize(Job *job, bool optimizes)
+static void optimize(Job *job)
 {
     Emitter *e = &job->emitter;
-    if (!optimizes)
-        return;
+
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     const char *passes = e->promotable ? promoting_passes : usual_passes;
     LLVMErrorRef error = LLVMRunPasses(e->module, passes, job->machine->ref, options);
@@ -114,9 +113,10 @@ static void attempt(Job *job, Unit *unit, Output output)
 {
     Trap trap;
     TRY(&unit->arena, &trap) {
-        job->machine = machine_take(&unit->arena, job->emitter.target, unit->optimizes);
+        job->machine = machine_take(&unit->arena, job->emitter.target, unit->parts->optimizes);
         build(job, unit);
-        optimize(job, unit->optimizes);
+        if (unit->parts->optimizes)
+            optimize(job);
         unit->result = write_out(job, output);
         trap_leave(&unit->arena);
     }

@@ -50,6 +50,12 @@ Value ll_reinterpret(Emitter *e, Value a, Type type)
     return (Value){LLVMBuildCast(e->builder, opcode, a.ref, ll_type(e, type), ""), type};
 }
 
+/* The intrinsic is a hint for branches. It gives its first operand, and lasts until instructions are selected. */
+Value ll_opaque(Emitter *e, Value a)
+{
+    return ll_call(e, "llvm.expect", OVERLOAD_RESULT, a.type, VALUES(a, ll_int(e, a.type, 0)));
+}
+
 Value ll_select(Emitter *e, Value condition, Value then, Value otherwise)
 {
     return (Value){LLVMBuildSelect(e->builder, condition.ref, then.ref, otherwise.ref, ""), then.type};

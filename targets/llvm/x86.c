@@ -235,12 +235,23 @@ static Value compare_signed(Emitter *e, const Node *node)
     return ll_binary(e, node->op, a, b);
 }
 
+/* LLVM would spend long on turning this one quick instruction into shifts and additions. */
+static Value scale_words(Emitter *e, const Node *node)
+{
+    const Node *factor = node->kids[1];
+    if (!is_const(factor) || __builtin_popcountll((uint16_t)factor->value) < 2)
+        return NO_VALUE;
+    Value a = emit(e, node->kids[0]);
+    return ll_binary(e, OP_MUL, a, ll_opaque(e, emit(e, factor)));
+}
+
 static Value match(Emitter *e, const Node *node)
 {
     Type type = node->type;
     switch (node->op) {
     case OP_ADD:
     case OP_SUB: return is_integer(type) && type.bits == 32 && type.lanes >= 4 ? sum_products(e, node) : NO_VALUE;
+    case OP_MUL: return is_integer(type) && type.bits == 16 && type.lanes > 1 ? scale_words(e, node) : NO_VALUE;
     case OP_LT:
     case OP_LE: return type.lanes > 1 && node->kids[0]->type.kind == KIND_UINT ? compare_signed(e, node) : NO_VALUE;
     case OP_FAST_INVERSE_SQRT: return type.bits == 32 ? inverse_sqrt(e, emit(e, node->kids[0])) : NO_VALUE;
