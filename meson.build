@@ -35,7 +35,7 @@ llvm = declare_dependency(
 )
 
 compiler_sources = []
-compiler_dependencies = [libm, threads, llvm]
+compiler_dependencies = [libm, threads, llvm, dependency('libffi')]
 subdir('lib/support')
 subdir('lib/runtime')
 subdir('lib/ir')

@@ -1,6 +1,9 @@
 # One executable for each Criterion file: 'ir/range' is test/ir/range.c, built as test/ir-range.
 criterion_tests = [
   'io/files',
+  'reference/dependence',
+  'reference/evaluate',
+  'reference/rfactor',
   'runtime/buffers',
   'runtime/calls',
   'runtime/memory',
@@ -19,6 +22,7 @@ thread_tests = [
 
 # Code that several tests share. A test links only the files that it uses.
 helper_sources = files(
+  'reference/reference.c',
   'targets/lab.c',
 )
 
@@ -62,3 +66,5 @@ foreach name, words : {
   test('conformance-' + name, python, args: ['-B', '-m', 'conformance', weft_tool.full_path(), words],
        depends: weft_tool, priority: 1, kwargs: script_options)
 endforeach
+
+subdir('fuzz')

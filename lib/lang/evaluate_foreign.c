@@ -51,12 +51,11 @@ struct Effect {
 
 static ffi_type *foreign_type(Type type)
 {
-    /* An f16 travels in the low bits of a float's register. */
     static ffi_type *const types[] = {
         [WF_BOOL] = &ffi_type_uint8, [WF_U8] = &ffi_type_uint8,   [WF_U16] = &ffi_type_uint16,
         [WF_U32] = &ffi_type_uint32, [WF_U64] = &ffi_type_uint64, [WF_I8] = &ffi_type_sint8,
         [WF_I16] = &ffi_type_sint16, [WF_I32] = &ffi_type_sint32, [WF_I64] = &ffi_type_sint64,
-        [WF_F16] = &ffi_type_float,  [WF_F32] = &ffi_type_float,  [WF_F64] = &ffi_type_double};
+        [WF_F32] = &ffi_type_float,  [WF_F64] = &ffi_type_double};
     return types[type_to_public(type)];
 }
 

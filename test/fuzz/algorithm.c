@@ -99,6 +99,11 @@ static void write_value(Scope *scope, wf_type type, FuncSet producers)
                       : scope->domain_rank ? "$T($r * 23 - $v)"
                                            : "$T($v * 19 + $v * 7)",
                       type, 0);
+    /* An update loops only over a domain that it mentions. */
+    if (scope->domain_rank && !scope->uses_domain) {
+        say(sketch, "%s", joint);
+        write_pattern(scope, "$T($r)", type, 0);
+    }
     if (chance(sketch, is_empty ? 80 : 45)) {
         say(sketch, "%s", joint);
         write_expression(scope, type, between(sketch, 0, 3));
@@ -119,7 +124,6 @@ static void write_inline_reduction(Scope scope, wf_type type, FuncSet producers)
     /* What an infinity or a NaN does to a minimum is not the fuzzer's to decide. */
     wf_type inner = type == WF_BOOL || (is_float(type) && reduction[0] != 's') ? WF_I16 : type;
     say(sketch, "%s(%s(", wf_type_name(type), reduction);
-    write_pattern(&scope, "$T($r) + ", inner, 0);
     write_value(&scope, inner, producers);
     say(sketch, ")");
     if (reduction[0] == 'a')
@@ -138,6 +142,13 @@ static void write_pure_definition(Sketch *sketch, Func *func, FuncSet producers)
             write_inline_reduction(scope, func->types[i], i ? 0 : producers);
         else
             write_value(&scope, func->types[i], i ? 0 : producers);
+    }
+    if (func->twin) {
+        scope.stage->calls |= only(sketch, func->twin);
+        write_pattern(&scope, func->types[func->elements - 1] == WF_BOOL ? " != bool(" : " + $T(u8_sat(",
+                      func->types[func->elements - 1], 0);
+        write_head(sketch, func->twin, NULL);
+        say(sketch, "%s", func->types[func->elements - 1] == WF_BOOL ? ")" : "))");
     }
     say(sketch, "%s;\n", func->elements > 1 ? "}" : "");
 }
@@ -213,7 +224,7 @@ static void choose_coordinates(Update *update, int scatter_percent)
 }
 
 /* The point that the update writes, or one near it. A negative element stands for the whole tuple. */
-static void write_self(const Update *update, int element, bool nearby)
+static void write_self(Update *update, int element, bool nearby)
 {
     Sketch *sketch = update->scope.sketch;
     const Func *func = update->scope.func;
@@ -222,26 +233,26 @@ static void write_self(const Update *update, int element, bool nearby)
         say(sketch, "%s%s", dim ? ", " : "",
             update->coordinates[dim] ? update->coordinates[dim] : func->vars[dim].text);
         if (update->coordinates[dim] && nearby)
-            write_pattern((Scope *)&update->scope, chance(sketch, 60) ? " - 1" : " + $k", WF_I32, 0);
+            write_pattern(&update->scope, chance(sketch, 60) ? " - 1" : " + $k", WF_I32, 0);
     }
     say(sketch, ")");
     if (func->elements > 1 && element >= 0)
         say(sketch, "[%d]", element);
 }
 
-static void write_predicate(Update *update, bool may_read_self)
+static void write_predicate(Update update, bool may_read_self)
 {
     static const char *const predicates[] = {"$r <= $v",     "$r > $v - $n", "$r + $r < $n",
                                              "2 * $r >= $k", "$r % 2 == 0",  "$r != $k",
                                              "$r < offset",  "flag",         "$b"};
-    Sketch *sketch = update->scope.sketch;
-    say(sketch, "%s.where(", update->domain_name.text);
+    Sketch *sketch = update.scope.sketch;
+    say(sketch, "%s.where(", update.domain_name.text);
     if (may_read_self && chance(sketch, 25)) {
         say(sketch, "f32(");
-        write_self(update, 0, true);
+        write_self(&update, 0, true);
         say(sketch, ") < 99");
     } else {
-        write_pattern(&update->scope, ANY_OF(sketch, predicates), WF_I32, 0);
+        write_pattern(&update.scope, ANY_OF(sketch, predicates), WF_I32, 0);
     }
     say(sketch, ");\n");
 }
@@ -332,7 +343,7 @@ static void write_update(Sketch *sketch, Func *func, FuncSet producers)
         declare_domain(&update, chance(sketch, 35) ? 2 : 1);
     choose_coordinates(&update, chance(sketch, commutes ? 35 : 65) ? 55 : 0);
     while (has_domain && chance(sketch, 20))
-        write_predicate(&update, !commutes);
+        write_predicate(update, !commutes);
     bool has_key = func->types[0] != WF_BOOL && !is_float(func->types[0]);
     if (has_domain && func->elements == 2 && has_key && commutes && chance(sketch, 50))
         write_argmin(&update, producers);
@@ -394,7 +405,7 @@ static FuncSet choose_producers(Scope scope)
 
 static void add_stage_func(Sketch *sketch, int rank, bool is_output, int update_percent)
 {
-    Func *func = add_func(sketch, is_output ? "out" : "f", chance(sketch, 2) ? 0 : rank);
+    Func *func = add_func(sketch, is_output ? "out" : "g", chance(sketch, 2) ? 0 : rank);
     func->is_output = is_output;
     func->elements = chance(sketch, 14) ? 2 : 1;
     for (int i = 0; i < func->elements; i++)
@@ -404,8 +415,12 @@ static void add_stage_func(Sketch *sketch, int rank, bool is_output, int update_
         write_undefined_start(sketch, func, producers);
         return;
     }
+    const Func *previous = is_output && func > sketch->funcs ? func - 1 : func;
+    if (previous != func && previous->is_output && previous->rank == func->rank && previous->elements == 1 &&
+        previous->types[0] != WF_BOOL && chance(sketch, 40))
+        func->twin = previous;
     int updates = 0;
-    while (updates < MAX_STAGES - 1 && chance(sketch, updates ? 25 : update_percent))
+    while (!func->twin && updates < MAX_STAGES - 1 && chance(sketch, updates ? 25 : update_percent))
         updates++;
     int reader = between(sketch, 0, updates);
     write_pure_definition(sketch, func, reader == 0 ? producers : 0);

@@ -16,7 +16,7 @@ static int any_extent(Sketch *sketch, const Func *func, int dim)
     return between(sketch, 1, chance(sketch, 15) ? 3 : largest[func->rank - 1][dim]);
 }
 
-static void describe_buffer(Sketch *sketch, const Func *func, bool odd_layouts)
+static void describe_buffer(Sketch *sketch, Func *func, bool odd_layouts)
 {
     Layout layout = odd_layouts ? (Layout)between(sketch, 0, LAYOUT_COUNT - 1) : LAYOUT_DENSE;
     say(sketch, "//! buffer %s %s", func->name.text, layout_names[layout]);
@@ -26,7 +26,9 @@ static void describe_buffer(Sketch *sketch, const Func *func, bool odd_layouts)
             min = -SCATTER_REACH;
             extent = 2 * SCATTER_REACH + extent % 4;
         }
-        say(sketch, " %d:%d", min, extent);
+        func->mins[dim] = func->twin ? func->twin->mins[dim] : min;
+        func->extents[dim] = func->twin ? func->twin->extents[dim] : extent;
+        say(sketch, " %d:%d", func->mins[dim], func->extents[dim]);
     }
     say(sketch, "\n");
 }
@@ -46,7 +48,7 @@ static void write_settings(Sketch *sketch)
     static const int threads[] = {1, 2, 3, 3, 4};
     say(sketch, "//! threads %d\n", ANY_OF(sketch, threads));
     bool odd_layouts = chance(sketch, 15);
-    for (const Func *func = sketch->funcs; func < sketch->funcs + sketch->func_count; func++)
+    for (Func *func = sketch->funcs; func < sketch->funcs + sketch->func_count; func++)
         if (func->is_output || func->stage_count == 0)
             describe_buffer(sketch, func, odd_layouts);
 }

@@ -253,7 +253,10 @@ void write_pattern(Scope *scope, const char *pattern, wf_type type, int depth)
         case 'i': write_expression(scope, (wf_type)between(sketch, WF_U8, WF_I64), depth); break;
         case 'a': write_expression(scope, any_type(sketch), depth); break;
         case 'v': say(sketch, "%s", scope->vars[between(sketch, 0, scope->var_count - 1)]); break;
-        case 'r': say(sketch, "%s", scope->domain[between(sketch, 0, scope->domain_rank - 1)]); break;
+        case 'r':
+            say(sketch, "%s", scope->domain[between(sketch, 0, scope->domain_rank - 1)]);
+            scope->uses_domain = true;
+            break;
         case 'n': say(sketch, "%d", between(sketch, 1, 7)); break;
         default: say(sketch, "%d", between(sketch, -3, 3)); break;
         }

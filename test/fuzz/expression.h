@@ -14,6 +14,7 @@ typedef struct Scope {
     int var_count;
     const char *domain[2];
     int domain_rank;
+    bool uses_domain;
     int repeats; /* about how often it is evaluated for each point */
 } Scope;
 

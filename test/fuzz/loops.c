@@ -52,7 +52,7 @@ static void split(Director *director)
 {
     Sketch *sketch = director->sketch;
     Loop *loop = any_loop(director);
-    Name inner = fresh_name(sketch, "i"), number;
+    Name inner = fresh_name(sketch, "j"), number;
     Name outer = !loop->is_reduction && chance(sketch, 50) ? loop->name : fresh_name(sketch, "o");
     int factor = chance(sketch, 6) ? 0 : any_factor(sketch);
     snprintf(number.text, sizeof number.text, "%d", factor);
@@ -78,7 +78,7 @@ static void tile(Director *director)
         return;
     Name names[4];
     for (int i = 0; i < 4; i++)
-        names[i] = fresh_name(sketch, i < 2 ? "o" : "i");
+        names[i] = fresh_name(sketch, i < 2 ? "o" : "j");
     int width = any_factor(sketch), height = any_factor(sketch);
     direct(director, "tile(%s, %s, %s, %s, %s, %s, %d, %d)", x->name.text, y->name.text, names[0].text, names[1].text,
            names[2].text, names[3].text, width, height);
@@ -176,7 +176,7 @@ Func *factor_loops(Director *director)
     say(sketch, "func %s = %s.rfactor(", partial->name.text, director->subject);
     for (int i = stage->loop_count - 1; i >= 0; i--) {
         if (kept >> i & 1) {
-            Name var = partial->vars[partial->rank++] = fresh_name(sketch, "u");
+            Name var = partial->vars[partial->rank++] = fresh_name(sketch, "w");
             say(sketch, "%s%s, %s", partial->rank > func->rank + 1 ? ", " : "", stage->loops[i].name.text, var.text);
             update.loops[i] = (Loop){.name = var};
         } else if (stage->loops[i].is_reduction) {
@@ -300,6 +300,8 @@ void add_refinements(Director *director)
     const Loop *loop = own_loops(director) > 0 ? any_loop(director) : NULL;
     const Func *producer = &sketch->funcs[between(sketch, 0, sketch->func_count - 1)];
     bool has_name = loop && loop->name.text[0];
+    if (has_name && loop->kind != SERIAL && chance(sketch, 2))
+        direct(director, "serial(%s)", loop->name.text);
     if (has_name && chance(sketch, 4))
         direct(director, "never_partition(%s)", loop->name.text);
     else if (chance(sketch, 2))

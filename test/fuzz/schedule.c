@@ -24,8 +24,9 @@ static int common_depth(const Nest *a, const Nest *b)
     return depth;
 }
 
-/* The loops that are around every use of the Func. False if it has no use. */
-static bool find_uses(const Sketch *sketch, const Func *func, Nest *common)
+/* The loops that are around every use of the Func. False if it has no use. With `hopeful`, it takes a consumer's other
+ * stages to have loops of the same names as the first that uses it. */
+static bool find_uses(const Sketch *sketch, const Func *func, bool hopeful, Nest *common)
 {
     bool is_used = false;
     for (int user = 0; user < sketch->func_count; user++) {
@@ -40,6 +41,8 @@ static bool find_uses(const Sketch *sketch, const Func *func, Nest *common)
             nest.depth = is_used ? common_depth(common, &nest) : nest.depth;
             *common = nest;
             is_used = true;
+            if (hopeful)
+                break;
         }
     }
     return is_used;
@@ -131,6 +134,23 @@ static void write_size_demands(Director *director)
     case 2: direct(director, "bound_storage(%s, %d)", var, modulus * 8); break;
     case 3: direct(director, "align_bounds(%s, %d)", var, modulus); break;
     default: direct(director, "align_bounds(%s, %d, %d)", var, modulus, between(sketch, 0, modulus - 1)); break;
+    }
+}
+
+/* Each is true of the case's buffer. */
+static void write_promises(Director *director)
+{
+    Sketch *sketch = director->sketch;
+    Func *func = director->func;
+    for (int dim = 0; dim < func->rank && director->asks_for_sizes; dim++) {
+        if (func->is_output && func->extents[dim] && chance(sketch, 20)) {
+            direct(director, "bound(%s, %d, %d)", func->vars[dim].text, func->mins[dim], func->extents[dim]);
+            func->stages[0].loops[dim].extent = func->extents[dim];
+        } else if (chance(sketch, 10)) {
+            direct(director, "dim(%d).set_bounds(%d, %d)", dim, func->mins[dim], func->extents[dim]);
+        } else if (chance(sketch, 10)) {
+            direct(director, "dim(%d).set_min(%d)", dim, func->mins[dim]);
+        }
     }
 }
 
@@ -238,17 +258,25 @@ static void schedule_stages(const Scheduler *scheduler, Func *func, const Func *
 static void schedule_func(const Scheduler *scheduler, Func *func)
 {
     Sketch *sketch = scheduler->sketch;
-    if (!find_uses(sketch, func, &func->nest) && !func->is_output)
+    if (!find_uses(sketch, func, chance(sketch, 30), &func->nest) && !func->is_output)
         return;
+    func->nest.depth = func->is_output ? 0 : func->nest.depth;
     if (!func->is_output && chance(sketch, scheduler->slides || func->stage_count > 1 ? 8 : 25)) {
         func->is_scheduled = func->is_inline = true;
         return;
     }
     const Func *partner = chance(sketch, 50) ? find_partner(sketch, func, &func->nest) : NULL;
+    int use_depth = func->nest.depth;
     func->nest.depth = partner ? partner->nest.depth : choose_compute_depth(scheduler, &func->nest);
     Director director = director_of(scheduler, func);
-    if (!func->is_output) {
-        write_place(&director, "compute_root", "compute_at", func->nest.depth);
+    if (func->is_output) {
+        write_promises(&director);
+    } else {
+        const Func *inner = &sketch->funcs[func->nest.levels[func->nest.depth].func];
+        if (!partner && func->nest.depth < use_depth && inner->nest.depth == func->nest.depth && chance(sketch, 8))
+            direct(&director, "compute_at(%s, outermost)", inner->name.text);
+        else
+            write_place(&director, "compute_root", "compute_at", func->nest.depth);
         if (partner)
             write_layout(&director);
         else
@@ -305,5 +333,9 @@ void write_schedule(Sketch *sketch)
         interpose(&scheduler, &sketch->funcs[i]);
         if (sketch->funcs[i].stage_count)
             schedule_func(&scheduler, &sketch->funcs[i]);
+        if (sketch->funcs[i].has_own_size) {
+            Director director = director_of(&scheduler, &sketch->funcs[i]);
+            write_promises(&director);
+        }
     }
 }

@@ -57,6 +57,9 @@ typedef struct Func {
     int defined_rows;        /* if not 0, the last dimension is undefined outside 0 to this */
     int size, work;          /* with everything inlined: the calls in the code, and those made for each point */
 
+    const struct Func *twin;               /* an output that this one reads point by point, and so has the region of */
+    int mins[MAX_DIMS], extents[MAX_DIMS]; /* of an output, or an input with its own size */
+
     bool is_scheduled, is_inline;
     Nest nest; /* around its computation */
 } Func;
