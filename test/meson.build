@@ -1,6 +1,12 @@
 # One executable for each Criterion file: 'ir/range' is test/ir/range.c, built as test/ir-range.
 criterion_tests = [
+  'arithmetic/divide',
+  'arithmetic/elementary',
+  'arithmetic/integers',
+  'arithmetic/relax',
+  'arithmetic/spell',
   'io/files',
+  'ir/fold',
   'reference/dependence',
   'reference/evaluate',
   'reference/rfactor',
@@ -22,6 +28,7 @@ thread_tests = [
 
 # Code that several tests share. A test links only the files that it uses.
 helper_sources = files(
+  'arithmetic/probe.c',
   'reference/reference.c',
   'targets/lab.c',
 )

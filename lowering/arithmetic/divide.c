@@ -136,9 +136,22 @@ static const Node *floor_quotient(Ir *ir, Operand a, Magnitude d)
     return complement_where(ir, mask, make_cast(ir, type, quotient(ir, size, d)));
 }
 
+/* As coordinates are, which come as 64-bit vectors. */
+static bool is_better_in_i32(Operand a, Operand b)
+{
+    return a.node->type.lanes > 1 && a.node->type.bits == 64 && exact_log2(b.node) < 0 &&
+           range_fits(a.range, TYPE_INT(32)) && range_fits(b.range, TYPE_INT(32)) &&
+           (a.range.min > INT32_MIN || b.range.min >= 0);
+}
+
 const Node *expand_division(Ir *ir, Op op, Operand a, Operand b)
 {
     Type type = a.node->type;
+    if (is_better_in_i32(a, b)) {
+        a.node = make_resized(ir, TYPE_INT(32), a.node);
+        b.node = make_resized(ir, TYPE_INT(32), b.node);
+        return make_cast(ir, type, expand_division(ir, op, a, b));
+    }
     bool to_zero = (op == OP_DIV_ROUND_TO_ZERO || op == OP_MOD_ROUND_TO_ZERO) && a.range.min < 0;
     bool wants_remainder = op == OP_MOD || op == OP_MOD_ROUND_TO_ZERO;
     bool may_be_zero = b.range.min <= 0 && b.range.max >= 0;

@@ -37,31 +37,29 @@ static const Node *make_in(Ir *ir, Op op, Type type, const Node *a, const Node *
     return make_binary(ir, op, make_cast(ir, type, a), make_cast(ir, type, b));
 }
 
-/* The x of an exact x + constant, or null. */
-static const Node *without_constant(const Node *sum, int64_t constant)
+static bool adds_constant(const Node *node, int64_t constant)
 {
-    return is_exact(sum, OP_ADD) && is_value(sum->kids[1], constant) ? sum->kids[0] : NULL;
+    return is_exact(node, OP_ADD) && is_value(node->kids[1], constant);
 }
 
-/* The x of a shift (x + half) >> count that rounds to nearest, or null. */
-static const Node *rounded_operand(const Node *shift)
+/* Whether it is (x + half) >> count. */
+static bool rounds_to_nearest(const Node *node)
 {
-    int count = constant_count(shift);
-    return count > 0 ? without_constant(shift->kids[0], (int64_t)1 << (count - 1)) : NULL;
+    int count = node->op == OP_SHR ? constant_count(node) : 0;
+    return count > 0 && adds_constant(node->kids[0], (int64_t)1 << (count - 1));
 }
 
 static const Node *average(Ir *ir, const Node *shift)
 {
-    const Node *sum = shift->kids[0], *rounded = rounded_operand(shift);
-    bool rounds = rounded && is_exact(rounded, OP_ADD);
-    sum = rounds ? rounded : sum;
+    const Node *sum = shift->kids[0];
+    bool rounds = rounds_to_nearest(shift) && is_exact(sum->kids[0], OP_ADD);
+    sum = rounds ? sum->kids[0] : sum;
     if (constant_count(shift) != 1 || !is_exact(sum, OP_ADD))
         return NULL;
     const Node *terms[] = {sum->kids[0], sum->kids[1]};
     for (int i = 0; i < 2 && !rounds; i++) {
-        const Node *bare = without_constant(terms[i], 1);
-        rounds = bare != NULL;
-        terms[i] = bare ? bare : terms[i];
+        rounds = adds_constant(terms[i], 1);
+        terms[i] = rounds ? terms[i]->kids[0] : terms[i];
     }
     Type type;
     if (!find_narrow_type(terms[0], terms[1], 8, &type) || (!rounds && range_fits(sum->range, type)))
@@ -85,7 +83,7 @@ static const Node *upper_product(Ir *ir, const Node *shift)
 /* A rounded product of two signed fractions, saturated to their type. */
 static const Node *fraction_product(Ir *ir, const Node *shift, Type type)
 {
-    const Node *product = shift->op == OP_SHR ? rounded_operand(shift) : NULL;
+    const Node *product = rounds_to_nearest(shift) ? shift->kids[0]->kids[0] : NULL;
     if (!product || !is_signed(type) || type.bits == 8 || constant_count(shift) != type.bits - 1 ||
         !is_exact(product, OP_MUL) || !comes_in(product->kids[0], type) || !comes_in(product->kids[1], type))
         return NULL;
@@ -96,7 +94,7 @@ static const Node *fraction_product(Ir *ir, const Node *shift, Type type)
 /* Worth it only where the sum alone needs the wider type. */
 static const Node *rounding_shift(Ir *ir, const Node *shift)
 {
-    const Node *a = rounded_operand(shift);
+    const Node *a = rounds_to_nearest(shift) ? shift->kids[0]->kids[0] : NULL;
     Type type;
     if (!a || !find_narrow_type(a, a, 8, &type) || constant_count(shift) >= type.bits ||
         range_fits(shift->kids[0]->range, type))

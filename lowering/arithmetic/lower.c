@@ -33,16 +33,6 @@ static const Node *cheapen(Rewriter *rewriter, const Node *node)
     return is_integer(result->type) ? recognise_idiom(rewriter->ir, result) : result;
 }
 
-/* As make_cast, but a ramp stays one. */
-static const Node *convert(Ir *ir, Type type, const Node *a)
-{
-    const Node *cast = make_cast(ir, type, a), *inner = cast->op == OP_CAST ? cast->kids[0] : cast;
-    if (inner == cast || inner->op != OP_RAMP || !is_integer(inner->type) || inner->type.bits < type.bits)
-        return cast;
-    return make(ir, OP_RAMP, cast->type, 0, NULL,
-                KIDS(make_cast(ir, type, inner->kids[0]), make_cast(ir, type, inner->kids[1])));
-}
-
 static bool is_division(Op op)
 {
     return op == OP_DIV || op == OP_MOD || op == OP_DIV_ROUND_TO_ZERO || op == OP_MOD_ROUND_TO_ZERO;
@@ -78,7 +68,7 @@ static const Node *narrow_and_expand(Rewriter *rewriter, const Node *node)
     Pass *pass = (Pass *)rewriter;
     Ir *ir = rewriter->ir;
     if (converts_better_from_i32(node))
-        return make_cast(ir, node->type, convert(ir, TYPE_INT(32), rewrite(rewriter, node->kids[0])));
+        return make_cast(ir, node->type, make_resized(ir, TYPE_INT(32), rewrite(rewriter, node->kids[0])));
     bool is_arithmetic = node->op >= OP_ADD && node->op <= OP_FAST_POW;
     bool must_go = is_arithmetic && node->op != OP_LIKELY &&
                    ((op_info[node->op].properties & EXPANDED) || (node->op == OP_DIV && is_integer(node->type)));
@@ -92,7 +82,7 @@ static const Node *narrow_and_expand(Rewriter *rewriter, const Node *node)
     if (narrow.kind == KIND_VOID && !must_go)
         return rewrite_kids(rewriter, node);
     for (int i = node->op == OP_SELECT; i < node->count && narrow.kind != KIND_VOID; i++)
-        kids[i] = convert(ir, narrow, kids[i]);
+        kids[i] = make_resized(ir, narrow, kids[i]);
     if (node->op == OP_SHL || node->op == OP_SHR)
         kids[1] = node_int(ir, narrow, constant_count(node));
     return make_cast(ir, node->type, expand(pass, node, kids));

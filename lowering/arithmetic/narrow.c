@@ -153,3 +153,12 @@ Type narrowest_type(const Target *target, const Map *uses, const Node *node, con
     }
     return TYPE_VOID;
 }
+
+const Node *make_resized(Ir *ir, Type type, const Node *a)
+{
+    const Node *cast = make_cast(ir, type, a), *inner = cast->op == OP_CAST ? cast->kids[0] : cast;
+    if (inner == cast || inner->op != OP_RAMP || !is_integer(inner->type) || inner->type.bits < type.bits)
+        return cast;
+    return make(ir, OP_RAMP, cast->type, 0, NULL,
+                KIDS(make_cast(ir, type, inner->kids[0]), make_cast(ir, type, inner->kids[1])));
+}

@@ -36,6 +36,9 @@ const Node *recognise_idiom(Ir *ir, const Node *node);
  * Void if none is narrower than its own. */
 Type narrowest_type(const Target *target, const Map *uses, const Node *node, const Node *const *kids);
 
+/* As make_cast between integers, but a ramp stays one. */
+const Node *make_resized(Ir *ir, Type type, const Node *a);
+
 /* An integer operand with the bounds that it had before it was rewritten, which may be tighter than its own. */
 typedef struct Operand {
     const Node *node;

@@ -18,7 +18,8 @@ static void check_divisions(const Node *a, const Node *b, int samples)
 static const Node *some_operand(Type type)
 {
     const Node *any = unknown(type, (Range){0});
-    int64_t a = sample_of(any)->value, b = sample_of(any)->value;
+    const Node *end = probe_random() % 2 ? any : unknown(with_bits(type, type.bits / 2), (Range){0});
+    int64_t a = sample_of(end)->value, b = sample_of(end)->value;
     Range range = {min64(a, b), max64(a, b)};
     return probe_random() % 2 && a != b && range_fits(range, type) ? unknown(type, range) : any;
 }
@@ -53,7 +54,7 @@ Test(divide, every_16_bit_constant_where_it_is_hardest)
 
 Test(divide, wider_types_in_any_range)
 {
-    for (int round = 0; round < 900; round++) {
+    for (int round = 0; round < 2400; round++) {
         Type type = integer_type(2 + round % 6, probe_random() % 4 ? PROBE_LANES : 1);
         const Node *a = some_operand(type);
         check_divisions(a, sample_of(unknown(type, (Range){0})), 40);

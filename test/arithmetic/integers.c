@@ -128,6 +128,16 @@ static const Node *random_constant(Type type)
     return node_int(ir, type, choices[probe_random() % COUNT_OF(choices)]);
 }
 
+static const Node *random_leaf(Type type)
+{
+    const Node *scalar = make_cast(ir, type, unknown(integer_type((int)(probe_random() % 6), 1), (Range){0}));
+    switch (probe_random() % 8) {
+    case 0: return make_broadcast(ir, scalar, PROBE_LANES);
+    case 1: return make(ir, OP_RAMP, type, 0, NULL, KIDS(scalar, random_constant(scalar->type)));
+    default: return make_cast(ir, type, lanes_of(integer_type((int)(probe_random() % 4), 1)));
+    }
+}
+
 static const Node *random_step(Nodes pool)
 {
     static const Op binary[] = {OP_ADD,
@@ -164,7 +174,8 @@ static const Node *random_step(Nodes pool)
     case 7:
         return make_select(ir, make_binary(ir, OP_EQ + probe_random() % 4, a, b), make_cast(ir, a->type, any_of(pool)),
                            b);
-    case 8: return make_cast(ir, a->type, make_lt(ir, a, b));
+    case 8: return node_shuffle(ir, KIDS(a, b), (int[PROBE_LANES]){0}, PROBE_LANES);
+    case 9: return make_cast(ir, a->type, make_lt(ir, a, b));
     default: return make_binary(ir, binary[probe_random() % COUNT_OF(binary)], a, b);
     }
 }
@@ -174,11 +185,8 @@ Test(integers, random_expressions_keep_their_values)
     for (int round = 0; round < 20000; round++) {
         Nodes pool = {0};
         Type wide = integer_type(2 + (int)(probe_random() % 6), PROBE_LANES);
-        for (int i = 0; i < 3; i++) {
-            const Node *leaf =
-                unknown(integer_type((int)(probe_random() % 4), probe_random() % 5 ? PROBE_LANES : 1), (Range){0});
-            PUSH(&ir->arena, pool, make_cast(ir, wide, make_broadcast(ir, leaf, PROBE_LANES)));
-        }
+        for (int i = 0; i < 3; i++)
+            PUSH(&ir->arena, pool, random_leaf(wide));
         for (int steps = 2 + round % 12; steps > 0; steps--)
             PUSH(&ir->arena, pool, random_step(pool));
         const Node *written = make_cast(ir, integer_type(round % INTEGER_TYPE_COUNT, 1), LAST(pool));

@@ -53,8 +53,11 @@ static const Node *evaluate(Known *known, const Node *node)
     const Node *kids[3] = {node, node, node};
     for (int i = 0; i < node->count; i++)
         kids[i] = evaluate(known, node->kids[i]);
-    if (node->op == OP_BROADCAST)
+    if (node->op == OP_BROADCAST || node->op == OP_SHUFFLE)
         return node_make(ir, OP_CONST, node->type, kids[0]->value, NULL, NULL, 0);
+    if (node->op == OP_RAMP)
+        return node_int(ir, node->type,
+                        (int64_t)((uint64_t)kids[0]->value + (uint64_t)kids[1]->value * (PROBE_LANES - 1)));
     if (node->op == OP_FMA)
         return learn(known, node, node_float(ir, node->type, fma(kids[0]->real, kids[1]->real, kids[2]->real)));
     bool traps = node->op == OP_QUOTIENT && kids[1]->value == 0;

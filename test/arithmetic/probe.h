@@ -19,7 +19,8 @@ Type integer_type(int index, int lanes);
 /* An unknown value; a zero range stands for all of the type. */
 const Node *unknown(Type type, Range range);
 
-/* The constant that `node` is when each of the symbols has its value. FMA rounds once. */
+/* The constant that `node` is when each of the symbols has its value. FMA rounds once, a ramp stands for its last lane,
+ * and a shuffle for its first operand. */
 const Node *value_at(const Node *node, const Node *const *symbols, const Node *const *values, int count);
 
 /* What lower_arithmetic makes of the value. It asserts that no operation is left which a back end would refuse. */
