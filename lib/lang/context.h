@@ -14,6 +14,7 @@ struct wf_context {
     const char *file;          /* a copy of the latest site's file */
     VEC(Parameter) parameters; /* in order of declaration */
     Funcs outputs;             /* of `output` statements */
+    Map is_output;             /* the same, as a set */
     VEC(struct Event) history; /* see lang/history.h */
     int random_draws, random_places;
 };
@@ -45,7 +46,11 @@ static inline void *leave(wf_context *context, void *result)
     return result;
 }
 
-/* A Var or a Func whose name is made from the stem, such as "blur_in" or "sum_2". The Func has no definition yet. */
+/* A Var, or a Func with no definition yet, for the caller to name. */
+wf_var *var_unnamed(wf_context *context);
+wf_func *func_unnamed(wf_context *context, wf_site site);
+
+/* The same with a name that is made from the stem, such as "blur_in" or "sum_2". */
 wf_var *var_fresh(wf_context *context, const char *stem);
 wf_func *func_fresh(wf_context *context, wf_site site, const char *stem);
 

@@ -1,0 +1,194 @@
+#include "lang/builtin.h"
+
+#include "lang/deferred.h"
+#include "lang/history.h"
+#include "lang/literal.h"
+#include "lang/names.h"
+
+#include <string.h>
+
+enum { MAX_SPREAD_DEPTH = 8 };
+
+const Builtin *builtin_at(int index)
+{
+    if (index < function_count)
+        return &functions[index];
+    return index - function_count < directive_count ? &directives[index - function_count] : NULL;
+}
+
+const Builtin *builtin_named(const char *name)
+{
+    for (int i = 0; builtin_at(i); i++)
+        if (builtin_at(i)->name[0] == name[0] && strcmp(builtin_at(i)->name, name) == 0)
+            return builtin_at(i);
+    return NULL;
+}
+
+const Builtin *builtin_spelt(const char *symbol, Usage usage, bool is_unary)
+{
+    for (const Builtin *builtin = functions; builtin->symbol; builtin++)
+        if (builtin->usage == usage && (builtin->most == 1) == is_unary && strcmp(builtin->symbol, symbol) == 0)
+            return builtin;
+    return NULL;
+}
+
+void refuse(const Call *call, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    const char *reason = arena_vformat(call->arena, format, values);
+    va_end(values);
+    const Builtin *builtin = call->builtin;
+    if (builtin->usage == USAGE_DEFINITION || builtin->usage == USAGE_SYNTAX)
+        fail(call->arena, call->site, WF_ERROR_DEFINITION, "%s", reason);
+    if (builtin->usage != USAGE_DIRECTIVE)
+        fail(call->arena, call->site, WF_ERROR_DEFINITION, "in '%s': %s",
+             builtin->symbol ? builtin->symbol : builtin->name, reason);
+    const wf_func *func = call->count ? wf_expr_as_func(call->operands[0]) : NULL;
+    const wf_stage *stage = call->count ? wf_expr_as_stage(call->operands[0]) : NULL;
+    const char *subject = stage ? stage_name(call->arena, stage) : func ? func->name : "this";
+    fail(call->arena, call->site, WF_ERROR_SCHEDULE, "cannot schedule %s with %s: %s", subject, builtin->name, reason);
+}
+
+void refuse_operand(const Call *call, Value given, const char *wanted)
+{
+    const Undeclared *undeclared = value_as(given, VALUE_UNDECLARED);
+    if (undeclared)
+        name_unknown(call->context, undeclared->site, undeclared->name);
+    refuse(call, "expected %s, not %s", wanted, value_describe(call->arena, given));
+}
+
+Value record(const Call *call, Value result)
+{
+    Values operands = {call->operands, call->count, call->count};
+    history_add(call->context, (Event){EVENT_METHOD, result, .builtin = call->builtin, .operands = operands});
+    return result;
+}
+
+static Value read_reference(const Reference *reference)
+{
+    wf_func *func = reference->func;
+    Arena *arena = arena_of(func->context);
+    if (!func->types.count)
+        fail(arena, reference->site, WF_ERROR_DEFINITION, "'%s' is used before it is defined", func->name);
+    if (reference->coordinates.count != func->vars.count)
+        fail(arena, reference->site, WF_ERROR_DEFINITION, "'%s' takes %d coordinate%s, not %d", func->name,
+             func->vars.count, func->vars.count == 1 ? "" : "s", reference->coordinates.count);
+    Values elements = {0};
+    for (int i = 0; i < func->types.count; i++)
+        PUSH(arena, elements, node_value(func->context, func_call(func, i, reference->coordinates.at)));
+    return elements.count == 1 ? elements.at[0] : tuple_value(func->context, elements);
+}
+
+static Value settle(const Call *call, Value value, bool keep_reference)
+{
+    if (value.context_ && value.context_ != call->context)
+        fail(call->arena, call->site, WF_ERROR_ARGUMENT, "an operand of wf_%s belongs to another context",
+             call->builtin->name);
+    if (is_number(value) && value.detail_)
+        return node_value(call->context, literal_convert(call->ir, value, type_from_public((wf_type)value.detail_)));
+    switch (value.kind_) {
+    case VALUE_NONE:
+        fail(call->arena, call->site, value.detail_ ? (wf_status)value.detail_ : WF_ERROR_ARGUMENT,
+             "an operand of wf_%s %s", call->builtin->name,
+             value.detail_ == WF_ERROR_MEMORY  ? "could not be made: out of memory"
+             : value.detail_ == WF_ERROR_LIMIT ? "nests numbers and wf_lanes alone deeper than the limit"
+                                               : "is null, or came from a call that failed");
+    case VALUE_STRING: return wf_expr_string(node_string(call->ir, value.as_.pointer_)->info);
+    case VALUE_DEFERRED: return settle(call, deferred_evaluate(call->context, value), false);
+    case VALUE_REFERENCE: return keep_reference ? value : read_reference(value.as_.pointer_);
+    default: return value;
+    }
+}
+
+static void check_height(const Call *call, Value value)
+{
+    const Node *node = value_as(value, VALUE_NODE);
+    if (node && node->height > MAX_EXPRESSION_HEIGHT)
+        fail(call->arena, call->site, WF_ERROR_LIMIT,
+             "an expression nests deeper than the limit of %d; divide it among several Funcs", MAX_EXPRESSION_HEIGHT);
+    for (int i = 0; value.kind_ == VALUE_TUPLE && i < value.detail_; i++)
+        check_height(call, ((const Value *)value.as_.pointer_)[i]);
+}
+
+static void gather(const Call *call, Values *settled, const Value *operands, int count, int depth)
+{
+    if (depth > MAX_SPREAD_DEPTH)
+        fail(call->arena, call->site, WF_ERROR_LIMIT, "wf_spread nests deeper than the limit of %d", MAX_SPREAD_DEPTH);
+    for (int i = 0; i < count; i++) {
+        bool is_defined = call->builtin->usage == USAGE_DEFINITION && !settled->count;
+        if (operands[i].kind_ == VALUE_SPREAD) {
+            gather(call, settled, operands[i].as_.pointer_, operands[i].detail_, depth + 1);
+        } else {
+            PUSH(call->arena, *settled, settle(call, operands[i], is_defined));
+            check_height(call, LAST(*settled));
+        }
+    }
+}
+
+Call call_new(wf_context *context, wf_site site, const Builtin *builtin, const Value *operands, int count)
+{
+    Call call = {context, &context->ir, arena_of(context), site_keep(context, site), builtin, NULL, 0};
+    Values settled = {0};
+    gather(&call, &settled, operands, count, 0);
+    call.operands = settled.at;
+    call.count = settled.count;
+    return call;
+}
+
+static void check_count(const Call *call)
+{
+    const Builtin *builtin = call->builtin;
+    if (call->count >= builtin->least && call->count <= builtin->most)
+        return;
+    int before_dot = call->count && (builtin->usage == USAGE_METHOD || builtin->usage == USAGE_DIRECTIVE);
+    int limit = (call->count < builtin->least ? builtin->least : builtin->most) - before_dot;
+    const char *bound = builtin->least == builtin->most ? "" : call->count < builtin->least ? "at least " : "at most ";
+    refuse(call, "expected %s%d operand%s, not %d", bound, limit, limit == 1 ? "" : "s", call->count - before_dot);
+}
+
+Value apply(wf_context *context, wf_site site, const Builtin *builtin, const Value *operands, int count)
+{
+    Call call = call_new(context, site, builtin, operands, count);
+    check_count(&call);
+    Value result = builtin->handler(&call);
+    return builtin->usage == USAGE_DIRECTIVE ? record(&call, result) : result;
+}
+
+static wf_context *context_among(const Value *operands, int count, int depth)
+{
+    wf_context *context = NULL;
+    for (int i = 0; i < count && !context && depth <= MAX_SPREAD_DEPTH; i++)
+        context = operands[i].kind_ == VALUE_SPREAD
+                      ? context_among(operands[i].as_.pointer_, operands[i].detail_, depth + 1)
+                      : operands[i].context_;
+    return context;
+}
+
+static Value apply_named(wf_context *context, wf_site site, const char *name, const Value *operands, int count)
+{
+    const Builtin *builtin = builtin_named(name);
+    if (!builtin)
+        fail(arena_of(context), site, WF_ERROR_ARGUMENT, "wf_apply knows no '%s'", name);
+    Value result = apply(context, site, builtin, operands, count);
+    trap_leave(arena_of(context));
+    return result;
+}
+
+static Value apply_guarded(wf_context *context, wf_site site, const char *name, const Value *operands, int count)
+{
+    GUARDED(context)
+    return apply_named(context, site, name, operands, count);
+    return value_of(context, VALUE_NONE, NULL);
+}
+
+wf_expr wf_apply(wf_site site, const char *name, const wf_expr *operands, int count)
+{
+    if (!name || count < 0 || (count && !operands))
+        return (Value){0};
+    wf_context *context = context_among(operands, count, 0);
+    if (context)
+        return apply_guarded(context, site, name, operands, count);
+    const Builtin *builtin = builtin_named(name);
+    return builtin ? defer(site, builtin, operands, count) : (Value){0};
+}

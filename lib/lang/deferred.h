@@ -1,0 +1,13 @@
+/* Expressions that C builds from numbers and wf_lanes alone, before any operand brings a context. */
+#ifndef WEFT_LANG_DEFERRED_H
+#define WEFT_LANG_DEFERRED_H
+
+#include "lang/builtin.h"
+
+/* A literal or a constant if that is what the call gives, and otherwise a note of the call. */
+Value defer(wf_site site, const Builtin *builtin, const Value *operands, int count);
+
+/* Makes the call that was noted. */
+Value deferred_evaluate(wf_context *context, Value deferred);
+
+#endif

@@ -1,0 +1,261 @@
+#include "lang/define.h"
+
+#include "ir/walk.h"
+#include "lang/foreign.h"
+#include "lang/handlers.h"
+#include "lang/history.h"
+#include "lang/random.h"
+#include "lang/typing.h"
+
+static void find_vars_in(Arena *arena, VarSearch *search, const Node *node)
+{
+    if (!(node->flags & HAS_VARYING) || !map_add(arena, &search->seen, node))
+        return;
+    if (node->op == OP_VAR)
+        PUSH(arena, search->found, var_of(node));
+    for (int i = 0; i < node->count; i++)
+        find_vars_in(arena, search, node->kids[i]);
+}
+
+void find_vars(Arena *arena, VarSearch *search, Nodes nodes)
+{
+    EACH(node, nodes)
+        find_vars_in(arena, search, *node);
+}
+
+wf_rdom *only_rdom(const Call *call, Vars vars, const char *advice)
+{
+    wf_rdom *rdom = NULL;
+    EACH(var, vars) {
+        if (rdom && (*var)->rdom && (*var)->rdom != rdom)
+            refuse(call, "the RDoms '%s' and '%s' are used together; %s", rdom->name, (*var)->rdom->name, advice);
+        rdom = rdom ? rdom : (*var)->rdom;
+    }
+    return rdom;
+}
+
+Nodes var_nodes(Arena *arena, Vars vars)
+{
+    Nodes nodes = {0};
+    EACH(var, vars)
+        PUSH(arena, nodes, (*var)->node);
+    return nodes;
+}
+
+static bool is_pure_var(const Node *node)
+{
+    return node->op == OP_VAR && !var_of(node)->rdom;
+}
+
+static int position_of(Nodes nodes, const Node *node)
+{
+    for (int i = 0; i < nodes.count; i++)
+        if (nodes.at[i] == node)
+            return i;
+    return -1;
+}
+
+Vars pure_vars(const Call *call, const wf_func *func, Nodes coordinates)
+{
+    Vars vars = {0};
+    for (int i = 0; i < coordinates.count; i++) {
+        if (!is_pure_var(coordinates.at[i]))
+            refuse(call,
+                   "the first definition of '%s' takes only plain Vars, and coordinate %d is none; define all of "
+                   "it first, and then update it",
+                   func->name, i);
+        if (position_of(coordinates, coordinates.at[i]) != i)
+            refuse(call, "the first definition of '%s' has '%s' twice", func->name, var_of(coordinates.at[i])->name);
+        PUSH(call->arena, vars, var_of(coordinates.at[i]));
+    }
+    return vars;
+}
+
+static void check_pure(const Call *call, const wf_func *func, const Definition *definition, Vars used)
+{
+    pure_vars(call, func, definition->coordinates);
+    EACH(var, used) {
+        if ((*var)->rdom)
+            refuse(call, "the first definition of '%s' cannot use the RDom '%s'; use sum(...), or an update such as +=",
+                   func->name, (*var)->rdom->name);
+        if (position_of(definition->coordinates, (*var)->node) < 0)
+            refuse(call, "the definition of '%s' uses '%s', which is not on its left-hand side", func->name,
+                   (*var)->name);
+    }
+}
+
+typedef struct SelfCalls {
+    const Call *call;
+    const wf_func *func;
+    Nodes coordinates;
+} SelfCalls;
+
+static bool check_self_call(void *state, const Node *node)
+{
+    const SelfCalls *check = state;
+    for (int i = 0; node->op == OP_CALL && node->info == check->func && i < node->count; i++)
+        if (is_pure_var(check->coordinates.at[i]) && node->kids[i] != check->coordinates.at[i])
+            refuse(check->call, "an update of '%s' over '%s' may read it only at that same '%s'; use an RDom to scan",
+                   check->func->name, check->func->vars.at[i]->name, check->func->vars.at[i]->name);
+    return node->flags & HAS_CALL;
+}
+
+static void check_update(const Call *call, const wf_func *func, Definition *definition, Vars used)
+{
+    Nodes own = var_nodes(call->arena, func->vars), coordinates = definition->coordinates;
+    EACH(var, used) {
+        int place = position_of(own, (*var)->node);
+        if (!(*var)->rdom && place < 0)
+            refuse(call, "an update of '%s' uses '%s', which is none of its Vars", func->name, (*var)->name);
+        if (!(*var)->rdom && coordinates.at[place] != own.at[place])
+            refuse(call, "an update of '%s' uses '%s', so that must stand bare as coordinate %d of its left-hand side",
+                   func->name, (*var)->name, place);
+    }
+    /* In f(x, x), only one dimension is pure, and so only one may look it. */
+    for (int i = 0; i < coordinates.count; i++)
+        if (is_pure_var(coordinates.at[i]) && coordinates.at[i] != own.at[i])
+            coordinates.at[i] =
+                operation(call->ir, OP_ADD, KIDS(coordinates.at[i], node_int(call->ir, TYPE_INT(32), 0)));
+    SelfCalls check = {call, func, coordinates};
+    Nodes parts[] = {coordinates, definition->values, definition->predicates};
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        EACH(node, parts[i])
+            visit(call->arena, *node, check_self_call, &check);
+}
+
+void define(const Call *call, wf_func *func, Nodes coordinates, Nodes values)
+{
+    Definition definition = {.site = call->site, .coordinates = coordinates, .values = values};
+    UNSHARE(call->arena, definition.coordinates);
+    VarSearch search = {0};
+    find_vars(call->arena, &search, coordinates);
+    find_vars(call->arena, &search, values);
+    if (func->definitions.count) {
+        const char *advice = "an update has only one, so give one RDom all of the dimensions";
+        const wf_rdom *rdom = only_rdom(call, search.found, advice);
+        if (rdom) {
+            EACH(span, rdom->spans)
+                PUSH(call->arena, definition.domain, *span);
+            definition.predicates = rdom->predicates;
+            UNSHARE(call->arena, definition.predicates);
+            find_vars(call->arena, &search, definition.predicates);
+            only_rdom(call, search.found, advice);
+        }
+        check_update(call, func, &definition, search.found);
+    } else {
+        check_pure(call, func, &definition, search.found);
+    }
+    history_add(call->context, (Event){.kind = EVENT_DEFINITION, .subject = wf_expr_func(func), .written = definition});
+    func_add_definition(func, random_expand(call->context, definition));
+}
+
+Value handle_at(Call *call)
+{
+    wf_func *func = wf_expr_as_func(call->operands[0]);
+    if (!func)
+        refuse_operand(call, call->operands[0], "a Func to call");
+    if (func->making == MADE_BY_RFACTOR)
+        refuse(call, "'%s' holds the partial results of rfactor, so an algorithm cannot use it", func->name);
+    if (call->count - 1 > WF_MAX_RANK)
+        fail(call->arena, call->site, WF_ERROR_LIMIT, "'%s' has %d coordinates, and the limit is %d", func->name,
+             call->count - 1, WF_MAX_RANK);
+    Reference *reference = NEW(call->arena, Reference);
+    *reference = (Reference){.func = func, .site = call->site};
+    const char *what = arena_format(call->arena, "a coordinate of '%s'", func->name);
+    for (int i = 1; i < call->count; i++)
+        PUSH(call->arena, reference->coordinates, as_integer(call, call->operands[i], TYPE_INT(32), what));
+    return value_of(call->context, VALUE_REFERENCE, reference);
+}
+
+/* The left-hand side, whose Func must be open to another definition. */
+static const Reference *defined_place(const Call *call)
+{
+    const Reference *place = value_as(call->operands[0], VALUE_REFERENCE);
+    if (!place)
+        refuse_operand(call, call->operands[0], "a Func at its coordinates to define");
+    const wf_func *func = place->func;
+    if (func->kind != FUNC_DEFINED || func->making != MADE_BY_USER)
+        refuse(call, "'%s' is %s, so it cannot be updated", func->name,
+               func->kind == FUNC_INPUT ? "an input"
+               : func->making           ? "part of a schedule"
+                                        : "an extern stage");
+    EACH(wrapper, func->wrappers)
+        if (wrapper->func->making == MADE_BY_CLONE_IN)
+            refuse(call, "'%s' has been cloned, so it cannot be updated; put clone_in after its updates", func->name);
+    if (func->types.count && place->coordinates.count != func->vars.count)
+        refuse(call, "'%s' has %d dimensions, and this update has %d", func->name, func->vars.count,
+               place->coordinates.count);
+    return place;
+}
+
+static Values defined_elements(const Call *call, const wf_func *func)
+{
+    Values elements = as_elements(call, call->operands[1]);
+    if (func->types.count && elements.count != func->types.count)
+        refuse(call, "'%s' has %d value%s at each point, and this update has %d", func->name, func->types.count,
+               func->types.count == 1 ? "" : "s", elements.count);
+    return elements;
+}
+
+static Value define_elements(const Call *call, const Reference *place, Values elements)
+{
+    wf_func *func = place->func;
+    const char *what = arena_format(call->arena, "an update of '%s'", func->name);
+    Nodes values = {0};
+    for (int i = 0; i < elements.count; i++)
+        PUSH(call->arena, values,
+             func->types.count ? as_node_of_type(call, elements.at[i], func->types.at[i], what)
+                               : as_node(call, elements.at[i]));
+    define(call, func, place->coordinates, values);
+    return wf_expr_func(func);
+}
+
+Value handle_define(Call *call)
+{
+    const Reference *place = defined_place(call);
+    const ExternCall *external = value_as(call->operands[1], VALUE_EXTERN_CALL);
+    if (!external || place->func->types.count)
+        return define_elements(call, place, defined_elements(call, place->func));
+    define_extern(call, place->func, pure_vars(call, place->func, place->coordinates), external);
+    return wf_expr_func(place->func);
+}
+
+static void define_identity(const Call *call, const Reference *place, Op op, Values elements)
+{
+    Nodes coordinates = {0}, values = {0};
+    EACH(coordinate, place->coordinates) {
+        bool keeps = is_pure_var(*coordinate) && position_of(coordinates, *coordinate) < 0;
+        const char *stem = arena_format(call->arena, "%s_%d", place->func->name, coordinates.count);
+        PUSH(call->arena, coordinates, keeps ? *coordinate : var_fresh(call->context, stem)->node);
+    }
+    EACH(element, elements)
+        PUSH(call->arena, values, node_int(call->ir, as_node(call, *element)->type, op == OP_MUL || op == OP_DIV));
+    define(call, place->func, coordinates, values);
+}
+
+Value handle_compound(Call *call)
+{
+    Op op = (Op)call->builtin->detail;
+    const Reference *place = defined_place(call);
+    Values elements = defined_elements(call, place->func), updated = {0};
+    if (!place->func->types.count)
+        define_identity(call, place, op, elements);
+    for (int i = 0; i < elements.count; i++) {
+        Value old = node_value(call->context, func_call(place->func, i, place->coordinates.at));
+        PUSH(call->arena, updated, binary(call, op, old, elements.at[i]));
+    }
+    return define_elements(call, place, updated);
+}
+
+Value handle_output(Call *call)
+{
+    for (int i = 0; i < call->count; i++) {
+        wf_func *func = as_func(call, call->operands[i]);
+        if (func->kind == FUNC_INPUT)
+            refuse(call, "the input '%s' cannot be an output; define a Func that copies it", func->name);
+        if (!map_add(call->arena, &call->context->is_output, func))
+            refuse(call, "'%s' is an output already", func->name);
+        PUSH(call->arena, call->context->outputs, func);
+    }
+    return call->operands[0];
+}

@@ -1,0 +1,235 @@
+#include "lang/names.h"
+
+#include "lang/builtin.h"
+#include "lang/lexer.h"
+
+#include <string.h>
+#include <weft/func.h>
+
+static const char *intern(wf_context *context, const char *text)
+{
+    return intern_bytes(&context->ir, text, strlen(text) + 1);
+}
+
+static Name *entry_for(wf_context *context, const char *text)
+{
+    text = intern(context, text);
+    Name *name = map_get(&context->names, text);
+    if (!name) {
+        name = NEW(arena_of(context), Name);
+        name->text = text;
+        map_put(arena_of(context), &context->names, text, name);
+        PUSH(arena_of(context), context->named, name);
+    }
+    return name;
+}
+
+Name *name_find(wf_context *context, const char *text)
+{
+    Name *name = map_get(&context->names, intern(context, text));
+    return name && name->binding != BINDING_FREE ? name : NULL;
+}
+
+bool name_is_taken(wf_context *context, const char *text)
+{
+    const Name *name = name_find(context, text);
+    return name && name->binding != BINDING_AUTOMATIC;
+}
+
+static bool is_builtin_name(const char *text)
+{
+    const Builtin *builtin = builtin_named(text);
+    return (builtin && builtin->usage == USAGE_FUNCTION) || wf_expr_word(text).kind_ == VALUE_WORD;
+}
+
+static bool is_reserved(const char *text)
+{
+    size_t prefix = strlen(BUILTIN_PREFIX);
+    return type_named(text) || strcmp(text, "true") == 0 || strcmp(text, "false") == 0 ||
+           (strncmp(text, BUILTIN_PREFIX, prefix) == 0 && is_builtin_name(text + prefix));
+}
+
+static void check_name(wf_context *context, wf_site site, const char *text)
+{
+    Arena *arena = arena_of(context);
+    if (!text)
+        fail(arena, site, WF_ERROR_ARGUMENT, "the name is null");
+    size_t length = strlen(text);
+    if (length > MAX_NAME)
+        fail(arena, site, WF_ERROR_LIMIT, "the name '%.20s...' is longer than the limit of %d", text, MAX_NAME);
+    if (!length || identifier_length(text, text + length) != length)
+        fail(arena, site, WF_ERROR_DEFINITION,
+             "'%s' cannot be a name: use ASCII letters, digits and _, and do not start with a digit", text);
+    if (is_reserved(text))
+        fail(arena, site, WF_ERROR_DEFINITION, "'%s' is reserved, so it cannot be a name", text);
+}
+
+/* Where the thing that a value is keeps its own name. */
+static const char **own_name(Value value)
+{
+    wf_func *func = value_as(value, VALUE_FUNC);
+    wf_rdom *rdom = value_as(value, VALUE_RDOM);
+    wf_var *var = value_as_var(value);
+    return func ? &func->name : rdom ? &rdom->name : var ? &var->name : NULL;
+}
+
+const char *name_declare(wf_context *context, wf_site site, const char *text, Binding binding, Value value)
+{
+    check_name(context, site, text);
+    Name *name = entry_for(context, text);
+    if (name_is_taken(context, text) && (name->binding != binding || binding == BINDING_FIXED))
+        fail(arena_of(context), site, WF_ERROR_DEFINITION, "the name '%s' is taken by %s", text,
+             value_describe(arena_of(context), name->value));
+    const char **loser = name->binding == BINDING_FREE ? NULL : own_name(name->value);
+    if (loser && *loser == name->text && loser != own_name(value))
+        *loser = name_generate(context, text, name->value);
+    name->binding = binding;
+    name->value = value;
+    return name->text;
+}
+
+const char *name_generate(wf_context *context, const char *stem, Value value)
+{
+    enum { ROOM_FOR_NUMBER = 12 };
+    Arena *arena = arena_of(context);
+    char *valid = arena_format(arena, "%.*s", MAX_NAME - ROOM_FOR_NUMBER, stem);
+    for (char *dot = valid; (dot = strchr(dot, '.'));)
+        *dot = '_';
+    Name *first = entry_for(context, valid), *name = first;
+    while (name->binding != BINDING_FREE || is_builtin_name(name->text) || is_reserved(name->text)) {
+        first->last_number += first->last_number == 0 && first->binding != BINDING_FREE ? 2 : 1;
+        name = entry_for(context, arena_format(arena, "%s_%d", valid, first->last_number));
+    }
+    name->binding = BINDING_AUTOMATIC;
+    name->value = value;
+    return name->text;
+}
+
+const char *name_request(wf_context *context, wf_site site, const char *text, Value value)
+{
+    bool is_rdom = value.kind_ == VALUE_RDOM;
+    if (!text)
+        return name_generate(context, is_rdom ? "r" : "f", value);
+    text = name_is_taken(context, text) ? name_generate(context, text, value) : text;
+    return name_declare(context, site, text, is_rdom ? BINDING_RDOM : BINDING_FIXED, value);
+}
+
+void name_func(wf_context *context, wf_site site, const char *text, wf_func *func)
+{
+    text = name_declare(context, site, text, BINDING_FUNC, wf_expr_func(func));
+    Name *own = entry_for(context, func->name);
+    if (own->binding == BINDING_AUTOMATIC) {
+        own->binding = BINDING_FREE;
+        func->name = text;
+    }
+}
+
+static int least(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+/* The insertions, deletions, changes and swaps of neighbours that turn one word into the other. */
+static int edit_distance(const char *a, int a_length, const char *b, int b_length)
+{
+    int rows[3][MAX_NAME + 1] = {{0}};
+    for (int i = 0; i <= a_length; i++) {
+        int *row = rows[i % 3];
+        const int *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
+        for (int j = 0; j <= b_length; j++) {
+            row[j] = !i || !j ? i + j : least(least(above[j], row[j - 1]) + 1, above[j - 1] + (a[i - 1] != b[j - 1]));
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                row[j] = least(row[j], two_above[j - 2] + 1);
+        }
+    }
+    return rows[a_length % 3][b_length];
+}
+
+void spelling_consider(Spelling *spelling, const char *word)
+{
+    int length = (int)strnlen(spelling->wrong, MAX_NAME);
+    int distance = edit_distance(spelling->wrong, length, word, (int)strnlen(word, MAX_NAME));
+    if (distance < length && distance <= (length + 2) / 3 && (!spelling->best || distance < spelling->distance))
+        *spelling = (Spelling){spelling->wrong, word, distance};
+}
+
+const char *spelling_advice(Arena *arena, const Spelling *spelling)
+{
+    return spelling->best ? arena_format(arena, "; did you mean '%s'?", spelling->best) : "";
+}
+
+void name_unknown(wf_context *context, wf_site site, const char *text)
+{
+    Spelling spelling = {.wrong = text};
+    EACH(name, context->named)
+        if ((*name)->binding != BINDING_FREE)
+            spelling_consider(&spelling, (*name)->text);
+    for (int i = 0; builtin_at(i); i++)
+        if (builtin_at(i)->usage == USAGE_FUNCTION)
+            spelling_consider(&spelling, builtin_at(i)->name);
+    for (int i = WORD_NONE + 1; i < WORD_COUNT; i++)
+        spelling_consider(&spelling, word_names[i]);
+    fail(arena_of(context), site, WF_ERROR_DEFINITION, "unknown name '%s'%s", text,
+         spelling_advice(arena_of(context), &spelling));
+}
+
+bool wf_context_has_name(wf_context *context, const char *name)
+{
+    GUARDED(context)
+    return leave(context, name ? name_find(context, name) : NULL) != NULL;
+    return false;
+}
+
+static Value *find_value(wf_context *context, wf_site site, const char *text)
+{
+    Name *name = text ? name_find(context, text) : NULL;
+    if (!name)
+        name_unknown(context, site, text ? text : "");
+    return &name->value;
+}
+
+wf_expr wf_find_at(wf_site site, wf_context *context, const char *name)
+{
+    GUARDED(context)
+    return *(Value *)leave(context, find_value(context, site, name));
+    return value_of(context, VALUE_NONE, NULL);
+}
+
+/* With an operation, it finds what a node of that operation stands for. */
+static void *find_thing(wf_context *context, wf_site site, const char *text, ValueKind kind, Op op, const char *what)
+{
+    Value value = *find_value(context, site, text);
+    void *thing = value_as(value, kind);
+    const Node *node = value_as(value, VALUE_NODE);
+    if (!thing || (node && node->op != op))
+        fail(arena_of(context), site, WF_ERROR_DEFINITION, "'%s' is %s, not %s", text,
+             value_describe(arena_of(context), value), what);
+    return node ? (void *)node->info : thing;
+}
+
+static void *find(wf_context *context, wf_site site, const char *text, ValueKind kind, Op op, const char *what)
+{
+    GUARDED(context)
+    return leave(context, find_thing(context, site, text, kind, op, what));
+    return NULL;
+}
+
+wf_func *wf_func_find_at(wf_site site, wf_context *context, const char *name)
+{
+    return find(context, site, name, VALUE_FUNC, OP_COUNT, "a Func");
+}
+
+wf_var *wf_var_find_at(wf_site site, wf_context *context, const char *name)
+{
+    return find(context, site, name, VALUE_NODE, OP_VAR, "a Var");
+}
+
+wf_param *wf_param_find_at(wf_site site, wf_context *context, const char *name)
+{
+    return find(context, site, name, VALUE_NODE, OP_PARAM, "a Param");
+}
+
+wf_rdom *wf_rdom_find_at(wf_site site, wf_context *context, const char *name)
+{
+    return find(context, site, name, VALUE_RDOM, OP_COUNT, "an RDom");
+}
