@@ -57,9 +57,8 @@ static void load_sample(Ir *ir)
     Trap trap;
     TRY(&ir->arena, &trap) {
         const Node *loop = sample_loop(ir), *nothing = node_make(ir, OP_BLOCK, TYPE_VOID, 0, NULL, NULL, 0);
-        const Function first = {.name = "first", .body = loop}, second = {.name = "second", .body = loop};
-        const Function entry = {.name = "entry", .body = nothing};
-        const Function *functions[] = {&first, &second, &entry};
+        const Function stage = {.name = "stage", .body = loop}, entry = {.name = "entry", .body = nothing};
+        const Function *functions[] = {&stage, &entry};
         Target host = target_parse(&ir->arena, NULL);
         jit_unload(load(ir, &(Module){{.at = functions, .count = COUNT_OF(functions)}}, &host));
         trap_leave(&ir->arena);

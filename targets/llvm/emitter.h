@@ -49,6 +49,7 @@ typedef struct Isa {
     bool (*needs_network)(const Target *target, Type type, int ways);
     bool (*converts_f16)(const Target *target);
     bool (*masks_accesses)(const Target *target, Type type);
+    bool has_rich_addresses;  /* an address may add two registers and a constant */
     int stream_alignment;     /* in bytes */
     const char *stream_fence; /* an intrinsic, if streamed stores need one */
 } Isa;
@@ -76,6 +77,8 @@ typedef struct Frame {
     VEC(Shadowed) shadowed;        /* undoes `values` as scopes end */
     Map reads;                     /* node -> value, for the present statement only */
     Map clearings;                 /* stack allocation that may yet become registers -> the call that zeroes it */
+    Map depths;                    /* symbol -> int, the loops around its LET */
+    int depth;
     Scratch slots, lanes;
     int64_t slots_used;
     bool streams, cold;

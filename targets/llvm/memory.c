@@ -1,6 +1,7 @@
 /* Loads and stores, by the shape of their indices. */
 #include "targets/llvm/emitter.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,6 +87,13 @@ static Value base_pointer(Emitter *e, const Node *pointer)
     return base.ref ? base : emit(e, pointer);
 }
 
+/* Lowering has put in LETs whatever changes less often than the innermost loop. */
+static int term_order(Emitter *e, const Node *term)
+{
+    const int *depth = map_get(&e->frame.depths, term);
+    return is_const(term) ? INT_MAX : depth ? *depth : term->op == OP_SYMBOL ? 0 : e->frame.depth;
+}
+
 /* Gathers the terms of a 64-bit sum, those of outer loops first and constants last. */
 static void add_term(Nodes *terms, Emitter *e, const Node *term, int depth)
 {
@@ -96,7 +104,7 @@ static void add_term(Nodes *terms, Emitter *e, const Node *term, int depth)
     }
     PUSH(e->arena, *terms, term);
     const Node **at = &LAST(*terms);
-    for (; at > terms->at && !is_const(term) && (is_const(at[-1]) || at[-1]->loops > term->loops); at--)
+    for (; at > terms->at && term_order(e, at[-1]) > term_order(e, term); at--)
         at[0] = at[-1];
     *at = term;
 }

@@ -2,7 +2,7 @@
 #include "ir/walk.h"
 #include "targets/llvm/emitter.h"
 
-enum { INDEX_PARAMETER = 2 };
+enum { INDEX_PARAMETER = 2, MANY_ACCESSES = 16 };
 
 static void emit_statement(Emitter *e, const Node *node);
 
@@ -28,10 +28,37 @@ static void emit_scope(Emitter *e, const Node *body, const void *key, Value valu
     end_scope(e, start);
 }
 
+static void emit_let(Emitter *e, const Node *node)
+{
+    emit_bind(e, node->kids[0], emit(e, node->kids[1]));
+    map_put(e->arena, &e->frame.depths, node->kids[0], arena_copy(e->arena, &e->frame.depth, 1, sizeof(int)));
+}
+
 static void jump_and_enter(Emitter *e, LLVMBasicBlockRef target, LLVMBasicBlockRef next)
 {
     LLVMBuildBr(e->builder, target);
     ll_enter(e, next);
+}
+
+typedef struct Body {
+    int accesses;
+    bool has_loop;
+} Body;
+
+static bool survey_body(void *state, const Node *node)
+{
+    Body *body = state;
+    body->accesses += node->op == OP_LOAD || node->op == OP_STORE;
+    body->has_loop |= node->op == OP_FOR;
+    return !body->has_loop;
+}
+
+/* Strength reduction saves a few scalar instructions a round, and takes long for each address that it looks at. */
+static bool gains_from_strength_reduction(Emitter *e, const Node *loop)
+{
+    Body body = {0};
+    visit(e->arena, loop->kids[1], survey_body, &body);
+    return !e->frame.cold && !body.has_loop && (body.accesses < MANY_ACCESSES || !e->isa->has_rich_addresses);
 }
 
 static void emit_for(Emitter *e, const Node *node)
@@ -46,7 +73,9 @@ static void emit_for(Emitter *e, const Node *node)
         ll_enter(e, before);
     }
     Value end = ll_with(e, OP_ADD, last, 1), at = ll_loop(e, first);
-    emit_scope(e, node->kids[1], loop_of(node), at);
+    e->frame.depth++;
+    emit_scope(e, node->kids[1], loop_of(node), gains_from_strength_reduction(e, node) ? at : ll_opaque(e, at));
+    e->frame.depth--;
     Value next = {LLVMBuildNSWAdd(e->builder, at.ref, ll_int(e, at.type, 1).ref, ""), at.type};
     ll_repeat_while(e, at, next, ll_binary(e, OP_NE, next, end));
     if (after)
@@ -178,7 +207,7 @@ static void emit_statement(Emitter *e, const Node *node)
         for (int i = 0; i < node->count; i++)
             emit_statement(e, node->kids[i]);
         break;
-    case OP_LET: emit_bind(e, node->kids[0], emit(e, node->kids[1])); break;
+    case OP_LET: emit_let(e, node); break;
     case OP_FOR: emit_for(e, node); break;
     case OP_IF: emit_if(e, node); break;
     case OP_STORE: emit_store(e, node); break;

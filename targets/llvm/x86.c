@@ -340,6 +340,7 @@ const Isa x86_isa = {
     .needs_network = needs_network,
     .converts_f16 = converts_f16,
     .masks_accesses = masks_accesses,
+    .has_rich_addresses = true,
     .stream_alignment = BLOCK_BYTES, /* all that malloc promises */
     .stream_fence = "llvm.x86.sse.sfence",
 };
