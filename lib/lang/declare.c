@@ -35,15 +35,15 @@ static Type checked_type(wf_context *context, wf_site site, wf_type type)
     return type_from_public(type);
 }
 
-wf_func *declare_input(wf_context *context, wf_site site, const char *name, wf_type type, Vars vars)
+wf_func *declare_input(wf_context *context, wf_site site, const char *name, wf_type type, wf_var *const *vars, int count)
 {
     Arena *arena = arena_of(context);
     wf_func *input = func_unnamed(context, site);
     input->kind = FUNC_INPUT;
     input->name = name_declare(context, site, name, BINDING_FIXED, wf_expr_func(input));
-    func_set_vars(input, vars.at, vars.at ? vars.count : 0);
+    func_set_vars(input, vars, vars && count > 0 ? count : 0);
     Map seen = {0};
-    EACH(var, vars)
+    EACH(var, input->vars)
         if (!*var || (*var)->context != context || (*var)->rdom || !map_add(arena, &seen, *var))
             fail(arena, site, WF_ERROR_DEFINITION, "each dimension of the input '%s' needs a Var of its own", name);
     PUSH(arena, input->types, checked_type(context, site, type));
@@ -173,7 +173,7 @@ wf_func *wf_input_new_array(wf_site site, wf_context *context, const char *name,
                             int count)
 {
     GUARDED(context)
-    return leave(context, declare_input(context, site, name, type, (Vars){(wf_var **)vars, count, 0}));
+    return leave(context, declare_input(context, site, name, type, vars, count));
     return NULL;
 }
 

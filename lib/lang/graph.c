@@ -81,11 +81,13 @@ static void add_all_under(Arena *arena, Graph *graph, wf_func *output)
 
 static void check_loop(Arena *arena, const char *subject, const char *directive, Place place)
 {
+    if (!place.var)
+        return;
     Stages stages = place.stage ? stages_within(arena, &place.stage, 1)
                                 : stages_within(arena, place.func->stages.at, place.func->stages.count);
     Text loops = {.arena = arena};
     EACH(stage, stages)
-        if (!place.var || loop_position(*stage, place.var) >= 0)
+        if (loop_position(*stage, place.var) >= 0)
             return;
     EACH(stage, stages)
         if (!(*stage)->general || *stage == place.stage)

@@ -124,7 +124,7 @@ const Node *literal_convert(Ir *ir, Value literal, Type type)
     if (literal.kind_ != VALUE_REAL && same_type(type, TYPE_FLOAT(32)))
         return node_float(ir, type, (float)whole_of(literal)); /* a double between would round twice */
     if (is_float(type))
-        return node_float(ir, type, real);
+        return node_float(ir, type, isnan(real) ? NAN : real);
     if (literal.kind_ != VALUE_REAL)
         return node_int(ir, type, literal.as_.integer_);
     Whole whole = isnan(real)                         ? 0

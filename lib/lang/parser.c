@@ -281,7 +281,7 @@ static void parse_input(Parser *parser)
     Vars vars = {0};
     EACH(dimension, dimensions)
         PUSH(parser->arena, vars, value_as_var(*dimension));
-    declare_input(parser->context, name.site, name.name, take_type(parser), vars);
+    declare_input(parser->context, name.site, name.name, take_type(parser), vars.at, vars.count);
 }
 
 static void parse_param(Parser *parser)
