@@ -314,17 +314,34 @@ void lab_check(void)
     lab.stores.count = 0;
 }
 
+static void compile_only(void)
+{
+    for (Nodes all = lab.stores; all.count > 0; all.count -= CASES_IN_FUNCTION) {
+        int count = (int)min64(CASES_IN_FUNCTION, all.count);
+        lab.stores = (Nodes){.at = all.at + all.count - count, .count = count};
+        cr_expect_not_null(strstr(lab_listing(llvm_backend.assembly), "weft.entry:"));
+    }
+}
+
 void lab_check_everywhere(void (*add_cases)(void))
 {
-    static const char *const targets[] = {"host", "x86_64-linux", "x86_64-linux-sse41", "x86_64-linux-avx2"};
-    unsigned host_features = 0;
+    static const char *const targets[] = {"host",
+                                          "x86_64-linux",
+                                          "x86_64-linux-sse41",
+                                          "x86_64-linux-avx2",
+                                          "x86_64-linux-avx512",
+                                          "aarch64-linux-dot_product"};
+    Target host = {0};
     for (int i = 0; i < COUNT_OF(targets); i++) {
         lab_begin(targets[i]);
-        if (target_runs_here(&lab.target) && lab.target.features != host_features) {
+        if (lab.target.arch != host.arch || lab.target.features != host.features) {
             add_cases();
-            lab_check();
+            if (target_runs_here(&lab.target))
+                lab_check();
+            else
+                compile_only();
         }
-        host_features = i == 0 ? lab.target.features : host_features;
+        host = i == 0 ? lab.target : host;
         lab_end();
     }
 }

@@ -34,7 +34,7 @@ typedef struct Lab {
 
 extern Lab lab;
 
-/* Calls `add_cases` and then checks its cases, for the host and for each lesser x86 target that runs here. */
+/* Calls `add_cases` for each kind of processor, and checks the cases if they run here, or else that they compile. */
 void lab_check_everywhere(void (*add_cases)(void));
 
 /* The same in steps, for one target. */
