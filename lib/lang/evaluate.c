@@ -29,10 +29,11 @@ typedef struct Step {
     Scalar value;
     bool is_undefined;
     uint64_t valid_until; /* a time on the Machine's clock */
-    struct Step **operands;
-    struct Step *user; /* the one that is waiting for it */
+    struct Step *user;    /* the one that is waiting for it */
     Source *callee;
     Effect *effect;
+    bool is_linked; /* it has its operands, which it gets when it is first computed */
+    struct Step *operands[];
 } Step;
 
 typedef VEC(Step *) Steps;
@@ -110,14 +111,13 @@ static Scalar leaf_value(Evaluator *evaluator, const Node *node)
     }
 }
 
-/* Its operands get their Steps when it is first computed. */
 static Step *step_for(Evaluator *evaluator, Machine *machine, const Node *node)
 {
     Arena *arena = &evaluator->arena;
     Step *step = map_get(&machine->steps, node);
     if (step)
         return step;
-    step = NEW(arena, Step);
+    step = arena_alloc(arena, 1, sizeof(Step) + (size_t)node->count * sizeof(Step *));
     step->node = node;
     if (node->op == OP_CALL) {
         step->callee = source_of(evaluator, node->info);
@@ -134,9 +134,9 @@ static Step *step_for(Evaluator *evaluator, Machine *machine, const Node *node)
 
 static void link_operands(Evaluator *evaluator, Machine *machine, Step *step)
 {
-    step->operands = NEW_ARRAY(&evaluator->arena, Step *, step->node->count);
     for (int i = 0; i < step->node->count; i++)
         step->operands[i] = step_for(evaluator, machine, step->node->kids[i]);
+    step->is_linked = true;
 }
 
 static bool is_ready(const Machine *machine, const Step *step)
@@ -223,7 +223,7 @@ static Machine *compute(Evaluator *evaluator, Machine *machine, Step *goal)
 {
     Step *step = machine->current ? machine->current : goal;
     while (!is_ready(machine, goal)) {
-        if (!step->operands)
+        if (!step->is_linked)
             link_operands(evaluator, machine, step);
         Step *operand = missing_operand(machine, step);
         if (operand) {

@@ -226,7 +226,7 @@ void extern_call_fill(Arena *arena, ExternCall *call, const wf_region *wanted, G
 {
     const wf_func *func = call->func;
     int inputs = func->external.inputs.count;
-    int32_t point[WF_MAX_RANK];
+    int32_t point[WF_MAX_RANK] = {0};
     ask_for_bounds(arena, call, wanted);
     for (int i = 0; i < inputs + func->types.count; i++)
         shape_scratch(arena, func, &call->scratch[i], i < inputs ? &call->needed[i] : wanted);

@@ -4,6 +4,7 @@
 #include "lang/associativity.h"
 #include "lang/conflict.h"
 #include "lang/context.h"
+#include "lang/copy.h"
 #include "lang/dependence.h"
 
 #include <string.h>
@@ -185,21 +186,21 @@ typedef struct Translation {
 } Translation;
 
 /* The point of the partial Func: the coordinates, and then the kept Vars or the loops that they replace. */
-static Nodes partial_point(Factoring *work, const Node *const *coordinates, bool at_loops)
+static const Node **partial_point(Factoring *work, const Node *const *coordinates, bool at_loops)
 {
-    Nodes point = {0};
+    const Node **point = NEW_ARRAY(work->arena, const Node *, work->partial->vars.count);
     int rank = work->stage->func->vars.count;
     for (int dim = 0; dim < rank; dim++) {
         const Node *coordinate = coordinates[dim];
         /* A kept Var that stood bare here would make this dimension look pure. */
         if (coordinate->op == OP_VAR && !is_pure_coordinate(&work->stage->definition, dim))
             coordinate = node_make(work->ir, OP_ADD, coordinate->type, 0, NULL, KIDS(coordinate, integer(work, 0)));
-        PUSH(work->arena, point, coordinate);
+        point[dim] = coordinate;
     }
     for (int dim = rank; dim < work->partial->vars.count; dim++)
         EACH(loop, work->stage->loops)
             if (work->plans[*loop].kept == work->partial->vars.at[dim])
-                PUSH(work->arena, point, (at_loops ? work->plans[*loop].span.var : work->plans[*loop].kept)->node);
+                point[dim] = (at_loops ? work->plans[*loop].span.var : work->plans[*loop].kept)->node;
     return point;
 }
 
@@ -209,7 +210,7 @@ static const Node *call_partial_instead(Rewriter *rewriter, const Node *node)
     node = rewrite_kids(rewriter, node);
     if (node->op != OP_CALL || node->info != work->stage->func)
         return node;
-    return func_call(work->partial, (int)node->value, partial_point(work, node->kids, false).at);
+    return func_call(work->partial, (int)node->value, partial_point(work, node->kids, false));
 }
 
 static Translation translation(Factoring *work)
@@ -264,7 +265,7 @@ static Definition partial_update(Factoring *work)
     const Definition *old = &work->stage->definition;
     Definition update = {.site = work->site, .predicates = work->guards};
     Translation exact = translation(work), bounded = translation(work);
-    Nodes conjuncts = {0}, coordinates = {0};
+    Nodes conjuncts = {0};
     Map seen = {0};
     EACH(predicate, old->predicates)
         add_conjuncts(work->arena, &seen, &conjuncts, *predicate);
@@ -277,11 +278,10 @@ static Definition partial_update(Factoring *work)
         Translation *how = (*predicate)->flags & HAS_CALL ? &bounded : &exact;
         PUSH(work->arena, update.predicates, rewrite(&how->rewriter, *predicate));
     }
-    EACH(coordinate, old->coordinates)
-        PUSH(work->arena, coordinates, rewrite(&bounded.rewriter, *coordinate));
-    update.coordinates = partial_point(work, coordinates.at, false);
-    EACH(value, old->values)
-        PUSH(work->arena, update.values, rewrite(&bounded.rewriter, *value));
+    int rank = work->partial->vars.count;
+    update.coordinates =
+        (Nodes){partial_point(work, nodes_rewrite(&bounded.rewriter, old->coordinates).at, false), rank, rank};
+    update.values = nodes_rewrite(&bounded.rewriter, old->values);
     EACH(loop, work->stage->loops)
         if (work->plans[*loop].span.var && !work->plans[*loop].kept)
             PUSH(work->arena, update.domain, work->plans[*loop].span);
@@ -363,14 +363,15 @@ static void define_partial(Factoring *work, wf_var *const *vars, int count)
 }
 
 /* The Var that a dimension gets in the merge, where all are pure. */
-static wf_var *merge_var(Factoring *work, const wf_stage *old, int dim, int first)
+static wf_var *merge_var(Factoring *work, const wf_stage *old, int dim)
 {
     if (is_pure_coordinate(&old->definition, dim))
         return var_of(old->definition.coordinates.at[dim]);
     wf_var *var = old->func->vars.at[dim];
     EACH(axis, work->stage->axes)
         if (axis->root == var || axis->var == var)
-            refuse(work, first, arena_format(work->arena, "another loop has the name %s; rename it", var->name));
+            refuse(work, (int)(axis - work->stage->axes.at),
+                   "the merge needs that name for a pure Var; rename the loop");
     PUSH(work->arena, work->stage->loops, stage_add_axis(work->stage, (Axis){.var = var, .root = var}));
     return var;
 }
@@ -383,17 +384,18 @@ static void define_merge(Factoring *work)
     EACH(loop, old.loops)
         if (work->plans[*loop].kept)
             PUSH(work->arena, merge.domain, work->plans[*loop].span);
-    Nodes point = partial_point(work, old.definition.coordinates.at, true), earlier = {0}, later = {0};
+    const Node **point = partial_point(work, old.definition.coordinates.at, true);
+    Nodes earlier = {0}, later = {0};
 
     carry_loops_over(work, &old, stage, true);
     stage->prefetches.count = 0;
     for (int dim = 0; dim < old.func->vars.count; dim++) {
-        point.at[dim] = merge_var(work, &old, dim, stage_root_axis(stage, merge.domain.at[0].var))->node;
-        PUSH(work->arena, merge.coordinates, point.at[dim]);
+        point[dim] = merge_var(work, &old, dim)->node;
+        PUSH(work->arena, merge.coordinates, point[dim]);
     }
     for (int i = 0; i < old.func->types.count; i++) {
         PUSH(work->arena, earlier, func_call(old.func, i, merge.coordinates.at));
-        PUSH(work->arena, later, func_call(work->partial, i, point.at));
+        PUSH(work->arena, later, func_call(work->partial, i, point));
     }
     for (int i = 0; i < old.func->types.count; i++)
         PUSH(work->arena, merge.values, fold_apply(work->ir, work->folds, i, earlier.at, later.at));
