@@ -1,1 +1,5 @@
+compiler_sources += files('lowering.c')
 subdir('arithmetic')
+subdir('emit')
+subdir('passes')
+subdir('plan')

@@ -1,0 +1,3 @@
+compiler_sources += files(
+  'arguments.c', 'compile.c', 'layout.c', 'run.c',
+)

@@ -12,6 +12,9 @@ const OpInfo op_info[OP_COUNT] = {
 
 static void grow_table(Ir *ir)
 {
+    if (ir->count >= MAX_NODES)
+        fail(&ir->arena, NOWHERE, WF_ERROR_LIMIT,
+             "the pipeline has grown past the limit of %d nodes; unroll or inline less in its schedule", MAX_NODES);
     uint32_t capacity = ir->capacity ? ir->capacity * 4 : 1024;
     const Node **table = NEW_ARRAY(&ir->arena, const Node *, capacity);
     for (uint32_t i = 0; i < ir->capacity; i++) {
@@ -43,6 +46,7 @@ static uint16_t own_flags(const Node *node)
     case OP_PRINT:
     case OP_REQUIRE: return HAS_READ | HAS_EFFECT;
     case OP_UNDEF: return HAS_UNDEF;
+    case OP_EXTERN_BOUND: return HAS_EXTERN;
     default: return 0;
     }
 }

@@ -9,7 +9,7 @@
 #include "support/map.h"
 #include "support/vec.h"
 
-enum { MAX_HEIGHT = 20000, MAX_LOOP_DEPTH = 63, MAX_LANES = 4096 };
+enum { MAX_HEIGHT = 20000, MAX_LOOP_DEPTH = 63, MAX_LANES = 4096, MAX_NODES = 1 << 23 };
 
 /* Bounds on every lane of an integer or a bool. INT64_MIN and INT64_MAX stand for no bound. */
 typedef struct Range {
@@ -23,7 +23,8 @@ enum {
     HAS_EFFECT = 4, /* prints, requires, or calls C or the runtime */
     HAS_UNDEF = 8,
     HAS_VARYING = 16, /* OP_VAR, or a Symbol that stands for one */
-    HAS_FLOAT = 32
+    HAS_FLOAT = 32,
+    HAS_EXTERN = 64 /* OP_EXTERN_BOUND */
 };
 
 typedef struct Node Node;
@@ -65,6 +66,7 @@ typedef struct Buffer {
     int alignment;  /* of element 0, in bytes */
     bool read_only; /* nothing writes it during the run */
     bool small;     /* every index into it fits i32 */
+    bool exact;     /* bounds rest on its floats, so they must be computed as written */
     bool padded;    /* a read may pass its last element by up to BUFFER_PADDING bytes */
     wf_site site;
 } Buffer;
@@ -99,7 +101,9 @@ typedef struct Loop {
     const char *func, *name;
     LoopKind kind;
     int depth; /* greater than that of every loop around it */
+    int most;  /* iterations that a vectorized or unrolled loop has when it is whole */
     bool never_partition;
+    bool any_order;     /* no iteration needs another to have run */
     bool lanes_collide; /* iterations may update one element, as `atomic` allows */
     wf_site site;
 } Loop;

@@ -166,7 +166,8 @@ struct wf_func {
     ExternStage external;
     FuncSchedule schedule;
     VEC(Wrapper) wrappers;
-    Making making;
+    bool is_measured; /* in a Program: some expression asks for its size */
+ Making making;
     wf_func *origin; /* the Func that a directive made it from */
 };
 

@@ -114,6 +114,7 @@ static const void *copy_info(Copier *copier, const Node *node)
         if (!has_buffer(copier, func_of(node)))
             fail(copier->arena, func_of(node)->site, WF_ERROR_DEFINITION,
                  "the pipeline asks for the shape of '%s', but only inputs and outputs have one", func_of(node)->name);
+        copy_func(copier, func_of(node))->is_measured = true;
         return copy_func(copier, func_of(node));
     default: return NULL;
     }

@@ -19,6 +19,9 @@ typedef int32_t wf_rt_function(wf_rt_run *run, const wf_rt_slot *slots, int64_t 
 /* What an entry returns, before it has written anything, if its arguments break what it was compiled to assume. */
 enum { WF_RT_UNSUITED = -1 };
 
+/* What an entry returns in place of computing, if its index is not 0 and its arguments pass all its checks. */
+enum { WF_RT_CHECKED = -2 };
+
 /* In a format, "%T" takes the next slot as a value of the wf_type T, written as the letter 'a' + T; "%%" is '%'. */
 WF_API int32_t wf_rt_fail(wf_rt_run *run, int64_t status, const char *format, const wf_rt_slot *values);
 WF_API int32_t wf_rt_print(wf_rt_run *run, const char *format, const wf_rt_slot *values);
@@ -29,6 +32,9 @@ WF_API int32_t wf_rt_status(wf_rt_run *run);
 /* Memory aligned to 64 bytes with 128 readable bytes past its end; or null, with an error that names `what`. */
 WF_API void *wf_rt_allocate(wf_rt_run *run, int64_t bytes, const char *what);
 WF_API int32_t wf_rt_release(wf_rt_run *run, void *memory);
+
+/* Calls body(run, slots, 0). */
+WF_API int32_t wf_rt_call(wf_rt_run *run, wf_rt_function *body, const wf_rt_slot *slots);
 
 /* Calls body(run, slots, i) for i from 0 to count - 1. Loops may nest. After an error no more iterations start. */
 WF_API int32_t wf_rt_parallel_for(wf_rt_run *run, wf_rt_function *body, const wf_rt_slot *slots, int64_t count);
@@ -68,7 +74,7 @@ WF_API int32_t wf_rt_extern_fill(wf_rt_run *run, const void *stage, const wf_rt_
 /* clang-format off */
 #define WF_RT_FUNCTIONS(X)                                                                                       \
     X(fail) X(print) X(status) X(allocate) X(release) X(parallel_for) X(fork) X(signal) X(acquire) X(advance)    \
-    X(await) X(lock) X(unlock) X(recall) X(remember) X(extern_bound) X(extern_fill)
+    X(await) X(call) X(lock) X(unlock) X(recall) X(remember) X(extern_bound) X(extern_fill)
 /* clang-format on */
 
 #endif

@@ -17,19 +17,23 @@ void wf_rt_run_begin(wf_rt_run *run, const void *owner)
 
 wf_status wf_rt_run_end(wf_rt_run *run, int32_t status)
 {
-    if (status != WF_RT_UNSUITED)
-        wf_rt_run_note(run, status);
+    wf_rt_run_note(run, status);
     wf_rt_release_all(run);
-    wf_status first = (wf_status)wf_rt_status(run);
+    int32_t first = wf_rt_status(run);
     if (first == WF_OK)
         return WF_OK;
     wf_rt_unlock_all(run);
-    return wf_rt_set_error(first, "%s", run->message);
+    return first < 0 ? WF_OK : wf_rt_set_error((wf_status)first, "%s", run->message);
 }
 
 int32_t wf_rt_status(wf_rt_run *run)
 {
     return atomic_load(&run->status);
+}
+
+int32_t wf_rt_call(wf_rt_run *run, wf_rt_function *body, const wf_rt_slot *slots)
+{
+    return body(run, slots, 0);
 }
 
 int32_t wf_rt_run_fail(wf_rt_run *run, wf_status status, const char *format, ...)
@@ -48,6 +52,6 @@ int32_t wf_rt_run_fail(wf_rt_run *run, wf_status status, const char *format, ...
 
 void wf_rt_run_note(wf_rt_run *run, int32_t status)
 {
-    if (status != WF_OK)
+    if (status != WF_OK && status != WF_RT_CHECKED)
         wf_rt_run_fail(run, (wf_status)status, "the pipeline failed with status %d", status);
 }

@@ -28,7 +28,7 @@ struct wf_rt_run {
 WF_API void wf_rt_run_begin(wf_rt_run *run, const void *owner);
 
 /* Takes what the generated code returned, and frees what is still allocated. Returns the run's first error, if it has
- * one, and makes that this thread's last error. WF_RT_UNSUITED is the caller's to deal with, and gives WF_OK. */
+ * one, and makes that this thread's last error. WF_RT_UNSUITED and WF_RT_CHECKED give WF_OK. */
 WF_API wf_status wf_rt_run_end(wf_rt_run *run, int32_t status);
 
 /* Drops the owner's memoized values. */

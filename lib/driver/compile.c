@@ -1,0 +1,259 @@
+/* Making, showing and freeing pipelines, and compiling their variants. */
+#include "driver/pipeline.h"
+#include "ir/print.h"
+#include "runtime/run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Walks recurse as deep as expressions nest, which no caller's stack should have to allow for. */
+static const size_t COMPILER_STACK = (size_t)512 << 20;
+
+typedef struct Job {
+    const wf_pipeline *pipeline;
+    const Variant *variant;
+    const wf_listing *listing; /* null to load code */
+    Ir ir;
+    Code code;
+    char *text;
+} Job;
+
+static const char *list(Job *job)
+{
+    const Program *program = job->pipeline->program;
+    const Target *target = &job->pipeline->target;
+    if (*job->listing == WF_LISTING_LOOPS)
+        return describe_loops(&job->ir, program, target, job->variant);
+    Module module = lower(&job->ir, program, target, job->variant);
+    if (*job->listing == WF_LISTING_IR)
+        return print_module(&job->ir.arena, &module);
+    return (*job->listing == WF_LISTING_LLVM ? llvm_backend.source : llvm_backend.assembly)(&job->ir, &module, target);
+}
+
+static void *work(void *state)
+{
+    Job *job = state;
+    Arena *arena = &job->ir.arena;
+    Trap trap;
+    TRY(arena, &trap) {
+        if (job->listing && !(job->text = strdup(list(job))))
+            fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory for a listing");
+        if (!job->listing) {
+            Module module = lower(&job->ir, job->pipeline->program, &job->pipeline->target, job->variant);
+            job->code = llvm_backend.load(&job->ir, &module, &job->pipeline->target);
+        }
+        trap_leave(arena);
+    }
+    arena_free(arena);
+    return NULL;
+}
+
+static wf_status report(Arena *arena)
+{
+    wf_status status = arena->status;
+    arena->status = WF_OK;
+    return status == WF_OK ? WF_OK : wf_rt_set_error(status, "%s", arena->message);
+}
+
+static wf_status run_job(Job *job)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    int error = pthread_attr_init(&attributes);
+    if (!error) {
+        pthread_attr_setstacksize(&attributes, COMPILER_STACK);
+        error = pthread_create(&thread, &attributes, work, job);
+        pthread_attr_destroy(&attributes);
+    }
+    if (error)
+        return wf_rt_set_error(WF_ERROR_MEMORY, "cannot start a thread to compile on: %s", strerror(error));
+    pthread_join(thread, NULL);
+    return report(&job->ir.arena);
+}
+
+static bool same_variant(const Variant *a, const Variant *b)
+{
+    bool same = a->mode == b->mode && a->known.count == b->known.count && a->overlaps.count == b->overlaps.count;
+    for (int i = 0; same && i < a->known.count; i++)
+        same = a->known.at[i].slot == b->known.at[i].slot && a->known.at[i].value == b->known.at[i].value;
+    for (int i = 0; same && i < a->overlaps.count; i++) {
+        Overlap x = a->overlaps.at[i], y = b->overlaps.at[i];
+        same = x.input == y.input && x.output == y.output && x.identical == y.identical;
+    }
+    return same;
+}
+
+static const Compiled *find_variant(wf_pipeline *pipeline, const Variant *variant)
+{
+    const Compiled *compiled = pipeline->compiled;
+    while (compiled && !same_variant(&compiled->variant, variant))
+        compiled = compiled->next;
+    return compiled;
+}
+
+static const Compiled *add_variant(wf_pipeline *pipeline, const Variant *variant)
+{
+    Arena *arena = &pipeline->arena;
+    Job job = {.pipeline = pipeline, .variant = variant};
+    if (run_job(&job) != WF_OK)
+        return NULL;
+    Trap trap;
+    TRY(arena, &trap) {
+        Compiled *compiled = NEW(arena, Compiled);
+        *compiled = (Compiled){pipeline->compiled, *variant, job.code};
+        UNSHARE(arena, compiled->variant.known);
+        UNSHARE(arena, compiled->variant.overlaps);
+        trap_leave(arena);
+        pipeline->compiled = compiled;
+        return compiled;
+    }
+    llvm_backend.unload(job.code);
+    report(arena);
+    return NULL;
+}
+
+const Compiled *pipeline_variant(wf_pipeline *pipeline, const Variant *variant)
+{
+    const Compiled *compiled = find_variant(pipeline, variant);
+    if (compiled)
+        return compiled;
+    pthread_mutex_lock(&pipeline->lock);
+    compiled = find_variant(pipeline, variant);
+    compiled = compiled ? compiled : add_variant(pipeline, variant);
+    pthread_mutex_unlock(&pipeline->lock);
+    return compiled;
+}
+
+static void add_parameter(wf_pipeline *pipeline, const wf_func *func, int element, const wf_param *param)
+{
+    wf_parameter *parameter = &pipeline->parameters[pipeline->count];
+    pipeline->sources[pipeline->count++] = (Source){func, param, pipeline->slot_count};
+    if (param)
+        *parameter = (wf_parameter){param->name, WF_PARAMETER_SCALAR, type_to_public(param->node->type), 0,
+                                    param->fallback != NULL};
+    else
+        *parameter = (wf_parameter){func->name, func->kind == FUNC_INPUT ? WF_PARAMETER_INPUT : WF_PARAMETER_OUTPUT,
+                                    type_to_public(func->types.at[element]), func->vars.count, false};
+    pipeline->slot_count += 1 + parameter->rank * SLOTS_PER_DIMENSION;
+}
+
+/* Also gives the variant for dense rows of ordinary size. */
+static void describe(wf_pipeline *pipeline, const char *target, Variant *usual)
+{
+    Arena *arena = &pipeline->arena;
+    const Program *program = pipeline->program;
+    pipeline->target = target_parse(arena, target);
+    int count = program->parameters.count;
+    EACH(output, program->outputs)
+        count += (*output)->types.count;
+    pipeline->parameters = NEW_ARRAY(arena, wf_parameter, count);
+    pipeline->sources = NEW_ARRAY(arena, Source, count);
+    EACH(parameter, program->parameters)
+        add_parameter(pipeline, parameter->input, 0, parameter->param);
+    EACH(output, program->outputs)
+        for (int element = 0; element < (*output)->types.count; element++)
+            add_parameter(pipeline, *output, element, NULL);
+    *usual = (Variant){.mode = MODE_FAST, .known.at = NEW_ARRAY(arena, KnownSlot, pipeline->slot_count)};
+    for (int i = 0; i < count; i++)
+        note_layout(usual, &pipeline->sources[i], NULL);
+}
+
+static wf_status try_describe(wf_pipeline *pipeline, const char *target, Variant *usual)
+{
+    Trap trap;
+    TRY(&pipeline->arena, &trap) {
+        describe(pipeline, target, usual);
+        trap_leave(&pipeline->arena);
+    }
+    return report(&pipeline->arena);
+}
+
+static wf_pipeline *pipeline_new(wf_context *context, const char *target, wf_func *const *outputs, int count,
+                                 Variant *usual)
+{
+    Program *program = program_new(context, outputs, count);
+    wf_pipeline *pipeline = program ? calloc(1, sizeof *pipeline) : NULL;
+    if (program && !pipeline) {
+        program_free(program);
+        wf_rt_set_error(WF_ERROR_MEMORY, "out of memory for a pipeline");
+    }
+    if (!pipeline)
+        return NULL;
+    pipeline->program = program;
+    pthread_mutex_init(&pipeline->lock, NULL);
+    if (try_describe(pipeline, target, usual) == WF_OK)
+        return pipeline;
+    wf_pipeline_free(pipeline);
+    return NULL;
+}
+
+wf_pipeline *wf_compile_array(wf_context *context, const char *target, wf_func *const *outputs, int count)
+{
+    Variant usual;
+    wf_pipeline *pipeline = pipeline_new(context, target, outputs, count, &usual);
+    if (!pipeline || pipeline->target.arch == ARCH_INTERP)
+        return pipeline;
+    if (!target_runs_here(&pipeline->target))
+        wf_rt_set_error(WF_ERROR_TARGET, "this machine cannot run code for the target %s", target);
+    else if (pipeline_variant(pipeline, &usual))
+        return pipeline;
+    wf_pipeline_free(pipeline);
+    return NULL;
+}
+
+char *wf_show_array(wf_context *context, const char *target, wf_listing listing, wf_func *const *outputs, int count)
+{
+    Variant usual;
+    Job job = {.variant = &usual, .listing = &listing};
+    wf_pipeline *pipeline = pipeline_new(context, target, outputs, count, &usual);
+    job.pipeline = pipeline;
+    if (pipeline && (unsigned)listing > WF_LISTING_ASM)
+        wf_rt_set_error(WF_ERROR_ARGUMENT, "%d is no wf_listing", (int)listing);
+    else if (pipeline && pipeline->target.arch == ARCH_INTERP)
+        wf_rt_set_error(WF_ERROR_TARGET,
+                        "the target interp ignores the schedule and makes no code, so it has nothing to show");
+    else if (pipeline)
+        run_job(&job);
+    wf_pipeline_free(pipeline);
+    return job.text;
+}
+
+void wf_pipeline_free(wf_pipeline *pipeline)
+{
+    if (!pipeline)
+        return;
+    for (const Compiled *compiled = pipeline->compiled; compiled; compiled = compiled->next)
+        llvm_backend.unload(compiled->code);
+    wf_rt_forget(pipeline);
+    pthread_mutex_destroy(&pipeline->lock);
+    program_free(pipeline->program);
+    arena_free(&pipeline->arena);
+    free(pipeline);
+}
+
+int wf_pipeline_parameter_count(const wf_pipeline *pipeline)
+{
+    return pipeline ? pipeline->count : 0;
+}
+
+const wf_parameter *wf_pipeline_parameter(const wf_pipeline *pipeline, int index)
+{
+    return index >= 0 && index < wf_pipeline_parameter_count(pipeline) ? &pipeline->parameters[index] : NULL;
+}
+
+static void warm_up(Arena *arena)
+{
+    Trap trap;
+    TRY(arena, &trap) {
+        llvm_backend.warm_up(arena);
+        trap_leave(arena);
+    }
+}
+
+wf_status wf_warm_up(void)
+{
+    Arena arena = {0};
+    warm_up(&arena);
+    arena_free(&arena);
+    return report(&arena);
+}

@@ -1,0 +1,50 @@
+/* From a finished Plan to statements. */
+#ifndef WEFT_LOWERING_EMIT_H
+#define WEFT_LOWERING_EMIT_H
+
+#include "lowering/plan/plan.h"
+
+/* The whole entry: its arguments, its checks, and unless `only_check` is set, its loops. */
+const Node *emit_entry(Plan *plan, const Node *only_check);
+
+const char *emit_description(Plan *plan);
+
+/* One iteration of the level, as one thread runs it. The thread is null for the one that runs the loops themselves. */
+const Node *emit_level(Plan *plan, const Level *level, const Producer *thread);
+
+/* A nest's loops from one of its levels inwards, and the whole nest under its conditions. */
+const Node *emit_loop(Plan *plan, const Level *level, const Producer *thread);
+const Node *emit_nest(Plan *plan, const Nest *nest, const Producer *thread);
+
+/* When the nest runs. */
+const Node *nest_condition(Plan *plan, const Nest *nest);
+
+/* The stages of the Funcs that compute_with has joined. */
+const Node *emit_group(Plan *plan, Producer *const *members, int count);
+
+/* What the innermost loop does. */
+const Node *emit_stores(Plan *plan, const Nest *nest);
+
+const Node *emit_extern_call(Plan *plan, const Nest *nest);
+const Node *emit_prefetches(Plan *plan, const Level *level);
+
+/* Looks a memoized Func up and binds its `miss`; and keeps it. */
+const Node *emit_recall(Plan *plan, const Producer *producer);
+const Node *emit_remember(Plan *plan, const Producer *producer);
+
+/* An async Func's thread beside the rest, and what its thread does around each computation. */
+const Node *emit_fork(Plan *plan, const Producer *producer, const Node *own_side, const Node *rest);
+const Node *emit_async_produce(Plan *plan, const Producer *producer, const Node *produce);
+
+/* What a thread tells the level's async Funcs as an iteration starts, and before and after an item. */
+const Node *emit_progress(Plan *plan, const Level *level, const Producer *thread);
+const Node *emit_waits(Plan *plan, const Level *level, const Producer *thread, int item);
+const Node *emit_returns(Plan *plan, const Level *level, const Producer *thread, int item);
+
+/* The bounds query's body. */
+const Node *emit_query(Plan *plan);
+
+/* Refuses an overlap of an input and an output, unless each element is read before it is overwritten. */
+void check_overlaps(Plan *plan);
+
+#endif

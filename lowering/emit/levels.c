@@ -1,0 +1,257 @@
+#include "lowering/emit/emit.h"
+#include "lowering/plan/checks.h"
+#include "lowering/plan/instantiate.h"
+#include "lowering/plan/loops.h"
+#include "lowering/plan/placement.h"
+#include "lowering/plan/regions.h"
+#include "runtime/abi.h"
+
+/* One level as one thread runs it. */
+typedef struct Run {
+    Plan *plan;
+    const Level *level;
+    const Producer *thread;
+    Producers *born, *dead; /* for each item: heap storage to allocate before it, and to free after it */
+} Run;
+
+/* The thread that is running at the level where the producer's storage is allocated. */
+static const Producer *allocating_thread(const Producer *producer)
+{
+    const Producer *thread = producer->thread;
+    while (thread && thread->fork->depth >= producer->allocate->depth)
+        thread = thread->thread;
+    return thread;
+}
+
+static const Node *emit_allocation(Plan *plan, const Producer *producer)
+{
+    Ir *ir = plan->ir;
+    const Node *used = region_seen_from(plan, producer->allocate, producer->store, producer->stored, 0).used;
+    const Node *elements = make_select(ir, used, producer->storage.elements, make_index(ir, 0));
+    elements = producer->ring ? make_mul(ir, elements, producer->ring) : elements;
+    Nodes statements = {0};
+    for (int i = 0; i < producer->func->types.count; i++) {
+        const Node *memory = producer->storage.arrays[i].memory;
+        const Node *bytes =
+            make_with(ir, OP_MUL, make_max(ir, elements, make_index(ir, 0)), type_bytes(buffer_of(memory)->element));
+        const Node *name = node_string(ir, producer->func->name);
+        PUSH(plan->arena, statements,
+             make_let(ir, memory, make_runtime(ir, TYPE_POINTER, "allocate", KIDS(bytes, name))));
+        const Node *failed = make_with(ir, OP_EQ, make_cast(ir, TYPE_UINT(64), memory), 0);
+        PUSH(plan->arena, statements,
+             make_branch(ir, BRANCH_RARELY, failed, make_checked(ir, "status", NULL, 0), make_nothing(ir)));
+    }
+    return make_block(ir, statements.at, statements.count);
+}
+
+static void add_releases(Plan *plan, Nodes *statements, const Producers *producers)
+{
+    EACH(producer, *producers)
+        for (int i = 0; i < (*producer)->func->types.count; i++)
+            PUSH(plan->arena, *statements,
+                 make_checked(plan->ir, "release", KIDS((*producer)->storage.arrays[i].memory)));
+}
+
+static void add_allocations(Plan *plan, Nodes *statements, const Producers *producers)
+{
+    EACH(producer, *producers)
+        PUSH(plan->arena, *statements, emit_allocation(plan, *producer));
+}
+
+const Node *nest_condition(Plan *plan, const Nest *nest)
+{
+    return make_and(plan->ir, make_and(plan->ir, nest->producer->needed, nest->region.used), nest->condition);
+}
+
+const Node *emit_loop(Plan *plan, const Level *level, const Producer *thread)
+{
+    const Node *body = make_if(plan->ir, level->condition, emit_level(plan, level, thread));
+    return level->counter ? make_for(plan->ir, level->counter, body) : body;
+}
+
+const Node *emit_nest(Plan *plan, const Nest *nest, const Producer *thread)
+{
+    const Node *loops = emit_loop(plan, nest->levels.at[0], thread);
+    if (!is_value(nest->condition, true)) {
+        Rewriter facts = assuming(plan->ir, nest->condition);
+        loops = rewrite(&facts, loops);
+    }
+    return make_if(plan->ir, nest_condition(plan, nest), loops);
+}
+
+/* A failed check starts the run over in the general variant, unless outputs may have been updated in place. */
+static bool can_retry(const Plan *plan)
+{
+    EACH(output, plan->program->outputs)
+        EACH(definition, (*output)->definitions)
+            EACH(value, definition->values)
+                if (((*value)->flags & HAS_UNDEF) && (*output)->definitions.count > 1)
+                    return false;
+    return is_fast(plan);
+}
+
+static const Node *emit_produce(Plan *plan, Producer *const *members, int count)
+{
+    Ir *ir = plan->ir;
+    const Producer *first = members[0];
+    Nodes statements = {0};
+    for (int i = 0; i < count; i++)
+        PUSH(plan->arena, statements, emit_checks(plan, &members[i]->checks, can_retry(plan)));
+    const Node *stages = emit_group(plan, members, count);
+    if (first->miss)
+        stages = make_block(ir, KIDS(stages, emit_remember(plan, first)));
+    if (!first->compute->nest)
+        stages = make(ir, OP_TASK, TYPE_VOID, 0, first->func->name, KIDS(stages));
+    PUSH(plan->arena, statements, first->fork ? emit_async_produce(plan, first, stages) : stages);
+    return make_block(ir, statements.at, statements.count);
+}
+
+/* The nest at this level that leads towards where the thread's Func is computed. */
+static const Nest *nest_towards(const Level *level, const Producer *thread)
+{
+    const Nest *nest = thread->compute->nest;
+    while (nest != level->nest && nest->producer->compute != level)
+        nest = nest->producer->compute->nest;
+    return nest;
+}
+
+static const Node *emit_inner(const Run *run)
+{
+    Plan *plan = run->plan;
+    const Level *level = run->level;
+    const Nest *nest = level->nest;
+    const Node *inner = make_nothing(plan->ir);
+    if (next_level(level))
+        inner = emit_loop(plan, next_level(level), run->thread);
+    else if (nest && !run->thread)
+        inner = nest->stage ? emit_stores(plan, nest) : emit_extern_call(plan, nest);
+    return make_if(plan->ir, past_rewind(plan->ir, level), inner);
+}
+
+static const Node *emit_item(const Run *run, int item, int count)
+{
+    const Level *level = run->level;
+    const Producer *thread = run->thread;
+    bool passes_through = thread && thread->compute != level;
+    int towards = passes_through ? item_computing(level, thread) : -1;
+    if (item == level->computed.count)
+        return !thread || towards == item ? emit_inner(run) : make_nothing(run->plan->ir);
+    Producer *const *members = level->computed.at + item;
+    if ((members[0]->fork ? members[0] : members[0]->thread) == thread)
+        return emit_produce(run->plan, members, count);
+    if (item <= towards && towards < item + count)
+        return emit_nest(run->plan, nest_towards(level, thread), thread);
+    return make_nothing(run->plan->ir);
+}
+
+static int group_size(const Level *level, int item)
+{
+    int end = item + 1;
+    while (end < level->computed.count && level->computed.at[end]->group == level->computed.at[item]->group)
+        end++;
+    return end - item;
+}
+
+/* The next thread that this one starts before the item, and has not started yet. */
+static const Producer *next_fork(const Run *run, int item, int count, Map *started)
+{
+    for (int i = run->level->forked.count - 1; i >= 0; i--) {
+        const Producer *forked = run->level->forked.at[i];
+        if (forked->thread == run->thread && item_computing(run->level, forked) < item + count &&
+            map_add(run->plan->arena, started, forked))
+            return forked;
+    }
+    return NULL;
+}
+
+static const Node *emit_items(const Run *run, int item, Map *started)
+{
+    Plan *plan = run->plan;
+    const Level *level = run->level;
+    Nodes statements = {0};
+    for (int count = 0; item <= level->computed.count; item += count) {
+        count = group_size(level, item);
+        const Producer *forked = started ? next_fork(run, item, count, started) : NULL;
+        if (forked) {
+            Run side = {plan, level, forked, NULL, NULL};
+            const Node *own =
+                make_block(plan->ir, KIDS(emit_progress(plan, level, forked), emit_items(&side, item, NULL)));
+            PUSH(plan->arena, statements, emit_fork(plan, forked, own, emit_items(run, item, started)));
+            break;
+        }
+        for (int i = item; i < item + count; i++) {
+            if (run->born)
+                add_allocations(plan, &statements, &run->born[i]);
+            PUSH(plan->arena, statements, emit_waits(plan, level, run->thread, i));
+        }
+        PUSH(plan->arena, statements, emit_item(run, item, count));
+        for (int i = item; i < item + count; i++) {
+            PUSH(plan->arena, statements, emit_returns(plan, level, run->thread, i));
+            if (run->dead)
+                add_releases(plan, &statements, &run->dead[i]);
+        }
+    }
+    return make_block(plan->ir, statements.at, statements.count);
+}
+
+/* Heap storage lives from the item that fills it to the last that reads it, or else for the whole iteration. */
+static void plan_lifetime(Run *run, Producer *producer, Producers *throughout)
+{
+    Arena *arena = run->plan->arena;
+    const Level *level = run->level;
+    if (level->forked.count || producer->miss) {
+        PUSH(arena, *throughout, producer);
+        return;
+    }
+    int first = item_computing(level, producer), last = first;
+    EACH(use, producer->uses)
+        last = item_of(level, use->nest) > last ? item_of(level, use->nest) : last;
+    PUSH(arena, run->born[first], producer);
+    PUSH(arena, run->dead[last], producer);
+}
+
+const Node *emit_level(Plan *plan, const Level *level, const Producer *thread)
+{
+    Ir *ir = plan->ir;
+    int items = level->computed.count + 1;
+    Run run = {plan, level, thread, NEW_ARRAY(plan->arena, Producers, items), NEW_ARRAY(plan->arena, Producers, items)};
+    Producers throughout = {0};
+    EACH(producer, level->allocated)
+        if (!(*producer)->storage.on_stack && allocating_thread(*producer) == thread)
+            plan_lifetime(&run, *producer, &throughout);
+
+    Nodes statements = {0};
+    add_allocations(plan, &statements, &throughout);
+    PUSH(plan->arena, statements, emit_progress(plan, level, thread));
+    EACH(producer, level->computed)
+        if ((*producer)->miss && (*producer)->thread == thread)
+            PUSH(plan->arena, statements, emit_recall(plan, *producer));
+    if (!thread)
+        PUSH(plan->arena, statements, emit_prefetches(plan, level));
+    PUSH(plan->arena, statements, emit_items(&run, 0, &(Map){0}));
+    add_releases(plan, &statements, &throughout);
+
+    const Node *body = make_block(ir, statements.at, statements.count);
+    EACH(producer, level->allocated) {
+        const Storage *storage = &(*producer)->storage;
+        for (int i = 0;
+             storage->on_stack && allocating_thread(*producer) == thread && i < (*producer)->func->types.count; i++)
+            body = make(ir, OP_ALLOCATE, TYPE_VOID, 0, NULL, KIDS(storage->arrays[i].memory, storage->elements, body));
+    }
+    return body;
+}
+
+const Node *emit_entry(Plan *plan, const Node *only_check)
+{
+    Ir *ir = plan->ir;
+    const Node *prologue = make_block(ir, plan->prologue.at, plan->prologue.count);
+    if (plan->variant->mode == MODE_QUERY)
+        return make_block(ir, KIDS(prologue, emit_query(plan)));
+    check_overlaps(plan);
+    const Node *stop = make_select(ir, make_with(ir, OP_EQ, only_check, 0), node_int(ir, TYPE_INT(32), WF_OK),
+                                   node_int(ir, TYPE_INT(32), WF_RT_CHECKED));
+    return make_block(ir,
+                      KIDS(prologue, emit_checks(plan, &plan->promises, is_fast(plan)),
+                           emit_checks(plan, &plan->checks, is_fast(plan)),
+                           make(ir, OP_CHECK, TYPE_VOID, 0, NULL, KIDS(stop)), emit_level(plan, &plan->root, NULL)));
+}

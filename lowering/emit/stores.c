@@ -1,0 +1,170 @@
+/* The innermost statement of a stage: its predicates, prints and requirements, and then its stores. */
+#include "lowering/emit/emit.h"
+#include "lowering/plan/checks.h"
+#include "lowering/plan/loops.h"
+#include "lowering/plan/placement.h"
+#include "lowering/plan/storage.h"
+#include "support/text.h"
+
+typedef struct Flattener {
+    Rewriter rewriter;
+    Plan *plan;
+    const Nest *nest;
+    Nodes effects; /* statements for the prints and requirements that have been met */
+} Flattener;
+
+static const Node *flat_index(Flattener *flattener, const Producer *producer, int element,
+                              const Node *const *coordinates)
+{
+    const Node *flat[WF_MAX_RANK];
+    for (int d = 0; d < producer->rank; d++) {
+        flat[d] = rewrite(&flattener->rewriter, coordinates[d]);
+        if (map_get(&flattener->plan->doubtful, coordinates[d]))
+            flat[d] = clamp_to_storage(flattener->plan, producer, d, flat[d]);
+    }
+    return element_index(flattener->plan, producer, element, flat);
+}
+
+static void format_operands(Flattener *flattener, const Node *node, int first, Check *message)
+{
+    Ir *ir = flattener->plan->ir;
+    for (int i = first; i < node->count; i++) {
+        if (i > first)
+            format_value(ir, &message->format, &message->values, node_string(ir, " "));
+        format_value(ir, &message->format, &message->values, rewrite(&flattener->rewriter, node->kids[i]));
+    }
+}
+
+static const Node *take_print(Flattener *flattener, const Node *print)
+{
+    Ir *ir = flattener->plan->ir;
+    Check line = {.format = ""};
+    format_operands(flattener, print, 0, &line);
+    PUSH(&ir->arena, flattener->effects,
+         make_checked(ir, "print",
+                      KIDS(node_string(ir, line.format), make_slots(ir, line.values.at, line.values.count))));
+    return rewrite(&flattener->rewriter, print->kids[0]);
+}
+
+static const Node *take_requirement(Flattener *flattener, const Node *require)
+{
+    Plan *plan = flattener->plan;
+    const char *message = arena_format(plan->arena, "a requirement failed in %s%s",
+                                       flattener->nest->producer->func->name, require->count > 2 ? ": " : "");
+    Check check = new_check(plan, rewrite(&flattener->rewriter, require->kids[0]), WF_ERROR_REQUIRE,
+                            *(const wf_site *)require->info, message, NULL, 0);
+    format_operands(flattener, require, 2, &check);
+    PUSH(plan->arena, flattener->effects, emit_failure(plan->ir, &check));
+    return rewrite(&flattener->rewriter, require->kids[1]);
+}
+
+static const Node *flatten(Rewriter *rewriter, const Node *node)
+{
+    Flattener *flattener = (Flattener *)rewriter;
+    switch (node->op) {
+    case OP_CALL: {
+        const Producer *producer = map_get(&flattener->nest->callees, node->info);
+        const Node *index = flat_index(flattener, producer, (int)node->value, node->kids);
+        return make_load(rewriter->ir, producer->storage.arrays[node->value].pointer, index);
+    }
+    case OP_UNDEF: return node_int(rewriter->ir, node->type, 0);
+    case OP_PRINT: return take_print(flattener, node);
+    case OP_REQUIRE: return take_requirement(flattener, node);
+    default: return node->flags & (HAS_VARYING | HAS_READ | HAS_UNDEF) ? rewrite_kids(rewriter, node) : node;
+    }
+}
+
+/* Rewrites a value to the condition under which it is not undef. */
+static const Node *definedness(Rewriter *rewriter, const Node *node)
+{
+    Ir *ir = rewriter->ir;
+    if (!(node->flags & HAS_UNDEF) || node->op == OP_UNDEF)
+        return node_bool(ir, node->op != OP_UNDEF);
+    const Node *defined = rewrite(rewriter, node->kids[0]);
+    if (node->op == OP_SELECT)
+        return make_and(
+            ir, defined,
+            make_select(ir, node->kids[0], rewrite(rewriter, node->kids[1]), rewrite(rewriter, node->kids[2])));
+    for (int i = 1; i < node->count; i++)
+        defined = make_and(ir, defined, rewrite(rewriter, node->kids[i]));
+    return defined;
+}
+
+static bool races(const Nest *nest)
+{
+    EACH(level, nest->levels)
+        if ((*level)->counter && level_kind(*level) == LOOP_PARALLEL && loop_of((*level)->counter)->lanes_collide)
+            return nest->stage->atomic;
+    return false;
+}
+
+/* Holds a value that later stores could change. */
+static const Node *held(Ir *ir, Nodes *statements, const Node *value)
+{
+    if (!(value->flags & HAS_READ))
+        return value;
+    const Node *symbol = make_variable(ir, value->type.kind == KIND_INDEX ? TYPE_INT(64) : value->type, "held");
+    PUSH(&ir->arena, *statements, make_let(ir, symbol, make_cast(ir, symbol->type, value)));
+    return make_cast(ir, value->type, symbol);
+}
+
+static const Node *atomic_store(Ir *ir, const Node *pointer, const Node *index, const Node *value)
+{
+    const Node *old = make_variable(ir, value->type, "old");
+    return make(ir, OP_ATOMIC, TYPE_VOID, 0, NULL,
+                KIDS(pointer, index, old, substitute(ir, value, make_load(ir, pointer, index), old)));
+}
+
+static const Node *emit_elements(Flattener *flattener)
+{
+    Ir *ir = flattener->plan->ir;
+    const Nest *nest = flattener->nest;
+    const Producer *producer = nest->producer;
+    bool is_tuple = nest->body.values.count > 1, atomic = races(nest);
+    bool streams = producer->func->schedule.stream_stores.is_set && producer->func->stages.count == 1;
+    Rewriter defined = {.ir = ir, .rule = definedness};
+    Nodes reads = {0}, writes = {0};
+    const Node *first_element = NULL;
+    for (int i = 0; i < nest->body.values.count; i++) {
+        const Node *pointer = producer->storage.arrays[i].pointer;
+        const Node *index = flat_index(flattener, producer, i, nest->body.coordinates.at);
+        const Node *value = rewrite(&flattener->rewriter, nest->body.values.at[i]);
+        const Node *wanted = rewrite(&flattener->rewriter, rewrite(&defined, nest->body.values.at[i]));
+        first_element = i ? first_element : make_address(ir, pointer, index);
+        if (is_tuple) {
+            index = nest->own_calls.count ? held(ir, &reads, index) : index;
+            value = held(ir, &reads, value);
+            wanted = held(ir, &reads, wanted);
+        }
+        const Node *store = atomic && !is_tuple ? atomic_store(ir, pointer, index, value)
+                                                : make(ir, OP_STORE, TYPE_VOID, streams ? STORE_STREAM : STORE_PLAIN,
+                                                       NULL, KIDS(pointer, index, value));
+        PUSH(&ir->arena, writes, make_if(ir, wanted, store));
+    }
+    const Node *update =
+        make_block(ir, KIDS(make_block(ir, reads.at, reads.count), make_block(ir, writes.at, writes.count)));
+    if (!atomic || !is_tuple)
+        return update;
+    return make_block(ir, KIDS(make_checked(ir, "lock", KIDS(first_element)), update,
+                               make_checked(ir, "unlock", KIDS(first_element))));
+}
+
+static const Node *emit_from_predicate(Flattener *flattener, int predicate)
+{
+    Ir *ir = flattener->plan->ir;
+    const Nodes *predicates = &flattener->nest->body.predicates;
+    const Node *condition =
+        predicate < predicates->count ? rewrite(&flattener->rewriter, predicates->at[predicate]) : NULL;
+    const Node *stores = condition ? NULL : emit_elements(flattener);
+    const Node *effects = make_block(ir, flattener->effects.at, flattener->effects.count);
+    flattener->effects = (Nodes){0};
+    return make_block(
+        ir, KIDS(effects, condition ? make_if(ir, condition, emit_from_predicate(flattener, predicate + 1)) : stores));
+}
+
+const Node *emit_stores(Plan *plan, const Nest *nest)
+{
+    Flattener flattener = {{.ir = plan->ir, .rule = flatten}, plan, nest, {0}};
+    bind_coordinates(plan, nest, &flattener.rewriter);
+    return emit_from_predicate(&flattener, 0);
+}

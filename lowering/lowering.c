@@ -1,0 +1,59 @@
+#include "lowering/lowering.h"
+
+#include "ir/print.h"
+#include "ir/verify.h"
+#include "lowering/arithmetic/arithmetic.h"
+#include "lowering/emit/emit.h"
+#include "lowering/passes/passes.h"
+
+static void (*const steps[])(Plan *plan) = {
+    plan_arguments, plan_placement, plan_fusion,   plan_bounds, plan_sliding,
+    plan_storage,   plan_threads,   plan_skipping, plan_checks,
+};
+
+static const struct {
+    const char *name;
+    Pass *run;
+    Form gives;
+} passes[] = {
+    {"partition", partition_loops, FORM_SCHEDULED},
+    {"unroll", unroll_loops, FORM_SCHEDULED},
+    {"vectorize", vectorize_loops, FORM_VECTORIZED},
+    {"combine strided accesses", combine_strided, FORM_VECTORIZED},
+    {"relax floats", relax_stores, FORM_VECTORIZED},
+    {"concretize indices", concretize_indices, FORM_CONCRETE},
+    {"lower arithmetic", lower_arithmetic, FORM_CONCRETE},
+    {"hoist", hoist_invariants, FORM_CONCRETE},
+};
+
+static Plan *make_plan(Ir *ir, const Program *program, const Target *target, const Variant *variant)
+{
+    Plan *plan = NEW(&ir->arena, Plan);
+    *plan = (Plan){.ir = ir, .arena = &ir->arena, .program = program, .target = target, .variant = variant};
+    for (int i = 0; i < COUNT_OF(steps); i++)
+        steps[i](plan);
+    return plan;
+}
+
+Module lower(Ir *ir, const Program *program, const Target *target, const Variant *variant)
+{
+    bool verifies = target_has(target, FEATURE_VERIFY);
+    const Node *only_check = node_symbol(ir, TYPE_INT(64), (Symbol){.name = "only_check"});
+    const Node *entry = emit_entry(make_plan(ir, program, target, variant), only_check);
+    if (verifies)
+        verify(ir, entry, only_check, FORM_SCHEDULED, "emit");
+    for (int i = 0; i < COUNT_OF(passes); i++) {
+        entry = passes[i].run(ir, entry, target);
+        if (verifies)
+            verify(ir, entry, only_check, passes[i].gives, passes[i].name);
+    }
+    Module module = outline_functions(ir, entry, only_check);
+    for (int i = 0; verifies && i < module.functions.count; i++)
+        verify(ir, module.functions.at[i]->body, module.functions.at[i]->index, FORM_FINAL, "outline");
+    return module;
+}
+
+const char *describe_loops(Ir *ir, const Program *program, const Target *target, const Variant *variant)
+{
+    return emit_description(make_plan(ir, program, target, variant));
+}

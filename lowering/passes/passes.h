@@ -1,0 +1,40 @@
+/* The passes from emitted statements to a Module. lowering.c has the table that orders them. */
+#ifndef WEFT_LOWERING_PASSES_H
+#define WEFT_LOWERING_PASSES_H
+
+#include "ir/module.h"
+#include "ir/statement.h"
+#include "ir/target.h"
+#include "ir/walk.h"
+
+typedef const Node *Pass(Ir *ir, const Node *statement, const Target *target);
+
+Pass partition_loops, unroll_loops, vectorize_loops, combine_strided, relax_stores, concretize_indices,
+    hoist_invariants;
+
+/* Gives parallel loops, tasks and threads Functions of their own. */
+Module outline_functions(Ir *ir, const Node *entry, const Node *index);
+
+/* The loop with another kind and other bounds, or with its own where they are null. */
+const Node *remake_loop(Ir *ir, const Node *loop, LoopKind kind, const Node *first, const Node *last);
+
+/* A vectorized or unrolled loop of unknown extent, as a choice between the whole loop and a serial one. */
+const Node *whole_or_serial(Ir *ir, const Node *loop);
+
+/* Calls `change` on each longest run of stores and lets, as one statement. */
+const Node *rewrite_runs(Ir *ir, const Node *statement,
+                         const Node *(*change)(Ir *ir, const Node *run, const void *state), const void *state);
+
+/* A run's statements. */
+static inline Nodes statements_of(const Node *const *statement)
+{
+    bool is_block = (*statement)->op == OP_BLOCK;
+    return (Nodes){(const Node **)(is_block ? (*statement)->kids : statement), is_block ? (*statement)->count : 1, 0};
+}
+
+static inline bool has_constant_bounds(const Node *counter)
+{
+    return is_const(counter->kids[0]) && is_const(counter->kids[1]);
+}
+
+#endif

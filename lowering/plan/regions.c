@@ -1,0 +1,193 @@
+#include "lowering/plan/regions.h"
+
+#include "ir/linear.h"
+#include "lowering/plan/instantiate.h"
+#include "lowering/plan/loops.h"
+
+Region empty_region(Plan *plan, int rank)
+{
+    Region region = {node_bool(plan->ir, false), NEW_ARRAY(plan->arena, Interval, rank)};
+    for (int d = 0; d < rank; d++)
+        region.dims[d] = interval_between(make_index(plan->ir, 0), make_index(plan->ir, 0));
+    return region;
+}
+
+Region copy_region(Plan *plan, Region region, int rank)
+{
+    return (Region){region.used, arena_copy(plan->arena, region.dims, (size_t)rank, sizeof(Interval))};
+}
+
+static const Node *merged_end(Ir *ir, Op op, const Node *a_used, const Node *a, const Node *b_used, const Node *b)
+{
+    const Node *both = make_binary(ir, op, a, b);
+    return a_used == b_used ? both : make_select(ir, a_used, make_select(ir, b_used, both, a), b);
+}
+
+void merge_region(Plan *plan, Region *into, Region other, int rank)
+{
+    Ir *ir = plan->ir;
+    if (is_value(other.used, false))
+        return;
+    if (is_value(into->used, false)) {
+        *into = copy_region(plan, other, rank);
+        return;
+    }
+    for (int d = 0; d < rank; d++) {
+        Interval *dim = &into->dims[d];
+        *dim = interval_between(merged_end(ir, OP_MIN, into->used, dim->min, other.used, other.dims[d].min),
+                                merged_end(ir, OP_MAX, into->used, dim->max, other.used, other.dims[d].max));
+    }
+    into->used = make_or(ir, into->used, other.used);
+}
+
+/* Whether the inner level is reached at all. */
+static const Node *reached_from(Plan *plan, Level *outer, const Level *inner)
+{
+    const Node *reached = node_bool(plan->ir, true);
+    for (const Nest *host = inner->nest; host != outer->nest; host = host->producer->compute->nest)
+        reached = make_and(plan->ir, reached, may_hold(&outer->scope, host->region.used));
+    return reached;
+}
+
+static Interval seen_from(Level *outer, Interval interval)
+{
+    return interval_between(interval_of(&outer->scope, interval.min).min, interval_of(&outer->scope, interval.max).max);
+}
+
+Region region_seen_from(Plan *plan, Level *outer, const Level *inner, Region region, int rank)
+{
+    Region seen = copy_region(plan, region, rank);
+    seen.used = make_and(plan->ir, may_hold(&outer->scope, region.used), reached_from(plan, outer, inner));
+    for (int d = 0; d < rank; d++)
+        seen.dims[d] = seen_from(outer, region.dims[d]);
+    return seen;
+}
+
+/* The values of a nest's Vars during one iteration of a level. */
+typedef struct View {
+    Scope scope;
+    const Node *used;
+    const Nest *nest;
+} View;
+
+static Scope plan_scope(Plan *plan)
+{
+    return (Scope){.ir = plan->ir, .call = value_bounds, .owner = plan};
+}
+
+static void narrow_to_constraints(Plan *plan, View *view)
+{
+    Ir *ir = plan->ir;
+    const wf_stage *stage = view->nest->stage;
+    EACH(constraint, view->nest->body.constraints) {
+        Scope narrower = plan_scope(plan);
+        EACH(axis, stage->axes) {
+            if (!axis->root)
+                continue;
+            const Node *symbol = coordinate_symbol(plan, axis->root);
+            Interval interval = interval_of(&view->scope, symbol);
+            Limits limits = {0};
+            if (!((*constraint)->flags & HAS_FLOAT) && solve_for(ir, *constraint, symbol, &limits)) {
+                if (limits.low)
+                    interval.min = make_max(ir, interval.min, interval_of(&view->scope, limits.low).min);
+                if (limits.high)
+                    interval.max = make_min(ir, interval.max, interval_of(&view->scope, limits.high).max);
+                view->used = make_and(ir, view->used, make_le(ir, interval.min, interval.max));
+            }
+            scope_bind(&narrower, symbol, interval);
+        }
+        view->scope = narrower;
+    }
+}
+
+static View view_of(Plan *plan, Level *level, const Nest *nest)
+{
+    View view = {plan_scope(plan), reached_from(plan, level, nest->levels.at[0]), nest};
+    if (nest == level->nest)
+        bind_intervals(plan, level, &view.scope);
+    for (int axis = 0; nest != level->nest && axis < nest->stage->axes.count; axis++)
+        if (nest->roots[axis].min)
+            scope_bind(&view.scope, coordinate_symbol(plan, nest->stage->axes.at[axis].root),
+                       seen_from(level, nest->roots[axis]));
+    narrow_to_constraints(plan, &view);
+    return view;
+}
+
+/* A constraint such as x + r < width bounds the coordinate x + r, which it could not do through x or r alone. */
+static Interval coordinate_interval(Plan *plan, View *view, const Node *coordinate, const Node **used)
+{
+    Ir *ir = plan->ir;
+    Interval interval = interval_of(&view->scope, coordinate);
+    if (interval.doubtful)
+        map_add(plan->arena, &plan->doubtful, coordinate);
+    EACH(constraint, view->nest->body.constraints) {
+        const Node *const *sides = (*constraint)->kids;
+        if ((*constraint)->op != OP_LE || sides[0]->type.kind != KIND_INDEX || !(coordinate->flags & HAS_VARYING))
+            continue;
+        const Node *slack = make_sub(ir, sides[1], sides[0]);
+        const Node *high = make_add(ir, coordinate, slack), *low = make_sub(ir, coordinate, slack);
+        if (!(high->flags & (HAS_VARYING | HAS_READ)))
+            interval.max = make_min(ir, interval.max, high);
+        else if (!(low->flags & (HAS_VARYING | HAS_READ)))
+            interval.min = make_max(ir, interval.min, low);
+        else
+            continue;
+        *used = make_and(ir, *used, make_le(ir, interval.min, interval.max));
+    }
+    return interval_between(interval.min, interval.max);
+}
+
+Region region_reached(Plan *plan, Level *level, const Nest *nest, const Nodes *sites, int rank)
+{
+    Region all = empty_region(plan, rank), one = empty_region(plan, rank);
+    if (!sites->count)
+        return all;
+    View view = view_of(plan, level, nest);
+    EACH(site, *sites) {
+        one.used = view.used;
+        for (int d = 0; d < rank; d++)
+            one.dims[d] = coordinate_interval(plan, &view, (*site)->kids[d], &one.used);
+        merge_region(plan, &all, one, rank);
+    }
+    return all;
+}
+
+/* The operands are the side, the input, the dimension, the scalars, and the ends of what is wanted. */
+static Region extern_query(Plan *plan, const Nest *nest, int input)
+{
+    Ir *ir = plan->ir;
+    const ExternStage *external = &nest->producer->func->external;
+    int rank = nest->producer->rank, input_rank = external->inputs.at[input]->vars.count;
+    Nodes kids = {0};
+    for (int i = 0; i < 3; i++)
+        PUSH(plan->arena, kids, make_index(ir, input));
+    EACH(scalar, external->scalars)
+        PUSH(plan->arena, kids, instantiate(plan, *scalar));
+    for (int d = 0; d < 2 * rank; d++)
+        PUSH(plan->arena, kids, d % 2 ? nest->region.dims[d / 2].max : nest->region.dims[d / 2].min);
+    Region region = empty_region(plan, input_rank);
+    region.used = nest->region.used;
+    for (int d = 0; d < 2 * input_rank; d++) {
+        Interval *dim = &region.dims[d / 2];
+        kids.at[0] = make_index(ir, d % 2);
+        kids.at[2] = make_index(ir, d / 2);
+        *(d % 2 ? &dim->max : &dim->min) =
+            node_make(ir, OP_EXTERN_BOUND, TYPE_INDEX, rank, external->description, kids.at, kids.count);
+        if (d % 2)
+            region.used = make_and(ir, region.used, make_le(ir, dim->min, dim->max));
+    }
+    return region;
+}
+
+Region region_of_use(Plan *plan, Level *level, const Producer *producer, const Use *use)
+{
+    const Nest *nest = use->nest;
+    if (nest->stage)
+        return region_reached(plan, level, nest, &use->calls, producer->rank);
+    Region all = empty_region(plan, producer->rank);
+    const Funcs *inputs = &nest->producer->func->external.inputs;
+    for (int i = 0; i < inputs->count; i++)
+        if (inputs->at[i] == producer->func)
+            merge_region(plan, &all, extern_query(plan, nest, i), producer->rank);
+    return level->nest == nest ? all : region_seen_from(plan, level, nest->producer->compute, all, producer->rank);
+}

@@ -1,0 +1,332 @@
+/* Folds, layouts and the choice of memory. */
+#include "lowering/plan/storage.h"
+
+#include "ir/prove.h"
+#include "ir/range.h"
+#include "lowering/plan/checks.h"
+#include "lowering/plan/instantiate.h"
+#include "lowering/plan/placement.h"
+#include "lowering/plan/regions.h"
+
+enum {
+    LARGEST_AUTOMATIC_FOLD = 1024,
+    LARGEST_FIXED_EXTENT =
+        2048, /* a constant bound serves as the extent up to this, for the sake of constant strides */
+    LARGEST_FIXED_SIZE = 1 << 20,
+    LARGEST_ON_STACK = 32 << 10,
+    AUTOMATIC_STACK = 256 << 10, /* in all, as is the next */
+    REQUESTED_STACK = 1 << 20,
+    LONG_ROW = 256,     /* bytes from which a row is worth aligning */
+    CACHE_PERIOD = 1024 /* rows that are a multiple of this apart fall into few of a cache's sets */
+};
+
+static bool has_vector_loop(const Nest *nest)
+{
+    EACH(level, nest->levels)
+        if (level_kind(*level) == LOOP_VECTORIZED)
+            return true;
+    return false;
+}
+
+static bool any_nest(const Producer *producer, bool (*test)(const Nest *nest))
+{
+    bool found = false;
+    EACH(nest, producer->nests)
+        found |= test(*nest);
+    EACH(use, producer->uses)
+        found |= test(use->nest);
+    return found;
+}
+
+static bool is_extern(const Nest *nest)
+{
+    return !nest->stage;
+}
+
+static Interval window_of(const Producer *producer, int dim)
+{
+    return producer->slides ? producer->window[dim] : producer->touched.dims[dim];
+}
+
+/* A dimension can be folded unless another keeps values across a loop in which this one moves. */
+static bool can_fold(const Producer *producer, int dim)
+{
+    uint64_t moves = interval_loops(window_of(producer, dim)) & producer->store->scope.loops;
+    for (int d = 0; producer->slides && d <= producer->rank; d++) {
+        const Level *kept = producer->slides[d].outermost;
+        if (d != dim && kept && (moves >> kept->depth))
+            return false;
+    }
+    return moves != 0;
+}
+
+static const Node *named_fold(Plan *plan, Producer *producer, int dim)
+{
+    Ir *ir = plan->ir;
+    const wf_func *func = producer->func;
+    Setting setting = func->schedule.dims[dim].fold;
+    const Node *fold = setting_value(plan, setting), *live = interval_extent(ir, window_of(producer, dim));
+    if (any_nest(producer, is_extern) || producer->argument >= 0)
+        fail(plan->arena, setting.site, WF_ERROR_SCHEDULE,
+             "the schedule folds %s, but an output, or what an extern stage uses, must be a plain buffer; fold a "
+             "wrapper "
+             "from `in`",
+             func->name);
+    if (is_const(live) && is_const(fold) && live->value > fold->value && is_fast(plan))
+        fail(plan->arena, setting.site, WF_ERROR_SCHEDULE,
+             "the schedule folds %s by %lld in %s, but %lld are live at once; fold by at least that", func->name,
+             (long long)fold->value, dim_name(func, dim), (long long)live->value);
+    const char *message =
+        arena_format(plan->arena, "the schedule folds %s by {} in %s, but {} are live at once; fold by at least that",
+                     func->name, dim_name(func, dim));
+    if (largest_difference(live, fold) > 0)
+        add_check(plan, &producer->checks, producer->wanted.used,
+                  new_check(plan, make_le(ir, live, fold), WF_ERROR_SCHEDULE, setting.site, message, KIDS(fold, live)));
+    return make_max(ir, fold, make_index(ir, 1));
+}
+
+static const Node *choose_fold(Plan *plan, Producer *producer, int dim)
+{
+    const FuncSchedule *schedule = &producer->func->schedule;
+    if (schedule->dims[dim].fold.value)
+        return named_fold(plan, producer, dim);
+    /* Vectors would straddle the seam of a folded innermost dimension. */
+    if (!can_fold(producer, dim) || any_nest(producer, is_extern) || producer->ring ||
+        (dim == schedule->storage_order.at[0] && any_nest(producer, has_vector_loop)))
+        return NULL;
+    Interval window = window_of(producer, dim);
+    int64_t reach = largest_difference(window.max, window.min), fold = 1;
+    if (reach >= LARGEST_AUTOMATIC_FOLD)
+        return NULL;
+    while (fold <= reach)
+        fold *= 2;
+    if (schedule->async.is_set)
+        fold *= 2; /* room to run ahead */
+    Interval stored = producer->stored.dims[dim];
+    return largest_difference(stored.max, stored.min) < fold ? NULL : make_index(plan->ir, fold);
+}
+
+static const Node *bounded_extent(Plan *plan, Producer *producer, int dim, const Node *extent)
+{
+    Setting setting = producer->func->schedule.dims[dim].bound_storage;
+    const Node *bound = setting_value(plan, setting);
+    if (!bound)
+        return extent;
+    const char *message =
+        arena_format(plan->arena, "%s needs room for {} in %s, but the schedule bounds its storage to {}",
+                     producer->func->name, dim_name(producer->func, dim));
+    add_check(
+        plan, &producer->checks, producer->stored.used,
+        new_check(plan, make_le(plan->ir, extent, bound), WF_ERROR_BOUNDS, setting.site, message, KIDS(extent, bound)));
+    return bound;
+}
+
+static const Node *rounded_up(Ir *ir, const Node *value, const Node *multiple)
+{
+    return make_mul(ir, make_div(ir, make_add(ir, value, make_with(ir, OP_SUB, multiple, 1)), multiple), multiple);
+}
+
+/* Returns the number of elements if that is a constant, and else INT64_MAX. */
+static int64_t choose_extents(Plan *plan, Producer *producer)
+{
+    Ir *ir = plan->ir;
+    Storage *storage = &producer->storage;
+    const Node *zero = make_index(ir, 0);
+    Range size = {1, 1};
+    bool fixed = true;
+    EACH(dim, producer->func->schedule.storage_order) {
+        int d = *dim;
+        const Node *fold = storage->folds[d] = choose_fold(plan, producer, d);
+        const Node *extent =
+            fold ? fold : bounded_extent(plan, producer, d, interval_extent(ir, producer->stored.dims[d]));
+        int64_t most = max64(largest_difference(extent, zero), 1);
+        if (most <= LARGEST_FIXED_EXTENT && size.max <= LARGEST_FIXED_SIZE / most)
+            extent = make_index(ir, most);
+        extent = interval_of(&producer->allocate->scope, extent).max;
+        const Node *alignment = setting_value(plan, producer->func->schedule.dims[d].align_storage);
+        storage->extents[d] = alignment ? rounded_up(ir, extent, make_max(ir, alignment, make_index(ir, 1))) : extent;
+        storage->mins[d] = fold ? zero : producer->stored.dims[d].min;
+        fixed &= is_const(storage->extents[d]);
+        size = range_mul(size, (Range){1, is_const(storage->extents[d]) ? storage->extents[d]->value : 1});
+    }
+    return fixed ? size.max : INT64_MAX;
+}
+
+/* Long rows start on cache lines, and are kept from falling into the same few sets. */
+static const Node *padded_row(Ir *ir, const Node *extent, int element_bytes)
+{
+    const Node *line = make_index(ir, BUFFER_ALIGNMENT / element_bytes);
+    const Node *aligned = rounded_up(ir, extent, line);
+    const Node *collides = make_with(ir, OP_EQ, make_with(ir, OP_MOD, aligned, CACHE_PERIOD / element_bytes), 0);
+    const Node *padded = make_select(ir, collides, make_add(ir, aligned, line), aligned);
+    return make_select(ir, make_le(ir, make_index(ir, LONG_ROW / element_bytes), extent), padded, extent);
+}
+
+static const Node **choose_strides(Plan *plan, Producer *producer)
+{
+    Ir *ir = plan->ir;
+    const wf_func *func = producer->func;
+    const Node **strides = NEW_ARRAY(plan->arena, const Node *, producer->rank), *size = make_index(ir, 1);
+    for (int i = 0; i < producer->rank; i++) {
+        int d = func->schedule.storage_order.at[i];
+        const DimSchedule *dim = &func->schedule.dims[d];
+        const Node *extent = producer->storage.extents[d];
+        if (i == 0 && producer->rank > 1 && !dim->align_storage.value && !dim->bound_storage.value)
+            extent = padded_row(ir, extent, type_bytes(func->types.at[0]));
+        strides[d] = size;
+        size = make_mul(ir, size, extent);
+    }
+    producer->storage.elements = size;
+    return strides;
+}
+
+static bool fits_stack(Plan *plan, const Producer *producer, int64_t elements, int64_t *stack)
+{
+    const FuncSchedule *schedule = &producer->func->schedule;
+    if (schedule->memory == MEMORY_REGISTER && elements == INT64_MAX && is_fast(plan) && !producer->exact_dims)
+        fail(plan->arena, schedule->memory_site, WF_ERROR_SCHEDULE,
+             "the schedule stores %s in registers, but its size at %s has no constant bound; store it further in, or "
+             "use "
+             "bound_storage",
+             producer->func->name, level_name(plan->arena, producer->allocate));
+    if (schedule->memory == MEMORY_HEAP || elements > REQUESTED_STACK || producer->ring)
+        return false;
+    int64_t bytes = 0;
+    EACH(type, producer->func->types)
+        bytes += elements * type_bytes(*type);
+    bool automatic = schedule->memory == MEMORY_AUTO;
+    if (automatic && bytes > LARGEST_ON_STACK)
+        return false;
+    for (const Level *level = producer->allocate; level->nest && bytes <= REQUESTED_STACK; level = level->parent)
+        bytes *= level->counter && level_kind(level) == LOOP_VECTORIZED ? loop_of(level->counter)->most : 1;
+    if (bytes > BUFFER_ALIGNMENT && *stack + bytes > (automatic ? AUTOMATIC_STACK : REQUESTED_STACK))
+        return false;
+    *stack += bytes;
+    return true;
+}
+
+/* Memory of the same size serves every iteration. */
+static void hoist_allocation(Plan *plan, Producer *producer)
+{
+    if (plan->has_async || producer->func->schedule.memoize.is_set)
+        return;
+    for (Level *level = producer->allocate; level->nest && is_sequential(level); level = level->parent) {
+        if (level->counter && (producer->storage.elements->loops & loop_bit(level->counter)))
+            return;
+        if (level->counter)
+            producer->allocate = level->parent;
+    }
+}
+
+static void place_ring(Plan *plan, Producer *producer)
+{
+    Setting setting = producer->func->schedule.ring_buffer;
+    if (!setting.value)
+        return;
+    if (producer->allocate == producer->compute)
+        fail(plan->arena, setting.site, WF_ERROR_SCHEDULE,
+             "the schedule gives %s a ring buffer, but allocates it anew at %s; use hoist_storage at a loop outside "
+             "that",
+             producer->func->name, level_name(plan->arena, producer->compute));
+    producer->store = producer->compute;
+    producer->stored = producer->touched;
+    if (producer->func->schedule.async.is_set)
+        producer->ring = make_max(plan->ir, setting_value(plan, setting), make_index(plan->ir, 1));
+}
+
+static void lay_out(Plan *plan, Producer *producer, int64_t *stack)
+{
+    const wf_func *func = producer->func;
+    Storage *storage = &producer->storage;
+    place_ring(plan, producer);
+    storage->mins = NEW_ARRAY(plan->arena, const Node *, producer->rank);
+    storage->extents = NEW_ARRAY(plan->arena, const Node *, producer->rank);
+    storage->on_stack = fits_stack(plan, producer, choose_extents(plan, producer), stack);
+    const Node **strides = choose_strides(plan, producer);
+    if (!storage->on_stack)
+        hoist_allocation(plan, producer);
+    PUSH(plan->arena, producer->allocate->allocated, producer);
+    for (int i = 0; i < func->types.count; i++) {
+        Buffer *buffer = NEW(plan->arena, Buffer);
+        *buffer =
+            (Buffer){.name = func->types.count > 1 ? arena_format(plan->arena, "%s.%d", func->name, i) : func->name,
+                     .element = func->types.at[i],
+                     .memory = storage->on_stack ? MEMORY_STACK : MEMORY_HEAP,
+                     .alignment = producer->ring ? type_bytes(func->types.at[i]) : BUFFER_ALIGNMENT,
+                     .small = is_fast(plan) || storage->on_stack,
+                     .exact = map_get(&plan->trusted, func),
+                     .padded = !storage->on_stack,
+                     .site = func->site};
+        Symbol symbol = {.name = buffer->name, .kind = SYMBOL_VARIABLE, .buffer = buffer};
+        const Node *pointer = node_symbol(plan->ir, TYPE_POINTER, symbol);
+        storage->arrays[i] =
+            (Array){pointer, producer->ring ? node_symbol(plan->ir, TYPE_POINTER, symbol) : pointer, strides};
+    }
+}
+
+static void use_argument(Plan *plan, Producer *producer)
+{
+    const BufferArgument *argument = &plan->arguments[producer->argument];
+    producer->storage.mins = argument->mins;
+    producer->storage.extents = argument->extents;
+    for (int i = 0; i < producer->func->types.count; i++)
+        producer->storage.arrays[i] = argument[i].array;
+    for (int d = 0; d < producer->rank; d++)
+        if (producer->func->schedule.dims[d].fold.value)
+            named_fold(plan, producer, d);
+}
+
+void plan_storage(Plan *plan)
+{
+    int64_t stack = 0;
+    EACH(item, plan->producers) {
+        Producer *producer = *item;
+        producer->storage.arrays = NEW_ARRAY(plan->arena, Array, producer->func->types.count);
+        producer->storage.folds = NEW_ARRAY(plan->arena, const Node *, producer->rank);
+        if (producer->argument >= 0)
+            use_argument(plan, producer);
+        else
+            lay_out(plan, producer, &stack);
+    }
+}
+
+/* Terms that change in different loops are scaled apart, so that each product can be hoisted as far as it goes. */
+static const Node *scaled(Ir *ir, const Node *offset, const Node *stride)
+{
+    if (is_const(stride))
+        return make_mul(ir, offset, stride);
+    Linear rest, part;
+    linear_read(&rest, offset);
+    const Node *total = make_with(ir, OP_MUL, stride, rest.constant);
+    while (rest.count) {
+        const Node *like = rest.terms[0].atom;
+        linear_start(&part, 0);
+        EACH_TERM(term, &rest)
+            if (term->atom->loops == like->loops && !((term->atom->flags ^ like->flags) & HAS_READ))
+                linear_add(&part, term->atom, term->factor);
+        const Node *group = linear_node(ir, &part);
+        linear_add(&rest, group, -1);
+        total = make_add(ir, total, make_mul(ir, group, stride));
+    }
+    return total;
+}
+
+const Node *element_index(Plan *plan, const Producer *producer, int element, const Node *const *coordinates)
+{
+    Ir *ir = plan->ir;
+    const Storage *storage = &producer->storage;
+    const Node *index = make_index(ir, 0);
+    for (int d = 0; d < producer->rank; d++) {
+        const Node *offset = storage->folds[d] ? make_mod(ir, coordinates[d], storage->folds[d])
+                                               : make_sub(ir, coordinates[d], storage->mins[d]);
+        index = make_add(ir, index, scaled(ir, offset, storage->arrays[element].strides[d]));
+    }
+    return index;
+}
+
+const Node *clamp_to_storage(Plan *plan, const Producer *producer, int dim, const Node *coordinate)
+{
+    Interval stored = producer->argument >= 0 ? argument_interval(plan, &plan->arguments[producer->argument], dim)
+                                              : producer->stored.dims[dim];
+    return producer->storage.folds[dim] ? coordinate : make_clamp(plan->ir, coordinate, stored.min, stored.max);
+}

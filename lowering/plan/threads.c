@@ -1,0 +1,109 @@
+/* Which thread computes what, when Funcs are async.
+ *
+ * An async Func's thread starts at its `fork` level and repeats the loops from there to where the Func is computed,
+ * with nothing in them but the Func and what it alone needs. */
+#include "lowering/plan/placement.h"
+
+/* The async Func whose thread runs the nest, among those that have started at a depth less than `before`. */
+static Producer *thread_running(const Nest *nest, const Level *level, int before)
+{
+    for (; nest != level->nest; nest = nest->producer->compute->nest)
+        for (Producer *thread = nest->producer; thread; thread = thread->thread)
+            if (thread->fork && thread->fork->depth < before)
+                return thread;
+    return NULL;
+}
+
+static bool slides_over(const Producer *producer, const Level *level)
+{
+    for (int d = 0; d < producer->rank; d++) {
+        const Slide *slide = &producer->slides[d];
+        if (slide->outermost && slide->outermost->depth <= level->depth && level->depth <= slide->innermost->depth)
+            return true;
+    }
+    return false;
+}
+
+/* It can run ahead only through loops in which it never writes a place twice, or is held back by a fold. */
+static void choose_fork(Producer *producer)
+{
+    producer->fork = producer->ring ? producer->allocate : producer->compute;
+    producer->paced_dim = -1;
+    for (Level *level = producer->compute; producer->slides && level != producer->store; level = level->parent) {
+        if (level->counter && !slides_over(producer, level))
+            return;
+        for (int d = 0; d < producer->rank && level->counter; d++) {
+            const Slide *slide = &producer->slides[d];
+            if (producer->paced_dim == d && level->depth < slide->outermost->depth)
+                return;
+            if (producer->storage.folds[d] && slide->innermost == level)
+                producer->paced_dim = d;
+        }
+        if (level->counter)
+            producer->fork = level->parent;
+    }
+}
+
+static const char *thread_name(Arena *arena, const Producer *thread)
+{
+    return thread ? arena_format(arena, "the thread of %s", thread->func->name) : "its consumer's own thread";
+}
+
+static void choose_thread(Plan *plan, Producer *producer)
+{
+    const Level *level = producer->fork ? producer->fork : producer->compute;
+    EACH(use, producer->uses) {
+        Producer *thread = thread_running(use->nest, level, level->depth);
+        if (use == producer->uses.at)
+            producer->thread = thread;
+        if (thread == producer->thread)
+            continue;
+        const Producer *culprit = thread ? thread : producer->thread;
+        fail(plan->arena, culprit->func->schedule.async.site, WF_ERROR_SCHEDULE,
+             "the schedule makes %s async, so %s at %s would be read both on %s and on %s; compute %s outside %s, or "
+             "make "
+             "it async and store it there",
+             culprit->func->name, producer->func->name, level_name(plan->arena, level),
+             thread_name(plan->arena, thread), thread_name(plan->arena, producer->thread), producer->func->name,
+             level_name(plan->arena, producer->compute));
+    }
+}
+
+static void open_channels(Plan *plan, Producer *producer)
+{
+    const Level *level = producer->compute;
+    EACH(use, producer->uses) {
+        Producer *reader = thread_running(use->nest, level, level->depth + 1);
+        int item = item_of(level, use->nest), i = 0;
+        while (i < producer->channels.count && producer->channels.at[i].reader != reader)
+            i++;
+        if (i == producer->channels.count)
+            PUSH(plan->arena, producer->channels, (Channel){reader, item, item});
+        Channel *channel = &producer->channels.at[i];
+        channel->first_item = item < channel->first_item ? item : channel->first_item;
+        channel->last_item = item > channel->last_item ? item : channel->last_item;
+    }
+    Buffer *buffer = NEW(plan->arena, Buffer);
+    *buffer = (Buffer){.name = arena_format(plan->arena, "%s.semaphores", producer->func->name),
+                       .element = TYPE_INT(64),
+                       .memory = MEMORY_STACK,
+                       .alignment = BUFFER_ALIGNMENT};
+    producer->semaphores =
+        node_symbol(plan->ir, TYPE_POINTER, (Symbol){.name = buffer->name, .kind = SYMBOL_VARIABLE, .buffer = buffer});
+}
+
+void plan_threads(Plan *plan)
+{
+    for (int i = 0; plan->has_async && i < plan->producers.count; i++) {
+        Producer *producer = plan->producers.at[i];
+        if (is_input(producer))
+            continue;
+        if (producer->func->schedule.async.is_set)
+            choose_fork(producer);
+        choose_thread(plan, producer);
+        if (producer->fork) {
+            open_channels(plan, producer);
+            PUSH(plan->arena, producer->fork->forked, producer);
+        }
+    }
+}
