@@ -178,7 +178,7 @@ static Value apply_named(wf_context *context, wf_site site, const char *name, co
 static Value apply_guarded(wf_context *context, wf_site site, const char *name, const Value *operands, int count)
 {
     GUARDED(context)
-    return apply_named(context, site, name, operands, count);
+        return apply_named(context, site, name, operands, count);
     return value_of(context, VALUE_NONE, NULL);
 }
 

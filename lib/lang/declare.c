@@ -35,7 +35,8 @@ static Type checked_type(wf_context *context, wf_site site, wf_type type)
     return type_from_public(type);
 }
 
-wf_func *declare_input(wf_context *context, wf_site site, const char *name, wf_type type, wf_var *const *vars, int count)
+wf_func *declare_input(wf_context *context, wf_site site, const char *name, wf_type type, wf_var *const *vars,
+                       int count)
 {
     Arena *arena = arena_of(context);
     wf_func *input = func_unnamed(context, site);
@@ -148,14 +149,14 @@ Value handle_let(Call *call)
 wf_var *wf_var_new_at(wf_site site, wf_context *context, const char *name)
 {
     GUARDED(context)
-    return leave(context, declare_var(context, site, name));
+        return leave(context, declare_var(context, site, name));
     return NULL;
 }
 
 wf_func *wf_func_new_at(wf_site site, wf_context *context, const char *name)
 {
     GUARDED(context)
-    return leave(context, declare_func(context, site, name));
+        return leave(context, declare_func(context, site, name));
     return NULL;
 }
 
@@ -173,21 +174,21 @@ wf_func *wf_input_new_array(wf_site site, wf_context *context, const char *name,
                             int count)
 {
     GUARDED(context)
-    return leave(context, declare_input(context, site, name, type, vars, count));
+        return leave(context, declare_input(context, site, name, type, vars, count));
     return NULL;
 }
 
 wf_param *wf_param_new_at(wf_site site, wf_context *context, const char *name, wf_type type)
 {
     GUARDED(context)
-    return leave(context, declare_param(context, site, name, type));
+        return leave(context, declare_param(context, site, name, type));
     return NULL;
 }
 
 wf_rdom *wf_rdom_new_array(wf_site site, wf_context *context, const char *name, const wf_expr *ends, int count)
 {
     GUARDED(context)
-    return leave(context, declare_rdom(context, site, name, false, ends, count));
+        return leave(context, declare_rdom(context, site, name, false, ends, count));
     return NULL;
 }
 

@@ -8,7 +8,8 @@
 wf_var *declare_var(wf_context *context, wf_site site, const char *name);
 
 wf_func *declare_func(wf_context *context, wf_site site, const char *name);
-wf_func *declare_input(wf_context *context, wf_site site, const char *name, wf_type type, wf_var *const *vars, int count);
+wf_func *declare_input(wf_context *context, wf_site site, const char *name, wf_type type, wf_var *const *vars,
+                       int count);
 wf_param *declare_param(wf_context *context, wf_site site, const char *name, wf_type type);
 
 /* From a min and an extent for each dimension. With `rebind`, it takes the name from an earlier RDom that has it. */

@@ -29,7 +29,7 @@ static wf_function *declare_function(wf_site site, const char *name, wf_function
 static wf_function *function_new(wf_site site, const char *name, wf_function declared, const wf_type *types, int count)
 {
     GUARDED(declared.context)
-    return leave(declared.context, declare_function(site, name, declared, types, count));
+        return leave(declared.context, declare_function(site, name, declared, types, count));
     return NULL;
 }
 

@@ -167,7 +167,7 @@ struct wf_func {
     FuncSchedule schedule;
     VEC(Wrapper) wrappers;
     bool is_measured; /* in a Program: some expression asks for its size */
- Making making;
+    Making making;
     wf_func *origin; /* the Func that a directive made it from */
 };
 

@@ -176,7 +176,7 @@ void name_unknown(wf_context *context, wf_site site, const char *text)
 bool wf_context_has_name(wf_context *context, const char *name)
 {
     GUARDED(context)
-    return leave(context, name ? name_find(context, name) : NULL) != NULL;
+        return leave(context, name ? name_find(context, name) : NULL) != NULL;
     return false;
 }
 
@@ -191,7 +191,7 @@ static Value *find_value(wf_context *context, wf_site site, const char *text)
 wf_expr wf_find_at(wf_site site, wf_context *context, const char *name)
 {
     GUARDED(context)
-    return *(Value *)leave(context, find_value(context, site, name));
+        return *(Value *)leave(context, find_value(context, site, name));
     return value_of(context, VALUE_NONE, NULL);
 }
 
@@ -210,7 +210,7 @@ static void *find_thing(wf_context *context, wf_site site, const char *text, Val
 static void *find(wf_context *context, wf_site site, const char *text, ValueKind kind, Op op, const char *what)
 {
     GUARDED(context)
-    return leave(context, find_thing(context, site, text, kind, op, what));
+        return leave(context, find_thing(context, site, text, kind, op, what));
     return NULL;
 }
 

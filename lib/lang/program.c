@@ -300,7 +300,7 @@ static Program *copy_program(wf_context *context, const wf_context *source, wf_f
 static Program *try_copy(wf_context *context, const wf_context *source, wf_func *const *outputs, int count)
 {
     GUARDED(context)
-    return leave(context, copy_program(context, source, outputs, count));
+        return leave(context, copy_program(context, source, outputs, count));
     return NULL;
 }
 

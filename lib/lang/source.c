@@ -54,7 +54,7 @@ static void parse_source(wf_context *context, Source *source)
 static void try_parse(wf_context *context, Source *source)
 {
     GUARDED(context)
-    parse_source(context, source);
+        parse_source(context, source);
 }
 
 static wf_status parse(wf_context *context, Source source)
@@ -70,7 +70,7 @@ static wf_status parse(wf_context *context, Source source)
 static wf_status refuse_source(wf_context *context, wf_status status, const char *name, int error)
 {
     GUARDED(context)
-    fail(arena_of(context), NOWHERE, status, "cannot read %s: %s", name, strerror(error));
+        fail(arena_of(context), NOWHERE, status, "cannot read %s: %s", name, strerror(error));
     return wf_context_status(context);
 }
 
