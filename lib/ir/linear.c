@@ -126,7 +126,7 @@ int64_t linear_gcd(const Linear *sum, int64_t start)
 {
     EACH_TERM(term, sum)
         start = gcd(start, term->factor);
-    return start;
+    return gcd(start, 0);
 }
 
 Affine affine_in(Ir *ir, const Node *index, const Node *atom)

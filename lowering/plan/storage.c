@@ -16,8 +16,7 @@ enum {
     LARGEST_ON_STACK = 32 << 10,
     AUTOMATIC_STACK = 256 << 10, /* in all, as is the next */
     REQUESTED_STACK = 1 << 20,
-    LONG_ROW = 256,     /* bytes from which a row is worth aligning */
-    CACHE_PERIOD = 1024 /* rows that are a multiple of this apart fall into few of a cache's sets */
+    LONG_ROW = 256 /* bytes from which a row is worth padding */
 };
 
 static bool has_vector_loop(const Nest *nest)
@@ -152,14 +151,16 @@ static int64_t choose_extents(Plan *plan, Producer *producer)
     return fixed ? size.max : INT64_MAX;
 }
 
-/* Long rows start on cache lines, and are kept from falling into the same few sets. */
+/* A long row takes an odd number of cache lines, so that rows neither straddle lines nor fall into the same few sets. */
 static const Node *padded_row(Ir *ir, const Node *extent, int element_bytes)
 {
-    const Node *line = make_index(ir, BUFFER_ALIGNMENT / element_bytes);
-    const Node *aligned = rounded_up(ir, extent, line);
-    const Node *collides = make_with(ir, OP_EQ, make_with(ir, OP_MOD, aligned, CACHE_PERIOD / element_bytes), 0);
-    const Node *padded = make_select(ir, collides, make_add(ir, aligned, line), aligned);
-    return make_select(ir, make_le(ir, make_index(ir, LONG_ROW / element_bytes), extent), padded, extent);
+    int line = BUFFER_ALIGNMENT / element_bytes;
+    const Node *pairs = make_with(ir, OP_DIV, make_with(ir, OP_ADD, extent, line - 1), 2 * line);
+    const Node *padded = make_with(ir, OP_MUL, make_with(ir, OP_ADD, make_with(ir, OP_MUL, pairs, 2), 1), line);
+    const Node *is_long = make_le(ir, make_index(ir, LONG_ROW / element_bytes), extent);
+    /* As one atom, it adds one term to an address. */
+    return is_const(is_long) ? make_select(ir, is_long, padded, extent)
+                             : node_make(ir, OP_SELECT, TYPE_INDEX, 0, NULL, KIDS(is_long, padded, extent));
 }
 
 static const Node **choose_strides(Plan *plan, Producer *producer)
