@@ -140,12 +140,15 @@ def test_bad_outputs_leave_no_file() -> None:
     refuse("run pair.weft --size 100000000x100000000 -o a.npy -o b.npy", "memory")
 
 
-def test_a_refusal_points_at_the_source() -> None:
-    for before, line in ((b"// one\r\n", 2), (b"\xef\xbb\xbf", 1)):
-        Path("bad.weft").write_bytes(before + "\tf(x) = /* é */ nope;\r\n".encode())
-        lines = refuse("run pair.weft bad.weft --size 1 -o a.npy", "nope")
-        assert lines[0].startswith(f"bad.weft:{line}:"), lines
-        assert lines[1:3] == ["    \tf(x) = /* é */ nope;", "    \t" + " " * 15 + "^"], lines
+def test_a_refusal_points_at_the_source_once() -> None:
+    """The first mistake is found by the parser, and the second by the compiler."""
+    for mistake, word in (("f(x) = nope;", "nope"), ("pair.gpu_tile(x, y, tx, ty, 8, 8);", "gpu_tile")):
+        for before, line in ((b"// one\r\n", 2), (b"\xef\xbb\xbf", 1)):
+            Path("bad.weft").write_bytes(before + f"\t/* é */ {mistake}\r\n".encode())
+            first, source, caret, *rest = refuse("run pair.weft bad.weft --size 8x8 -o a.npy -o b.npy", "bad.weft")
+            assert first.startswith(f"bad.weft:{line}:") and source.strip() == f"/* é */ {mistake}", first
+            assert caret.strip() == "^" and source[caret.index("^") :].startswith(word), caret
+            assert not any(mistake in text for text in rest), rest
 
 
 def test_bench_reports_and_saves() -> None:

@@ -92,7 +92,9 @@ Outcome report_last_error(const Options *options)
         return complain(REFUSAL, "%s", message);
     int first_line = (int)strcspn(message, "\n");
     fprintf(stderr, "%.*s\n", first_line, message);
-    char *line = read_line(site);
+    /* The parser's errors come with their source line, and later ones do not. */
+    bool has_caret = message[first_line] && message[strlen(message) - 1] == '^';
+    char *line = has_caret ? NULL : read_line(site);
     if (line) {
         size_t mark = strlen(byte_order_mark);
         line[strcspn(line, "\r\n")] = '\0';
