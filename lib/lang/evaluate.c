@@ -144,19 +144,19 @@ static bool is_ready(const Machine *machine, const Step *step)
     return step->valid_until > machine->clock;
 }
 
-/* The operand whose value the Step takes, once its first is ready; or null. The others are not computed. */
-static Step *chosen_operand(const Step *step)
+/* The operand whose value the Step takes, once its first is ready; or -1. The others are not computed. */
+static int chosen_operand(const Step *step)
 {
     Op op = step->node->op;
     if (op != OP_SELECT && op != OP_MUX && op != OP_REQUIRE)
-        return NULL;
-    Step *chooser = step->operands[0];
+        return -1;
+    const Step *chooser = step->operands[0];
     int last = step->node->count - 1;
     if (chooser->is_undefined)
-        return chooser;
+        return 0;
     if (op == OP_MUX)
-        return step->operands[(uint64_t)chooser->value < (uint64_t)last ? chooser->value + 1 : last];
-    return chooser->value ? step->operands[1] : op == OP_SELECT ? step->operands[2] : NULL;
+        return (uint64_t)chooser->value < (uint64_t)last ? (int)chooser->value + 1 : last;
+    return chooser->value ? 1 : op == OP_SELECT ? 2 : -1;
 }
 
 static Step *missing_operand(const Machine *machine, const Step *step)
@@ -164,9 +164,9 @@ static Step *missing_operand(const Machine *machine, const Step *step)
     const Node *node = step->node;
     if (node->count && !is_ready(machine, step->operands[0]))
         return step->operands[0];
-    Step *chosen = chosen_operand(step);
-    if (chosen)
-        return is_ready(machine, chosen) ? NULL : chosen;
+    int chosen = chosen_operand(step);
+    if (chosen >= 0)
+        return is_ready(machine, step->operands[chosen]) ? NULL : step->operands[chosen];
     for (int i = node->op == OP_REQUIRE ? 2 : 1; i < node->count; i++)
         if (!is_ready(machine, step->operands[i]))
             return step->operands[i];
@@ -192,10 +192,10 @@ static int visible_version(const Machine *reader, const Source *source)
 static Machine *apply(Evaluator *evaluator, const Machine *machine, Step *step)
 {
     const Node *node = step->node;
-    const Step *chosen = chosen_operand(step);
-    if (chosen) {
-        step->value = chosen->value;
-        step->is_undefined = chosen->is_undefined;
+    int chosen = chosen_operand(step);
+    if (chosen >= 0) {
+        step->value = step->operands[chosen]->value;
+        step->is_undefined = step->operands[chosen]->is_undefined;
         return NULL;
     }
     step->is_undefined = false;
