@@ -18,13 +18,15 @@ const char *const verdict_names[VERDICT_COUNT] = {
     "right", "schedule refused", "size refused", "wrong result", "error", "crash", "hang"};
 
 typedef struct Trial {
-    const char *text, *schedule;
+    const char *text, *schedule, *target;
     Outcome *outcome;
     int count;
     const wf_parameter *parameters[MAX_ARGUMENTS];
     Shape shapes[MAX_ARGUMENTS];
     bool is_exact[MAX_ARGUMENTS]; /* an input that is just as large as it needs to be */
     Array expected[MAX_ARGUMENTS];
+    bool is_wrong;
+    char difference[512]; /* the latest that was found */
 } Trial;
 
 static _Noreturn void conclude(Trial *trial, Verdict verdict, const char *message)
@@ -127,11 +129,12 @@ static wf_status run_and_compare(Trial *trial, wf_pipeline *pipeline, bool dense
     prepare_run(trial, &run, dense, 0);
     wf_status status = wf_run_array(pipeline, run.arguments, trial->count);
     for (int i = 0; i < trial->count && status == WF_OK; i++) {
-        char difference[128], message[512];
+        char difference[128];
         if (trial->parameters[i]->kind == WF_PARAMETER_OUTPUT &&
             !array_matches(&run.arrays[i], &trial->expected[i], difference, sizeof difference)) {
-            snprintf(message, sizeof message, "%s, argument %d: %s", trial->parameters[i]->name, i, difference);
-            conclude(trial, VERDICT_WRONG, message);
+            snprintf(trial->difference, sizeof trial->difference, "%s, argument %d: %s", trial->parameters[i]->name, i,
+                     difference);
+            trial->is_wrong = true;
         }
     }
     return status;
@@ -143,7 +146,37 @@ static bool may_refuse(const Trial *trial, wf_status status)
     return (status == WF_ERROR_BOUNDS || status == WF_ERROR_SCHEDULE) && mentions(trial->schedule, demands);
 }
 
-static _Noreturn void try_case(Trial *trial, const char *target)
+static wf_pipeline *compile_plain(Trial *trial)
+{
+    trial->outcome->activity = "compiling without the schedule";
+    return compile(trial, trial->target, false);
+}
+
+static void fit_inputs_to_algorithm(Trial *trial)
+{
+    if (!memchr(trial->is_exact, true, sizeof trial->is_exact))
+        return;
+    wf_pipeline *plain = compile_plain(trial);
+    trial->outcome->activity = "asking for bounds";
+    if (fit_inputs(trial, plain) != WF_OK)
+        conclude(trial, VERDICT_ERROR, wf_last_error());
+}
+
+/* Telling whether the algorithm fails by itself keeps a shrinking case from drifting to values that are left open. */
+static _Noreturn void conclude_wrong(Trial *trial)
+{
+    const char *activity = trial->outcome->activity;
+    wf_pipeline *plain = compile_plain(trial);
+    trial->outcome->activity = "running without the schedule";
+    trial->is_wrong = false;
+    if (run_and_compare(trial, plain, true) != WF_OK)
+        conclude(trial, VERDICT_ERROR, wf_last_error());
+    if (!trial->is_wrong)
+        trial->outcome->activity = activity;
+    conclude(trial, VERDICT_WRONG, trial->difference);
+}
+
+static _Noreturn void try_case(Trial *trial)
 {
     Outcome *outcome = trial->outcome;
     wf_set_thread_count(case_threads(trial->text));
@@ -152,18 +185,10 @@ static _Noreturn void try_case(Trial *trial, const char *target)
     wf_pipeline *evaluator = compile(trial, "interp", false);
     read_shapes(trial, evaluator);
     outcome->activity = "compiling with the schedule";
-    wf_pipeline *scheduled = compile(trial, target, true);
-    outcome->activity = "compiling without the schedule";
-    wf_pipeline *plain = compile(trial, target, false);
-
-    outcome->activity = "asking for bounds";
-    if (fit_inputs(trial, plain) != WF_OK)
-        conclude(trial, VERDICT_ERROR, wf_last_error());
+    wf_pipeline *scheduled = compile(trial, trial->target, true);
+    fit_inputs_to_algorithm(trial);
     outcome->activity = "running on interp";
     find_expected(trial, evaluator);
-    outcome->activity = "running without the schedule";
-    if (run_and_compare(trial, plain, true) != WF_OK)
-        conclude(trial, VERDICT_ERROR, wf_last_error());
 
     outcome->activity = "running with the schedule";
     wf_status status = run_and_compare(trial, scheduled, false);
@@ -172,6 +197,8 @@ static _Noreturn void try_case(Trial *trial, const char *target)
     guard_memory(false);
     if (status == WF_OK)
         status = run_and_compare(trial, scheduled, false);
+    if (trial->is_wrong)
+        conclude_wrong(trial);
     if (status != WF_OK)
         conclude(trial, may_refuse(trial, status) ? VERDICT_SIZE_REFUSED : VERDICT_ERROR, wf_last_error());
     conclude(trial, VERDICT_RIGHT, "");
@@ -185,10 +212,13 @@ Outcome run_trial(const char *text, Conditions conditions)
     pid_t child = fork();
     if (child == 0) {
         const char *mark = strstr(text, SCHEDULE_MARK);
-        Trial trial = {.text = text, .schedule = mark ? mark : text + strlen(text), .outcome = shared};
+        Trial trial = {.text = text,
+                       .schedule = mark ? mark : text + strlen(text),
+                       .target = conditions.target,
+                       .outcome = shared};
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
         alarm(conditions.seconds);
-        try_case(&trial, conditions.target);
+        try_case(&trial);
     }
     int status = 0;
     if (child < 0 || waitpid(child, &status, 0) != child)
