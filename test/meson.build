@@ -7,6 +7,11 @@ criterion_tests = [
   'arithmetic/spell',
   'io/files',
   'ir/fold',
+  'lang/algorithm',
+  'lang/c_api',
+  'lang/directives',
+  'lang/mistakes',
+  'lang/text',
   'reference/dependence',
   'reference/evaluate',
   'reference/rfactor',
@@ -29,6 +34,7 @@ thread_tests = [
 # Code that several tests share. A test links only the files that it uses.
 helper_sources = files(
   'arithmetic/probe.c',
+  'lang/likeness.c',
   'reference/reference.c',
   'targets/lab.c',
 )

@@ -15,6 +15,7 @@ WF_API wf_status wf_parsef_at(wf_site site, wf_context *context, const char *for
 WF_API wf_status wf_parse_file(wf_context *context, const char *path);
 WF_API wf_status wf_parse_named(wf_context *context, const char *name, const char *text, size_t length);
 
+/* The dim(d).set_ promises are part of the schedule. */
 typedef enum wf_text_part { WF_TEXT_ALL, WF_TEXT_ALGORITHM, WF_TEXT_SCHEDULE } wf_text_part;
 
 /* What the context holds, as text that parses to the same pipeline. The schedule alone loads onto the same algorithm,

@@ -168,7 +168,7 @@ struct wf_func {
     VEC(Wrapper) wrappers;
     bool is_measured; /* in a Program: some expression asks for its size */
     Making making;
-    wf_func *origin; /* the Func that a directive made it from */
+    wf_func *origin; /* the Func that a directive made it from; null in a Program, like the wrappers */
 };
 
 /* An input or a Param. */

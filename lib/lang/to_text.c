@@ -11,12 +11,10 @@
 /* Directives on one Func or stage share a statement until it is about this long. */
 enum { LONG_CHAIN = 80 };
 
+/* Promises about buffers change no result, so they go with the directives. */
 static bool is_schedule(const Event *event)
 {
-    if (event->kind != EVENT_METHOD)
-        return false;
-    const wf_func *func = wf_expr_as_func(event->subject);
-    return event->builtin->usage == USAGE_DIRECTIVE || (func && func->origin);
+    return event->kind == EVENT_METHOD && event->subject.kind_ != VALUE_RDOM;
 }
 
 static void count_uses(Printer *printer, const Event *event)
