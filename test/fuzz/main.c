@@ -25,12 +25,13 @@ static const char usage[] =
     "  --shrink N      the most trials spent on shrinking each; a replay is shrunk only if this is given (400)\n"
     "  --seconds N     the time after which a case has hung (30)\n"
     "  --target T      what is compared with interp (host-verify)\n"
+    "  --fit-schedule  size the inputs by the scheduled pipeline's bounds query, not the unscheduled one's\n"
     "  --verbose       also list each refusal\n";
 
 typedef struct Options {
     int seed, count, jobs, failures, shrink, seconds;
     const char *output, *target;
-    bool verbose;
+    bool verbose, fits_schedule;
 } Options;
 
 /* What the jobs share. */
@@ -55,11 +56,17 @@ static int number(const char *word)
 
 static Options read_options(int argc, char **argv)
 {
-    static const struct option known[] = {{"seed", 1, NULL, 's'},     {"count", 1, NULL, 'n'},
-                                          {"jobs", 1, NULL, 'j'},     {"output", 1, NULL, 'o'},
-                                          {"failures", 1, NULL, 'f'}, {"shrink", 1, NULL, 'k'},
-                                          {"seconds", 1, NULL, 'w'},  {"target", 1, NULL, 't'},
-                                          {"verbose", 0, NULL, 'v'},  {0}};
+    static const struct option known[] = {{"seed", 1, NULL, 's'},
+                                          {"count", 1, NULL, 'n'},
+                                          {"jobs", 1, NULL, 'j'},
+                                          {"output", 1, NULL, 'o'},
+                                          {"failures", 1, NULL, 'f'},
+                                          {"shrink", 1, NULL, 'k'},
+                                          {"seconds", 1, NULL, 'w'},
+                                          {"target", 1, NULL, 't'},
+                                          {"verbose", 0, NULL, 'v'},
+                                          {"fit-schedule", 0, NULL, 'i'},
+                                          {0}};
     Options options = {
         .seed = 1, .count = 1, .jobs = 1, .failures = 10, .shrink = -1, .seconds = 30, .target = "host-verify"};
     for (int letter = 0; (letter = getopt_long(argc, argv, "", known, NULL)) != -1;) {
@@ -72,6 +79,7 @@ static Options read_options(int argc, char **argv)
         case 'w': options.seconds = number(optarg); break;
         case 'o': options.output = optarg; break;
         case 't': options.target = optarg; break;
+        case 'i': options.fits_schedule = true; break;
         case 'v': options.verbose = true; break;
         default: refuse_usage();
         }
@@ -106,7 +114,7 @@ static void save_failure(const Options *options, const char *name, const char *t
 
 static void check_case(const Options *options, Tally *tally, const char *name, const char *text, bool alone)
 {
-    Conditions conditions = {options->target, (unsigned)options->seconds};
+    Conditions conditions = {options->target, (unsigned)options->seconds, options->fits_schedule};
     if (alone)
         fputs(text, stdout);
     Outcome outcome = run_trial(text, conditions);

@@ -18,7 +18,8 @@ const char *const verdict_names[VERDICT_COUNT] = {
     "right", "schedule refused", "size refused", "wrong result", "error", "crash", "hang"};
 
 typedef struct Trial {
-    const char *text, *schedule, *target;
+    const char *text, *schedule;
+    Conditions conditions;
     Outcome *outcome;
     int count;
     const wf_parameter *parameters[MAX_ARGUMENTS];
@@ -149,17 +150,19 @@ static bool may_refuse(const Trial *trial, wf_status status)
 static wf_pipeline *compile_plain(Trial *trial)
 {
     trial->outcome->activity = "compiling without the schedule";
-    return compile(trial, trial->target, false);
+    return compile(trial, trial->conditions.target, false);
 }
 
-static void fit_inputs_to_algorithm(Trial *trial)
+static void size_inputs(Trial *trial, wf_pipeline *scheduled)
 {
     if (!memchr(trial->is_exact, true, sizeof trial->is_exact))
         return;
-    wf_pipeline *plain = compile_plain(trial);
+    wf_pipeline *asked = trial->conditions.fits_schedule ? scheduled : compile_plain(trial);
     trial->outcome->activity = "asking for bounds";
-    if (fit_inputs(trial, plain) != WF_OK)
-        conclude(trial, VERDICT_ERROR, wf_last_error());
+    wf_status status = fit_inputs(trial, asked);
+    if (status != WF_OK)
+        conclude(trial, asked == scheduled && may_refuse(trial, status) ? VERDICT_SIZE_REFUSED : VERDICT_ERROR,
+                 wf_last_error());
 }
 
 /* Telling whether the algorithm fails by itself keeps a shrinking case from drifting to values that are left open. */
@@ -185,8 +188,8 @@ static _Noreturn void try_case(Trial *trial)
     wf_pipeline *evaluator = compile(trial, "interp", false);
     read_shapes(trial, evaluator);
     outcome->activity = "compiling with the schedule";
-    wf_pipeline *scheduled = compile(trial, trial->target, true);
-    fit_inputs_to_algorithm(trial);
+    wf_pipeline *scheduled = compile(trial, trial->conditions.target, true);
+    size_inputs(trial, scheduled);
     outcome->activity = "running on interp";
     find_expected(trial, evaluator);
 
@@ -212,10 +215,8 @@ Outcome run_trial(const char *text, Conditions conditions)
     pid_t child = fork();
     if (child == 0) {
         const char *mark = strstr(text, SCHEDULE_MARK);
-        Trial trial = {.text = text,
-                       .schedule = mark ? mark : text + strlen(text),
-                       .target = conditions.target,
-                       .outcome = shared};
+        Trial trial = {
+            .text = text, .schedule = mark ? mark : text + strlen(text), .conditions = conditions, .outcome = shared};
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
         alarm(conditions.seconds);
         try_case(&trial);
