@@ -22,6 +22,13 @@ typedef struct Backend {
 
 extern const Backend llvm_backend;
 
+/* A back end for a Module's kernels. */
+typedef struct DeviceBackend {
+    const char *(*source)(Ir *ir, const Module *module, const Target *target);
+} DeviceBackend;
+
+extern const DeviceBackend ptx_backend, opencl_backend;
+
 /* Reads "host", "interp" or "ARCH-OS", each with optional "-FEATURE" parts. Null means "host". */
 Target target_parse(Arena *arena, const char *text);
 

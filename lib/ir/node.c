@@ -39,6 +39,7 @@ static uint16_t own_flags(const Node *node)
     case OP_VAR: return HAS_VARYING;
     case OP_LOAD:
     case OP_SLOT:
+    case OP_WARP_READ:
     case OP_SLOTS: return HAS_READ;
     case OP_CALL: return HAS_READ | HAS_CALL;
     case OP_C_CALL:

@@ -116,6 +116,8 @@ typedef struct CFunction {
 
 typedef enum Branch { BRANCH_EITHER, BRANCH_USUALLY, BRANCH_RARELY } Branch;
 
+typedef enum Fence { FENCE_SHARED = 1, FENCE_GLOBAL = 2 } Fence;
+
 /* Streamed stores pass the cache. The Function that makes them fences before it returns or calls the runtime. */
 typedef enum StoreMode { STORE_PLAIN, STORE_STREAM } StoreMode;
 

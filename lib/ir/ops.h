@@ -119,7 +119,16 @@ enum {
     X(RUNTIME, "runtime", -1, 0)     /* calls the function of runtime/abi.h named `info`, with the run first */      \
     X(SLOT, "slot", 0, 0)            /* the running Function's slot `value` */                                       \
     X(SLOTS, "slots", -1, 0)         /* a pointer to the scalar operands as slots, until its statement ends */       \
-    X(FUNCTION, "function", 0, 0)    /* a pointer to the Function `info` */
+    X(FUNCTION, "function", 0, 0)    /* a pointer to the Function `info` */                                         \
+    X(EXTERN_STAGE, "extern_stage", 0, 0) /* a pointer to the wf_rt_extern `info` */
+
+#define GPU_OPS(X)                                                                                                   \
+    X(DEVICE_CODE, "device_code", 0, 0) /* on the host: a pointer to the Module's `device_code` */                   \
+    X(BLOCK_ID, "block_id", 0, 0)    /* i32, along axis `value`, like the next */                                    \
+    X(THREAD_ID, "thread_id", 0, 0)                                                                                  \
+    X(SHARED, "shared", 1, 0)        /* a pointer that many bytes into the block's shared memory */                  \
+    X(WARP_READ, "warp_read", 2, 0)  /* CUDA only: (scalar, i32 lane), as that lane of the whole warp has it */      \
+    X(BARRIER, "barrier", 0, STATEMENT) /* for all of a block's threads; it orders the Fence flags in `value` */
 
 #define VECTOR_OPS(X)                                                                                                \
     X(BROADCAST, "broadcast", 1, 0)  /* of a scalar */                                                               \
@@ -142,7 +151,8 @@ enum {
     X(TASK, "task", 1, STATEMENT | EXPANDED) /* a statement worth compiling apart; `info` is its name */             \
     X(CHECK, "check", 1, STATEMENT)  /* (i32 status): the Function returns it unless it is 0 */
 
-#define OPS(X) LEAF_OPS(X) ARITHMETIC_OPS(X) INTEGER_OPS(X) FLOAT_OPS(X) CALL_OPS(X) VECTOR_OPS(X) STATEMENT_OPS(X)
+#define OPS(X)                                                                                                       \
+    LEAF_OPS(X) ARITHMETIC_OPS(X) INTEGER_OPS(X) FLOAT_OPS(X) CALL_OPS(X) VECTOR_OPS(X) STATEMENT_OPS(X) GPU_OPS(X)
 
 typedef enum Op {
 #define X(name, spelling, operands, properties) OP_##name,

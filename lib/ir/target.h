@@ -15,10 +15,15 @@ typedef enum Feature {
     FEATURE_DOT_PRODUCT = 1 << 5
 } Feature;
 
+typedef enum Gpu { GPU_NONE, GPU_CUDA, GPU_OPENCL } Gpu;
+
+/* A GPU target is a CPU with a device beside it. */
 typedef struct Target {
     Arch arch;
     bool is_host; /* tune for this very processor */
     unsigned features;
+    Gpu gpu;
+    int sm; /* the CUDA compute capability times ten */
 } Target;
 
 static inline bool target_has(const Target *target, Feature feature)
@@ -39,7 +44,7 @@ static inline int target_vector_bytes(const Target *target)
 /* The language's lanes(type). */
 static inline int target_lanes(const Target *target, Type type)
 {
-    return target->arch == ARCH_INTERP ? 1 : target_vector_bytes(target) / type_bytes(type);
+    return target->arch == ARCH_INTERP || target->gpu ? 1 : target_vector_bytes(target) / type_bytes(type);
 }
 
 #endif
