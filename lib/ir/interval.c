@@ -191,11 +191,24 @@ static Interval conversion(Ir *ir, const Node *node, Interval a)
     return (Interval){converted_end(ir, to, a.min), converted_end(ir, to, a.max), a.min || a.max};
 }
 
+/* The polynomials for exp and log can step back by a last place or two. */
+static const Node *moved_by_rounding(Ir *ir, Op direction, const Node *end)
+{
+    if (!end)
+        return NULL;
+    const Node *slack = make_mul(ir, make_unary(ir, OP_ABS, end), node_float(ir, end->type, 0x1p-20));
+    return make_binary(ir, direction, end, slack);
+}
+
 static Interval monotonic(Ir *ir, Op op, Interval a)
 {
     if ((op == OP_SQRT || op == OP_LOG) && a.min)
         a.min = make_max(ir, a.min, node_int(ir, a.min->type, 0));
-    return interval_between(a.min ? make_unary(ir, op, a.min) : NULL, a.max ? make_unary(ir, op, a.max) : NULL);
+    Interval ends =
+        interval_between(a.min ? make_unary(ir, op, a.min) : NULL, a.max ? make_unary(ir, op, a.max) : NULL);
+    if (op != OP_EXP && op != OP_LOG)
+        return ends;
+    return interval_between(moved_by_rounding(ir, OP_SUB, ends.min), moved_by_rounding(ir, OP_ADD, ends.max));
 }
 
 static Interval halved(Ir *ir, Interval a, Interval b, int rounding)

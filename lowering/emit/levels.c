@@ -14,13 +14,9 @@ typedef struct Run {
     Producers *born, *dead; /* for each item: heap storage to allocate before it, and to free after it */
 } Run;
 
-/* The thread that is running at the level where the producer's storage is allocated. */
 static const Producer *allocating_thread(const Producer *producer)
 {
-    const Producer *thread = producer->thread;
-    while (thread && thread->fork->depth >= producer->allocate->depth)
-        thread = thread->thread;
-    return thread;
+    return thread_running(producer->nests.at[0], producer->allocate, producer->allocate->depth);
 }
 
 static const Node *emit_allocation(Plan *plan, const Producer *producer)

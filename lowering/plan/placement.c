@@ -4,6 +4,7 @@
  * specializations, or inlined with its updates, has a Producer in each. */
 #include "lowering/plan/placement.h"
 
+#include "lang/dependence.h"
 #include "lowering/plan/instantiate.h"
 
 enum { MOST_PRODUCERS = 20000 };
@@ -216,6 +217,8 @@ static void add_nests(Placer *placer, Producer *producer, const wf_stage *stage,
         add_nests(placer, producer, special->stage, make_and(ir, condition, chosen));
         condition = make_and(ir, condition, make_not(ir, chosen));
     }
+    if (target_has(plan->target, FEATURE_STRICT_FLOAT))
+        stage_check_strict_float(plan->arena, stage);
     if (is_value(condition, false))
         return;
     Nest *nest = new_nest(plan, producer, stage, condition);

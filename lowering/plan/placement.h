@@ -13,6 +13,9 @@ int item_of(const Level *level, const Nest *nest);
 /* Which of them computes the producer. */
 int item_computing(const Level *level, const Producer *producer);
 
+/* The async Func whose thread runs the nest, among those inside the level that start at a depth less than `before`. */
+Producer *thread_running(const Nest *nest, const Level *level, int before);
+
 const char *level_loop(const Level *level);
 
 /* "loop x of f", or "the root". */

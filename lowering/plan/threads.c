@@ -4,8 +4,7 @@
  * with nothing in them but the Func and what it alone needs. */
 #include "lowering/plan/placement.h"
 
-/* The async Func whose thread runs the nest, among those that have started at a depth less than `before`. */
-static Producer *thread_running(const Nest *nest, const Level *level, int before)
+Producer *thread_running(const Nest *nest, const Level *level, int before)
 {
     for (; nest != level->nest; nest = nest->producer->compute->nest)
         for (Producer *thread = nest->producer; thread; thread = thread->thread)

@@ -25,7 +25,7 @@ static const char usage[] =
     "  --shrink N      the most trials spent on shrinking each; a replay is shrunk only if this is given (400)\n"
     "  --seconds N     the time after which a case has hung (30)\n"
     "  --target T      what is compared with interp (host-verify)\n"
-    "  --fit-schedule  size the inputs by the scheduled pipeline's bounds query, not the unscheduled one's\n"
+    "  --fit-schedule  size the inputs by the scheduled pipeline's bounds query, not by that with all at the root\n"
     "  --verbose       also list each refusal\n";
 
 typedef struct Options {

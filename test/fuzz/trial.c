@@ -44,14 +44,30 @@ static bool mentions(const char *text, const char *const *words)
     return *words;
 }
 
-static wf_pipeline *compile(Trial *trial, const char *target, bool scheduled)
+typedef enum Scheduling { UNSCHEDULED, ALL_AT_ROOT, SCHEDULED } Scheduling;
+
+/* Inlining can simplify reads away, so it is this schedule that needs the most of the inputs. */
+static void compute_all_at_root(wf_context *context, const Trial *trial)
 {
+    for (const char *line = trial->text; line < trial->schedule; line += strcspn(line, "\n") + 1) {
+        const char *name = strncmp(line, "func ", 5) == 0 ? line + 5 : line;
+        int length = (int)strcspn(name, "( .\n");
+        if (name != line || name[length] == '(')
+            wf_parsef(context, "%.*s.compute_root();", length, name);
+    }
+}
+
+static wf_pipeline *compile(Trial *trial, const char *target, Scheduling scheduling)
+{
+    bool scheduled = scheduling == SCHEDULED;
     static const char *const floats[] = {"f16", "f32", "f64", "random_float", NULL};
     char features[128];
     snprintf(features, sizeof features, "%s%s", target, mentions(trial->text, floats) ? "-strict_float" : "");
     wf_context *context = wf_context_new();
     wf_parse_named(context, "case", trial->text,
                    scheduled ? strlen(trial->text) : (size_t)(trial->schedule - trial->text));
+    if (scheduling == ALL_AT_ROOT)
+        compute_all_at_root(context, trial);
     wf_pipeline *pipeline = wf_compile_array(context, features, NULL, 0);
     wf_context_free(context);
     if (pipeline)
@@ -147,17 +163,17 @@ static bool may_refuse(const Trial *trial, wf_status status)
     return (status == WF_ERROR_BOUNDS || status == WF_ERROR_SCHEDULE) && mentions(trial->schedule, demands);
 }
 
-static wf_pipeline *compile_plain(Trial *trial)
+static wf_pipeline *compile_plain(Trial *trial, Scheduling scheduling)
 {
     trial->outcome->activity = "compiling without the schedule";
-    return compile(trial, trial->conditions.target, false);
+    return compile(trial, trial->conditions.target, scheduling);
 }
 
 static void size_inputs(Trial *trial, wf_pipeline *scheduled)
 {
     if (!memchr(trial->is_exact, true, sizeof trial->is_exact))
         return;
-    wf_pipeline *asked = trial->conditions.fits_schedule ? scheduled : compile_plain(trial);
+    wf_pipeline *asked = trial->conditions.fits_schedule ? scheduled : compile_plain(trial, ALL_AT_ROOT);
     trial->outcome->activity = "asking for bounds";
     wf_status status = fit_inputs(trial, asked);
     if (status != WF_OK)
@@ -169,7 +185,7 @@ static void size_inputs(Trial *trial, wf_pipeline *scheduled)
 static _Noreturn void conclude_wrong(Trial *trial)
 {
     const char *activity = trial->outcome->activity;
-    wf_pipeline *plain = compile_plain(trial);
+    wf_pipeline *plain = compile_plain(trial, UNSCHEDULED);
     trial->outcome->activity = "running without the schedule";
     trial->is_wrong = false;
     if (run_and_compare(trial, plain, true) != WF_OK)
@@ -185,10 +201,10 @@ static _Noreturn void try_case(Trial *trial)
     wf_set_thread_count(case_threads(trial->text));
     guard_memory(true);
     outcome->activity = "compiling for interp";
-    wf_pipeline *evaluator = compile(trial, "interp", false);
+    wf_pipeline *evaluator = compile(trial, "interp", UNSCHEDULED);
     read_shapes(trial, evaluator);
     outcome->activity = "compiling with the schedule";
-    wf_pipeline *scheduled = compile(trial, trial->conditions.target, true);
+    wf_pipeline *scheduled = compile(trial, trial->conditions.target, SCHEDULED);
     size_inputs(trial, scheduled);
     outcome->activity = "running on interp";
     find_expected(trial, evaluator);

@@ -26,7 +26,7 @@ typedef struct Outcome {
 typedef struct Conditions {
     const char *target;
     unsigned seconds;
-    bool fits_schedule; /* inputs are as large as the scheduled pipeline asks, not the unscheduled */
+    bool fits_schedule; /* inputs are as large as the scheduled pipeline asks, not as one with all at the root */
 } Conditions;
 
 Outcome run_trial(const char *text, Conditions conditions);
