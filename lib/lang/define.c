@@ -102,18 +102,18 @@ static bool check_self_call(void *state, const Node *node)
 
 static void check_update(const Call *call, const wf_func *func, Definition *definition, Vars used)
 {
-    Nodes own = var_nodes(call->arena, func->vars), coordinates = definition->coordinates;
+    Nodes coordinates = definition->coordinates;
     EACH(var, used) {
-        int place = position_of(own, (*var)->node);
+        int place = position_of(func->definitions.at[0].coordinates, (*var)->node);
         if (!(*var)->rdom && place < 0)
             refuse(call, "an update of '%s' uses '%s', which is none of its Vars", func->name, (*var)->name);
-        if (!(*var)->rdom && coordinates.at[place] != own.at[place])
+        if (!(*var)->rdom && coordinates.at[place] != (*var)->node)
             refuse(call, "an update of '%s' uses '%s', so that must stand bare as coordinate %d of its left-hand side",
                    func->name, (*var)->name, place);
     }
     /* In f(x, x), only one dimension is pure, and so only one may look it. */
     for (int i = 0; i < coordinates.count; i++)
-        if (is_pure_var(coordinates.at[i]) && coordinates.at[i] != own.at[i])
+        if (is_pure_var(coordinates.at[i]) && coordinates.at[i] != func->vars.at[i]->node)
             coordinates.at[i] =
                 operation(call->ir, OP_ADD, KIDS(coordinates.at[i], node_int(call->ir, TYPE_INT(32), 0)));
     SelfCalls check = {call, func, coordinates};

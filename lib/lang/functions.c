@@ -124,8 +124,8 @@ static Value handle_mux(Call *call)
     return nodes_value(call, results);
 }
 
-/* The operands as f64 if any of them is, and else as f32. */
-static Nodes float_operands(const Call *call)
+/* In f64 if any operand is, and else in f32. */
+static Value handle_float(Call *call)
 {
     Type type = TYPE_FLOAT(32);
     for (int i = 0; i < call->count; i++)
@@ -134,14 +134,8 @@ static Nodes float_operands(const Call *call)
     Nodes kids = {0};
     for (int i = 0; i < call->count; i++)
         PUSH(call->arena, kids, convert(call->ir, as_node_beside(call, call->operands[i], type), type));
-    return kids;
-}
-
-static Value handle_float(Call *call)
-{
-    Nodes kids = float_operands(call);
     bool is_test = op_of(call) == OP_IS_NAN || op_of(call) == OP_IS_INF;
-    return result_of(call, op_of(call), is_test ? TYPE_BOOL : kids.at[0]->type, kids.at, kids.count);
+    return result_of(call, op_of(call), is_test ? TYPE_BOOL : type, kids.at, kids.count);
 }
 
 static Value handle_rounding(Call *call)

@@ -99,7 +99,7 @@ static void set_kind(const Call *call, Axis *axis, LoopKind kind)
 static void check_new_name(const Call *call, const wf_stage *stage, const wf_var *var, int going, int also_going)
 {
     int position = loop_position(stage, var);
-    if (position >= 0 && position != going && position != also_going)
+    if (var && position >= 0 && position != going && position != also_going)
         refuse(call, "it has a loop '%s' already; choose another name", var->name);
 }
 

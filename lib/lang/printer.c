@@ -52,9 +52,16 @@ void line_finish(Line *line)
     *line = line_new(printer);
 }
 
+/* The algorithm's text leaves the user's lets behind, but the schedule's may be loaded among them. */
+static bool is_in_use(const Printer *printer, const char *text)
+{
+    const Name *name = name_find(printer->context, text);
+    return name && (printer->in_schedule || name->binding != BINDING_LET);
+}
+
 void line_add_builtin(Line *line, const char *name)
 {
-    text_add(&line->text, "%s%s", name_find(line->printer->context, name) ? BUILTIN_PREFIX : "", name);
+    text_add(&line->text, "%s%s", is_in_use(line->printer, name) ? BUILTIN_PREFIX : "", name);
 }
 
 const wf_func *algorithm_func(const wf_func *func)
@@ -215,8 +222,8 @@ static void write_node(Line *line, const Node *node, Bareness bareness, int prec
 __attribute__((noinline)) static const char *write_let(Printer *printer, const Node *node)
 {
     const char *name = NULL;
-    while (!name || name_find(printer->context, name))
-        name = arena_format(printer->text.arena, "e%d", ++printer->lets);
+    while (!name || is_in_use(printer, name))
+        name = arena_format(printer->text.arena, "%s%d", printer->in_schedule ? "s" : "e", ++printer->lets);
     Line line = line_new(printer);
     text_add(&line.text, "let %s = ", name);
     write_node(&line, node, BARE_NEVER, 0);

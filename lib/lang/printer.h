@@ -11,6 +11,7 @@ typedef struct Printer {
     Map nodes;    /* what is known of each */
     Map declared; /* the Vars and Funcs that the text has declared */
     int lets;
+    bool in_schedule;
 } Printer;
 
 /* A statement that is being written. The lets that it needs go ahead of it. */

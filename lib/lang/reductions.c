@@ -16,10 +16,12 @@ typedef struct Reduction {
 
 static wf_rdom *reduced_rdom(const Call *call, Vars used)
 {
-    if (call->count == 2 && call->operands[0].kind_ != VALUE_RDOM)
-        refuse_operand(call, call->operands[0], "an RDom before the value");
-    if (call->count == 2)
-        return value_as(call->operands[0], VALUE_RDOM);
+    if (call->count == 2) {
+        wf_rdom *named = value_as(call->operands[0], VALUE_RDOM);
+        if (!named)
+            refuse_operand(call, call->operands[0], "an RDom before the value");
+        return named;
+    }
     const char *advice = arena_format(call->arena, "name the one to reduce, as in %s(r, ...)", call->builtin->name);
     wf_rdom *rdom = only_rdom(call, used, advice);
     if (!rdom)

@@ -50,7 +50,9 @@ static void add_stage(Line *line, const wf_stage *stage)
 static void add_operand(Line *line, Value value)
 {
     const void *pointer = value.as_.pointer_;
-    const wf_var *var = value.kind_ == VALUE_NODE ? value_as_var(value) : NULL;
+    const wf_var *var = value_as_var(value);
+    const wf_func *func = wf_expr_as_func(value);
+    const wf_rdom *rdom = value_as(value, VALUE_RDOM);
     /* A directive declares its loops, except one that would be read as a word. */
     if (var && !var->rdom && wf_expr_word(var->name).kind_ != VALUE_WORD)
         text_add(&line->text, "%s", var->name);
@@ -60,10 +62,8 @@ static void add_operand(Line *line, Value value)
         line_add_builtin(line, word_names[value.detail_]);
     else if (value.kind_ == VALUE_STAGE)
         add_stage(line, pointer);
-    else if (value.kind_ == VALUE_FUNC)
-        text_add(&line->text, "%s", ((const wf_func *)pointer)->name);
-    else if (value.kind_ == VALUE_RDOM)
-        text_add(&line->text, "%s", ((const wf_rdom *)pointer)->name);
+    else if (func || rdom)
+        text_add(&line->text, "%s", func ? func->name : rdom->name);
     else
         text_add(&line->text, "%s", literal_text(line->text.arena, value));
 }
@@ -192,6 +192,7 @@ static void write_outputs(Line *line, bool in_schedule)
 static void write_part(Printer *printer, bool schedule)
 {
     printer->nodes = (Map){0};
+    printer->in_schedule = schedule;
     EACH(event, printer->context->history)
         if (is_schedule(event) == schedule)
             count_uses(printer, event);

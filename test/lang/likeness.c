@@ -140,6 +140,9 @@ void expect_round_trip(wf_context *context, const char *label)
     for (int i = 0; i < COUNT_OF(copies); i++) {
         cr_assert_eq(wf_context_status(copies[i]), WF_OK, "%s: %s\n%s", label, wf_last_error(), whole);
         cr_expect_eq(fingerprint(copies[i]), fingerprint(context), "%s:\n%s", label, whole);
+        char *again = wf_to_text(copies[i], WF_TEXT_ALGORITHM);
+        cr_expect_str_eq(again, algorithm);
+        free(again);
         wf_context_free(copies[i]);
     }
     free(whole);

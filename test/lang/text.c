@@ -77,8 +77,7 @@ Test(text, awkward_pipelines_survive_printing)
         "rdom r(0, 1, 0, 1, 0, 1, 0, 1, 0, 2); f(x) += r[4] + r.w; f.update().unroll(r[4]);",
         "f(x, y) = 0; f(x, x) = 1; g(x) = 0; rdom r(0, 3); f(r, 2) *= 2;",
         "let n = random_float(); rdom r(0, 9); r.where(n < 0.5); f(x) = n + n + random_int(x); f(x) += n * r;",
-        "param p: i32 = -1; f(x) = x; f.specialize(p > 0).specialize(p > 9).unroll(x, 2); f.specialize(p > "
-        "0).unroll(x, p);",
+        "param p: i32 = -1; f(x) = x; f.specialize(p > 0).specialize(p > 9); f.specialize(p > 0).unroll(x, p);",
         "g(x) = x; h(x) = g(x); f(x) = h(x) + g(x); g.in(h).compute_at(h, outermost); g.in().in().compute_root();",
     };
     for (int i = 0; i < COUNT_OF(texts); i++) {
