@@ -100,5 +100,6 @@ weft_tool = executable(
 
 criterion = dependency('criterion', required: get_option('tests').disable_auto_if(meson.is_subproject()))
 if criterion.found()
+  subdir('tutorials')
   subdir('test')
 endif
