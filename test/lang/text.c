@@ -38,7 +38,7 @@ Test(text, conformance_cases_survive_printing)
 
 Test(text, printed_schedules_load_onto_the_original_algorithm)
 {
-    glob_t files = files_like("pipelines/*.?pu.weft");
+    glob_t files = files_like("../../apps/pipelines/*.?pu.weft");
     for (size_t i = 0; i < files.gl_pathc; i++) {
         char algorithm[1024];
         const char *path = files.gl_pathv[i];
