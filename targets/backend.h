@@ -12,12 +12,79 @@ typedef struct Code {
     void *handle;
 } Code;
 
+/* Followed by a zero byte. */
+typedef struct Bytes {
+    const char *start;
+    size_t size;
+} Bytes;
+
+typedef enum Output { OUTPUT_OBJECT, OUTPUT_ASSEMBLY, OUTPUT_SOURCE } Output;
+
+/* An address that only the loading process knows. `source` is the CFunction or the wf_rt_extern that has it. */
+typedef struct Import {
+    const char *symbol;
+    const void *source;
+    uintptr_t address;
+} Import;
+
+/* Relocatable objects, or texts. They depend on no address in this process. */
+typedef struct Pieces {
+    VEC(Bytes) pieces;
+    VEC(Import) imports;
+    const char *entry; /* the symbol */
+} Pieces;
+
+/* A Module whose entry is the wf_rt_function of that name. */
+typedef struct Entry {
+    const char *symbol;
+    bool exported;
+    Module module;
+    Target target; /* the Object's, perhaps with more features */
+} Entry;
+
+/* The eight bytes at that offset point at a symbol, or else at a copy of the text. */
+typedef struct Link {
+    size_t offset;
+    const char *symbol, *text;
+} Link;
+
+/* Data, aligned to eight bytes. Every target lays out a struct as the host does. */
+typedef struct Datum {
+    const char *symbol;
+    bool exported, writable;
+    const void *bytes;
+    size_t size;
+    VEC(Link) links; /* in any order */
+} Datum;
+
+/* An exported C function. With no callee it returns &datum, and else it is
+ *
+ *     int32_t symbol(a, b, ...) { return callee(&datum, (wf_rt_slot[]){a, b, ...}); } */
+typedef struct Wrapper {
+    const char *symbol, *callee, *datum;
+    VEC(Type) parameters; /* pointers and scalars; an f16 comes as its bits */
+} Wrapper;
+
+/* One relocatable, position-independent object, the same on every run. Only what is exported is not local to it. It
+ * leaves to the linker the symbols that it does not define, among them each CFunction by its name. */
+typedef struct Object {
+    const char *name;
+    Target target;
+    VEC(Entry) entries;
+    VEC(Datum) data;
+    VEC(Wrapper) wrappers;
+    Map stages; /* the wf_rt_extern of each EXTERN_STAGE -> the symbol of a Datum that stands for it */
+} Object;
+
 typedef struct Backend {
     void (*warm_up)(Arena *arena);
     Code (*load)(Ir *ir, const Module *module, const Target *target);
+    Pieces (*compile)(Arena *arena, const Module *module, const Target *target); /* `load` is this and then `link` */
+    Code (*link)(Arena *arena, const Pieces *objects);
     void (*unload)(Code code);
     const char *(*source)(Ir *ir, const Module *module, const Target *target);
     const char *(*assembly)(Ir *ir, const Module *module, const Target *target);
+    Bytes (*object)(Arena *arena, const Object *object, Output output);
 } Backend;
 
 extern const Backend llvm_backend;
@@ -29,7 +96,7 @@ typedef struct DeviceBackend {
 
 extern const DeviceBackend ptx_backend, opencl_backend;
 
-/* Reads "host", "interp" or "ARCH-OS", each with optional "-FEATURE" parts. Null means "host". */
+/* Reads "host", "interp", "cuda", "opencl" or "ARCH-OS", each with optional "-FEATURE" parts. Null means "host". */
 Target target_parse(Arena *arena, const char *text);
 
 /* Whether this machine can run the target's code. */

@@ -12,6 +12,7 @@ compiler_sources += files(
   'llvm/lanes.c',
   'llvm/machine.c',
   'llvm/memory.c',
+  'llvm/object.c',
   'llvm/statements.c',
   'llvm/transposes.c',
   'llvm/unit.c',

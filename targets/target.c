@@ -30,6 +30,12 @@ static const struct {
     {"verify", FEATURE_VERIFY, ARCH_INTERP},
 };
 
+static const char *const gpus[] = {[GPU_CUDA] = "cuda", [GPU_OPENCL] = "opencl"};
+
+/* A driver compiles PTX for any later device too. */
+enum { USUAL_CAPABILITY = 75 };
+static const int capabilities[] = {60, 61, 70, 75, 80, 86, 87, 89, 90};
+
 static Target host_target(void)
 {
 #if defined(__x86_64__)
@@ -60,30 +66,55 @@ static bool take(const char **text, const char *word)
     return true;
 }
 
+/* The same, and it adds the word to those that a message lists. */
+static bool offer(const char **text, const char *word, Text *known)
+{
+    text_add(known, "%s%s", known->length ? ", " : "", word);
+    return take(text, word);
+}
+
+static bool take_gpu(const char **rest, Target *target, Text *known)
+{
+    for (Gpu gpu = GPU_CUDA; gpu <= GPU_OPENCL; gpu++)
+        if (offer(rest, gpus[gpu], known)) {
+            target->gpu = gpu;
+            target->sm = gpu == GPU_CUDA ? USUAL_CAPABILITY : 0;
+            return true;
+        }
+    return false;
+}
+
 static Target take_system(Arena *arena, const char **rest)
 {
-    if (take(rest, "host"))
-        return host_target();
     Text known = {.arena = arena};
-    for (int i = 0; i < COUNT_OF(systems); i++) {
-        if (take(rest, systems[i].name) || take(rest, systems[i].alias))
+    Target host = host_target();
+    if (offer(rest, "host", &known))
+        return host;
+    for (int i = 0; i < COUNT_OF(systems); i++)
+        if (offer(rest, systems[i].name, &known) || take(rest, systems[i].alias))
             return (Target){.arch = systems[i].arch};
-        text_add(&known, ", %s", systems[i].name);
-    }
-    fail(arena, NOWHERE, WF_ERROR_TARGET, "unknown target '%.100s'; a target starts with one of: host%s", *rest,
+    if (take_gpu(rest, &host, &known))
+        return host;
+    fail(arena, NOWHERE, WF_ERROR_TARGET, "unknown target '%.100s'; a target starts with one of: %s", *rest,
          text_string(&known));
 }
 
-static unsigned take_feature(Arena *arena, const char **rest, Arch arch, const char *whole)
+static void take_feature(Arena *arena, const char **rest, Target *target, const char *whole)
 {
     Text known = {.arena = arena};
-    for (int i = 0; i < COUNT_OF(features); i++) {
-        if (features[i].only_on != ARCH_INTERP && features[i].only_on != arch)
-            continue;
-        if (take(rest, features[i].name))
-            return features[i].features;
-        text_add(&known, "%s%s", known.length ? ", " : "", features[i].name);
-    }
+    for (int i = 0; i < COUNT_OF(features); i++)
+        if ((features[i].only_on == ARCH_INTERP || features[i].only_on == target->arch) &&
+            offer(rest, features[i].name, &known)) {
+            target->features |= features[i].features;
+            return;
+        }
+    if (target->arch != ARCH_INTERP && !target->gpu && take_gpu(rest, target, &known))
+        return;
+    for (int i = 0; target->gpu == GPU_CUDA && i < COUNT_OF(capabilities); i++)
+        if (offer(rest, arena_format(arena, "sm_%d", capabilities[i]), &known)) {
+            target->sm = capabilities[i];
+            return;
+        }
     int length = (int)strcspn(*rest, "-");
     fail(arena, NOWHERE, WF_ERROR_TARGET, "unknown feature '%.*s' in the target '%.100s'; its features are: %s",
          length < 100 ? length : 100, *rest, whole, text_string(&known));
@@ -94,7 +125,7 @@ Target target_parse(Arena *arena, const char *text)
     const char *rest = text ? text : "host";
     Target target = take_system(arena, &rest);
     while (*rest++ == '-')
-        target.features |= take_feature(arena, &rest, target.arch, text);
+        take_feature(arena, &rest, &target, text);
     return target;
 }
 

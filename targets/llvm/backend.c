@@ -6,11 +6,16 @@
 
 enum { WARM_UP_LANES = 16 };
 
-static Code load(Ir *ir, const Module *module, const Target *target)
+static Pieces compile(Arena *arena, const Module *module, const Target *target)
 {
     if (!target_runs_here(target))
-        fail(&ir->arena, NOWHERE, WF_ERROR_TARGET, "this machine cannot run code for that target");
-    Pieces objects = compile_module(&ir->arena, module, target, OUTPUT_OBJECT);
+        fail(arena, NOWHERE, WF_ERROR_TARGET, "this machine cannot run code for that target");
+    return compile_module(arena, module, target, OUTPUT_OBJECT);
+}
+
+static Code load(Ir *ir, const Module *module, const Target *target)
+{
+    Pieces objects = compile(&ir->arena, module, target);
     return jit_load(&ir->arena, &objects);
 }
 
@@ -60,7 +65,7 @@ static void load_sample(Ir *ir)
         const Function stage = {.name = "stage", .body = loop}, entry = {.name = "entry", .body = nothing};
         const Function *functions[] = {&stage, &entry};
         Target host = target_parse(&ir->arena, NULL);
-        jit_unload(load(ir, &(Module){{.at = functions, .count = COUNT_OF(functions)}}, &host));
+        jit_unload(load(ir, &(Module){.functions = {.at = functions, .count = COUNT_OF(functions)}}, &host));
         trap_leave(&ir->arena);
     }
 }
@@ -78,5 +83,11 @@ static void warm_up(Arena *arena)
     warm = true;
 }
 
-const Backend llvm_backend = {
-    .warm_up = warm_up, .load = load, .unload = jit_unload, .source = source, .assembly = assembly};
+const Backend llvm_backend = {.warm_up = warm_up,
+                              .load = load,
+                              .compile = compile,
+                              .link = jit_load,
+                              .unload = jit_unload,
+                              .source = source,
+                              .assembly = assembly,
+                              .object = compile_object};

@@ -5,23 +5,37 @@
 
 enum { RUN_PARAMETER, SLOTS_PARAMETER };
 
-/* The dots keep these two kinds of name apart from each other and from all of C's. */
-const char *function_symbol(Arena *arena, const Function *function)
+static const char device_code[] = "device.code";
+
+/* The dot keeps these names apart from all of C's. */
+const char *module_symbol(Arena *arena, const Naming *naming, const char *name)
 {
-    return arena_format(arena, "weft.%s", function->name);
+    return arena_format(arena, "%s.%s", naming->prefix, name);
 }
 
-const char *import_symbol(Arena *arena, const Imports *imports, const CFunction *function)
+static const char *foreign_symbol(Emitter *e, const Node *node)
 {
-    int number = 0;
-    while (imports->at[number] != function)
-        number++;
-    return arena_format(arena, "c.%d.%s", number, function->name);
+    const char *symbol = map_get(&e->naming.foreign, node->info);
+    if (!symbol)
+        fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' has no symbol", op_info[node->op].spelling);
+    return symbol;
+}
+
+Value emit_global(Emitter *e, const Node *node)
+{
+    bool is_code = node->op == OP_DEVICE_CODE;
+    return (Value){ll_global(e, is_code ? module_symbol(e->arena, &e->naming, device_code) : foreign_symbol(e, node)),
+                   TYPE_POINTER};
+}
+
+LLVMValueRef emit_device_code(Emitter *e, const char *code)
+{
+    return code ? ll_text(e, module_symbol(e->arena, &e->naming, device_code), code) : NULL;
 }
 
 LLVMValueRef emit_declaration(Emitter *e, const Function *function)
 {
-    return ll_declare(e, function_symbol(e->arena, function), TYPE_INT(32),
+    return ll_declare(e, module_symbol(e->arena, &e->naming, function->name), TYPE_INT(32),
                       VALUES({.type = TYPE_POINTER}, {.type = TYPE_POINTER}, {.type = TYPE_INT(64)}));
 }
 
@@ -64,7 +78,7 @@ static Value call_for_lane(Emitter *e, const Node *node, const char *name, int l
 
 Value emit_c_call(Emitter *e, const Node *node)
 {
-    const char *name = import_symbol(e->arena, e->imports, node->info);
+    const char *name = foreign_symbol(e, node);
     Value *results = NEW_ARRAY(e->arena, Value, node->type.lanes);
     for (int lane = 0; lane < node->type.lanes; lane++)
         results[lane] = call_for_lane(e, node, name, lane);

@@ -14,55 +14,114 @@ enum {
     UNIT_WEIGHT = 100 /* of setting LLVM up for a unit */
 };
 
-typedef struct Plan {
+typedef struct Plan Plan;
+
+/* Parts that become one unit. All or none of them are optimized. */
+typedef struct Batch {
+    Unit unit;
+    const Plan *plan;
+    const Part *parts;
+    int count;
+} Batch;
+
+struct Plan {
     Arena *arena;
+    const Module *module;
     const Target *target;
     Output output;
     int cores;
     VEC(Part) parts; /* the optimized ones first, heaviest first */
-    VEC(Unit *) units;
+    VEC(Batch *) batches;
     atomic_int next;
     Pieces result;
-    Map imported;
-} Plan;
+    Naming naming;
+};
 
-static bool survey(void *state, const Node *node)
+typedef struct Survey {
+    Arena *arena;
+    const Target *target;
+    Nodes *foreign;
+    Part part;
+} Survey;
+
+static bool survey_node(void *state, const Node *node)
 {
-    Plan *plan = state;
-    Part *part = &LAST(plan->parts);
-    int registers = node->type.lanes * type_bytes(node->type) / target_vector_bytes(plan->target);
+    Survey *survey = state;
+    Part *part = &survey->part;
+    int registers = node->type.lanes * type_bytes(node->type) / target_vector_bytes(survey->target);
     part->weight += node->op == OP_FOR ? LOOP_WEIGHT : 1 + registers;
     part->optimizes |= node->op == OP_FOR;
     part->streams |= node->op == OP_STORE && node->value == STORE_STREAM;
-    if (node->op == OP_C_CALL && map_add(plan->arena, &plan->imported, node->info))
-        PUSH(plan->arena, plan->result.imports, node->info);
+    if (node->op == OP_C_CALL || node->op == OP_EXTERN_STAGE)
+        PUSH(survey->arena, *survey->foreign, node);
     return true;
 }
 
 /* An entry with no loop runs each of its instructions once, so the quickest way to compile it is best. */
-static void add_part(Plan *plan, const Function *function, bool is_entry)
+Part survey_function(Arena *arena, const Module *module, const Function *function, const Target *target, Nodes *foreign)
 {
-    PUSH(plan->arena, plan->parts, (Part){.function = function, .optimizes = !is_entry});
-    visit(plan->arena, function->body, survey, plan);
-    Part part = LAST(plan->parts), *at = &LAST(plan->parts);
+    Survey survey = {arena, target, foreign, {.function = function, .optimizes = function != LAST(module->functions)}};
+    visit(arena, function->body, survey_node, &survey);
+    return survey.part;
+}
+
+static void add_part(Plan *plan, Part part)
+{
+    PUSH(plan->arena, plan->parts, part);
+    Part *at = &LAST(plan->parts);
     for (; part.optimizes && at > plan->parts.at && at[-1].weight < part.weight; at--)
         at[0] = at[-1];
     *at = part;
 }
 
+static void add_import(Plan *plan, const Node *node)
+{
+    if (map_get(&plan->naming.foreign, node->info))
+        return;
+    const CFunction *function = node->op == OP_C_CALL ? node->info : NULL;
+    Import import = {
+        arena_format(plan->arena, "c.%d.%s", plan->result.imports.count, function ? function->name : "stage"),
+        node->info, function ? (uintptr_t)function->address : (uintptr_t)node->info};
+    PUSH(plan->arena, plan->result.imports, import);
+    map_put(plan->arena, &plan->naming.foreign, node->info, import.symbol);
+}
+
+static void build_batch(Emitter *e, const Unit *unit)
+{
+    const Batch *batch = (const Batch *)unit;
+    e->naming = batch->plan->naming;
+    if (batch == LAST(batch->plan->batches))
+        emit_device_code(e, batch->plan->module->device_code);
+    for (const Part *part = batch->parts; part < batch->parts + batch->count; part++)
+        emit_function(e, part->function, part->streams, !part->optimizes);
+}
+
+static void add_batch(Plan *plan, const Part *first)
+{
+    Batch *batch = NEW(plan->arena, Batch);
+    batch->unit = (Unit){.name = first->function->name,
+                         .isa = isa_for(plan->arena, plan->target),
+                         .target = plan->target,
+                         .output = plan->output,
+                         .optimizes = first->optimizes,
+                         .build = build_batch};
+    batch->plan = plan;
+    batch->parts = first;
+    PUSH(plan->arena, plan->batches, batch);
+}
+
 /* Few units waste little on setting up, and ever lighter ones let the cores finish together. */
-static void form_units(Plan *plan)
+static void form_batches(Plan *plan)
 {
     int64_t remaining = 0, room = 0;
     EACH(part, plan->parts)
         remaining += part->optimizes ? part->weight : 0;
     EACH(part, plan->parts) {
         if (part->weight > room || !part->optimizes) {
-            PUSH(plan->arena, plan->units, NEW(plan->arena, Unit));
-            LAST(plan->units)->parts = part;
+            add_batch(plan, part);
             room = max64(remaining / 2 / plan->cores, 2 * (int64_t)UNIT_WEIGHT);
         }
-        LAST(plan->units)->count++;
+        LAST(plan->batches)->count++;
         room -= part->weight;
         remaining -= part->weight;
     }
@@ -71,8 +130,8 @@ static void form_units(Plan *plan)
 static void *work(void *state)
 {
     Plan *plan = state;
-    for (int i; (i = atomic_fetch_add(&plan->next, 1)) < plan->units.count;)
-        compile_unit(plan->units.at[i], plan->target, &plan->result.imports, plan->output);
+    for (int i; (i = atomic_fetch_add(&plan->next, 1)) < plan->batches.count;)
+        compile_unit(&plan->batches.at[i]->unit);
     return NULL;
 }
 
@@ -85,7 +144,7 @@ static int usable_cores(void)
 /* This thread works too, so a helper that cannot start only costs time. */
 static void work_on_all_cores(Plan *plan)
 {
-    int wanted = (int)min64(plan->cores, plan->units.count) - 1, started = 0;
+    int wanted = (int)min64(plan->cores, plan->batches.count) - 1, started = 0;
     pthread_t helpers[MOST_THREADS];
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -98,33 +157,21 @@ static void work_on_all_cores(Plan *plan)
         pthread_join(helpers[--started], NULL);
 }
 
-static void take_results(Plan *plan)
-{
-    Trap trap;
-    TRY(plan->arena, &trap) {
-        EACH(unit, plan->units) {
-            if ((*unit)->arena.status != WF_OK)
-                fail(plan->arena, NOWHERE, (*unit)->arena.status, "%s", (*unit)->arena.message);
-            Bytes bytes = (*unit)->result;
-            PUSH(plan->arena, plan->result.pieces,
-                 (Bytes){arena_copy(plan->arena, bytes.start, bytes.size + 1, 1), bytes.size});
-        }
-        trap_leave(plan->arena);
-    }
-}
-
 Pieces compile_module(Arena *arena, const Module *module, const Target *target, Output output)
 {
-    Plan plan = {.arena = arena, .target = target, .output = output, .cores = usable_cores()};
-    plan.result.entry = function_symbol(arena, LAST(module->functions));
+    Plan plan = {.arena = arena, .module = module, .target = target, .output = output, .cores = usable_cores()};
+    plan.naming.prefix = "weft";
+    plan.result.entry = module_symbol(arena, &plan.naming, LAST(module->functions)->name);
+    Nodes foreign = {0};
     EACH(function, module->functions)
-        add_part(&plan, *function, *function == LAST(module->functions));
-    form_units(&plan);
+        add_part(&plan, survey_function(arena, module, *function, target, &foreign));
+    EACH(node, foreign)
+        add_import(&plan, *node);
+    form_batches(&plan);
     work_on_all_cores(&plan);
-    take_results(&plan);
-    EACH(unit, plan.units)
-        arena_free(&(*unit)->arena);
-    if (plan.result.pieces.count < plan.units.count)
-        fail(arena, NOWHERE, WF_ERROR_INTERNAL, "a part of the pipeline did not compile");
+    EACH(batch, plan.batches)
+        unit_hand_over(arena, &(*batch)->unit);
+    EACH(batch, plan.batches)
+        PUSH(arena, plan.result.pieces, unit_result(arena, &(*batch)->unit));
     return plan.result;
 }

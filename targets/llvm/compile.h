@@ -16,27 +16,50 @@ typedef struct Machine {
     bool optimizes;
     const Isa *isa;
     LLVMTargetMachineRef ref;
-    char *cpu;
+    char *cpu, *features;
 } Machine;
 
-Machine *machine_take(Arena *arena, const Target *target, bool optimizes);
+Machine *machine_take(Arena *arena, const Isa *isa, const Target *target, bool optimizes);
 void machine_return(Machine *machine);
 
-/* Makes LLVM ready for the target, once in a process. */
+/* Of the target's CPU. */
 const Isa *isa_for(Arena *arena, const Target *target);
+
+/* Makes LLVM ready for it, once in a process. */
+void isa_prepare(const Isa *isa);
+
+/* Makes the function one for that processor, whichever its module is compiled for. */
+void machine_claim(Emitter *e, const Machine *machine, LLVMValueRef function);
 
 /* Consumes the error, if there is one, and fails with its message. */
 void check_llvm(Arena *arena, LLVMErrorRef error);
 
 /* unit.c */
 
-typedef enum Output { OUTPUT_OBJECT, OUTPUT_ASSEMBLY, OUTPUT_SOURCE } Output;
+/* One LLVM module. Its maker embeds this as the first member of its own state. */
+typedef struct Unit Unit;
+struct Unit {
+    const char *name;
+    const Isa *isa;
+    const Target *target;
+    Output output;
+    bool optimizes;
+    void (*build)(Emitter *e, const Unit *unit);
+    bool keeps_bitcode;
+    Arena arena; /* has the results or the failure */
+    Bytes result, bitcode;
+};
 
-/* Followed by a zero byte. */
-typedef struct Bytes {
-    const char *start;
-    size_t size;
-} Bytes;
+/* Any thread may compile a unit. Handing over frees its arena, after moving the results or the failure to the other
+ * one; it is asking for the result that unwinds. */
+void compile_unit(Unit *unit);
+void unit_hand_over(Arena *arena, Unit *unit);
+Bytes unit_result(Arena *arena, const Unit *unit);
+
+/* All three. */
+Bytes compile_unit_into(Arena *arena, Unit *unit);
+
+/* compile.c */
 
 /* A Function, with what a survey of its nodes has found. */
 typedef struct Part {
@@ -45,26 +68,15 @@ typedef struct Part {
     bool streams, optimizes;
 } Part;
 
-/* Parts that become one LLVM module. All or none of them are optimized. */
-typedef struct Unit {
-    const Part *parts;
-    int count;
-    Arena arena; /* has the result or the failure */
-    Bytes result;
-} Unit;
-
-void compile_unit(Unit *unit, const Target *target, const Imports *imports, Output output);
-
-/* compile.c */
-
-/* Relocatable ELF objects, or texts. They depend on no address in this process. */
-typedef struct Pieces {
-    VEC(Bytes) pieces;
-    Imports imports;
-    const char *entry; /* the symbol */
-} Pieces;
+/* Adds its C_CALL and EXTERN_STAGE nodes to `foreign`. */
+Part survey_function(Arena *arena, const Module *module, const Function *function, const Target *target,
+                     Nodes *foreign);
 
 Pieces compile_module(Arena *arena, const Module *module, const Target *target, Output output);
+
+/* object.c */
+
+Bytes compile_object(Arena *arena, const Object *object, Output output);
 
 /* jit.c */
 

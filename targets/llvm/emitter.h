@@ -33,6 +33,7 @@ typedef struct Isa {
     void (*initialize)(void);
     const char *(*cpu)(const Target *target);
     const char *(*features)(const Target *target);
+    const char *passes; /* in place of the usual ones */
 
     /* A whole node, from operands that it evaluates itself. */
     Value (*match)(Emitter *e, const Node *node);
@@ -56,8 +57,11 @@ typedef struct Isa {
 
 extern const Isa x86_isa, arm_isa;
 
-/* The user's C functions that a Module calls, in an order that depends on the Module alone. */
-typedef VEC(const CFunction *) Imports;
+/* The symbols that a Module's code refers to. */
+typedef struct Naming {
+    const char *prefix; /* of its own */
+    Map foreign;        /* CFunction or wf_rt_extern -> symbol */
+} Naming;
 
 /* Stack memory that grows to the most that any one use has asked for. */
 typedef struct Scratch {
@@ -89,7 +93,7 @@ struct Emitter {
     const Target *target;
     const Isa *isa;
     const char *cpu; /* as LLVM names it */
-    const Imports *imports;
+    Naming naming;
     LLVMContextRef context;
     LLVMModuleRef module;
     LLVMBuilderRef builder;
@@ -122,7 +126,14 @@ Value ll_call(Emitter *e, const char *name, Overload overload, Type result, cons
 LLVMValueRef ll_declare(Emitter *e, const char *name, Type result, const Value *args, int count);
 Value ll_call_function(Emitter *e, LLVMValueRef function, Type result, const Value *args, int count);
 
+/* The function or data of that name, which is declared as data if it is new. */
+LLVMValueRef ll_global(Emitter *e, const char *name);
+
+/* Constant bytes that end with a zero. They are private if they have no name. */
+LLVMValueRef ll_text(Emitter *e, const char *name, const char *text);
+
 LLVMAttributeRef ll_attribute(Emitter *e, const char *name, uint64_t value);
+void ll_describe(Emitter *e, LLVMValueRef function, const char *attribute, const char *value);
 void ll_annotate(Emitter *e, LLVMValueRef instruction, const char *kind, LLVMMetadataRef *items, int count);
 
 LLVMBasicBlockRef ll_block(Emitter *e);
@@ -213,8 +224,13 @@ Value emit_slot(Emitter *e, const Node *node);
 Value emit_slots(Emitter *e, const Node *node);
 LLVMValueRef emit_declaration(Emitter *e, const Function *function);
 void emit_stream_fence(Emitter *e);
-const char *function_symbol(Arena *arena, const Function *function);
-const char *import_symbol(Arena *arena, const Imports *imports, const CFunction *function);
+const char *module_symbol(Arena *arena, const Naming *naming, const char *name);
+
+/* The symbol of an EXTERN_STAGE or of DEVICE_CODE. */
+Value emit_global(Emitter *e, const Node *node);
+
+/* Defines the second, which is null if there is no code. */
+LLVMValueRef emit_device_code(Emitter *e, const char *code);
 
 /* memory.c. `buffer` may be null, for memory of which nothing is known. */
 

@@ -1,8 +1,6 @@
 /* Expressions, each emitted once for as long as its value holds. */
 #include "targets/llvm/emitter.h"
 
-#include <string.h>
-
 void emit_bind(Emitter *e, const void *key, Value value)
 {
     PUSH(e->arena, e->frame.shadowed, (Shadowed){key, map_get(&e->frame.values, key)});
@@ -57,17 +55,6 @@ static Value variable(Emitter *e, const Node *node)
     if (node->type.kind == KIND_POINTER)
         ll_pin(e, value);
     return value;
-}
-
-static Value string(Emitter *e, const char *text)
-{
-    LLVMValueRef bytes = LLVMConstStringInContext2(e->context, text, strlen(text), false);
-    LLVMValueRef global = LLVMAddGlobal(e->module, LLVMTypeOf(bytes), "text");
-    LLVMSetInitializer(global, bytes);
-    LLVMSetGlobalConstant(global, true);
-    LLVMSetLinkage(global, LLVMPrivateLinkage);
-    LLVMSetAlignment(global, 1);
-    return (Value){global, TYPE_POINTER};
 }
 
 static Value shift(Emitter *e, const Node *node)
@@ -145,7 +132,9 @@ static Value compute(Emitter *e, const Node *node)
         return special;
     switch (node->op) {
     case OP_CONST: return constant(e, node, node->type.lanes);
-    case OP_STRING: return string(e, node->info);
+    case OP_STRING: return (Value){ll_text(e, NULL, node->info), TYPE_POINTER};
+    case OP_EXTERN_STAGE:
+    case OP_DEVICE_CODE: return emit_global(e, node);
     case OP_FUNCTION: return (Value){emit_declaration(e, node->info), TYPE_POINTER};
     case OP_SLOT: return emit_slot(e, node);
     case OP_SLOTS: return emit_slots(e, node);

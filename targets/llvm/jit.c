@@ -15,10 +15,10 @@ static const struct {
 #undef X
 };
 
-static LLVMOrcCSymbolMapPair symbol(LLVMOrcLLJITRef jit, const char *name, Address address)
+static LLVMOrcCSymbolMapPair symbol(LLVMOrcLLJITRef jit, const char *name, uintptr_t address)
 {
     LLVMJITSymbolFlags flags = {LLVMJITSymbolGenericFlagsExported | LLVMJITSymbolGenericFlagsCallable, 0};
-    return (LLVMOrcCSymbolMapPair){LLVMOrcLLJITMangleAndIntern(jit, name), {(uintptr_t)address, flags}};
+    return (LLVMOrcCSymbolMapPair){LLVMOrcLLJITMangleAndIntern(jit, name), {address, flags}};
 }
 
 static void define(Arena *arena, LLVMOrcLLJITRef jit, LLVMOrcCSymbolMapPair *symbols, int count)
@@ -30,14 +30,14 @@ static void define(Arena *arena, LLVMOrcLLJITRef jit, LLVMOrcCSymbolMapPair *sym
     check_llvm(arena, error);
 }
 
-static void define_callees(Arena *arena, LLVMOrcLLJITRef jit, const Imports *imports)
+static void define_callees(Arena *arena, LLVMOrcLLJITRef jit, const Pieces *objects)
 {
     LLVMOrcCSymbolMapPair symbols[COUNT_OF(runtime_functions)];
     for (int i = 0; i < COUNT_OF(runtime_functions); i++)
-        symbols[i] = symbol(jit, runtime_functions[i].name, runtime_functions[i].address);
+        symbols[i] = symbol(jit, runtime_functions[i].name, (uintptr_t)runtime_functions[i].address);
     define(arena, jit, symbols, COUNT_OF(symbols));
-    EACH(import, *imports) {
-        symbols[0] = symbol(jit, import_symbol(arena, imports, *import), (*import)->address);
+    EACH(import, objects->imports) {
+        symbols[0] = symbol(jit, import->symbol, import->address);
         define(arena, jit, symbols, 1);
     }
 }
@@ -55,7 +55,7 @@ static void link_objects(Arena *arena, const Pieces *objects, Code *code)
     Trap trap;
     TRY(arena, &trap) {
         LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit), drop_error, NULL);
-        define_callees(arena, jit, &objects->imports);
+        define_callees(arena, jit, objects);
         EACH(object, objects->pieces) {
             LLVMMemoryBufferRef copy = LLVMCreateMemoryBufferWithMemoryRangeCopy(object->start, object->size, "weft");
             check_llvm(arena, LLVMOrcLLJITAddObjectFile(jit, LLVMOrcLLJITGetMainJITDylib(jit), copy));
@@ -70,7 +70,7 @@ static void link_objects(Arena *arena, const Pieces *objects, Code *code)
 Code jit_load(Arena *arena, const Pieces *objects)
 {
     Target host = target_parse(arena, NULL);
-    isa_for(arena, &host);
+    isa_prepare(isa_for(arena, &host));
     LLVMOrcLLJITRef jit = NULL;
     check_llvm(arena, LLVMOrcCreateLLJIT(&jit, NULL));
     Code code = {.handle = jit};

@@ -5,21 +5,29 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { ISA_COUNT = 3 };
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Machine *idle;
 
 const Isa *isa_for(Arena *arena, const Target *target)
 {
-    static bool ready[2];
     if (target->arch != ARCH_X86_64 && target->arch != ARCH_AARCH64)
         fail(arena, NOWHERE, WF_ERROR_TARGET, "this target has no machine code");
-    const Isa *isa = target->arch == ARCH_X86_64 ? &x86_isa : &arm_isa;
+    return target->arch == ARCH_X86_64 ? &x86_isa : &arm_isa;
+}
+
+void isa_prepare(const Isa *isa)
+{
+    static const Isa *ready[ISA_COUNT];
     pthread_mutex_lock(&lock);
-    if (!ready[isa == &arm_isa])
+    const Isa **place = ready;
+    while (*place && *place != isa)
+        place++;
+    if (!*place)
         isa->initialize();
-    ready[isa == &arm_isa] = true;
+    *place = isa;
     pthread_mutex_unlock(&lock);
-    return isa;
 }
 
 void check_llvm(Arena *arena, LLVMErrorRef error)
@@ -50,21 +58,21 @@ static LLVMTargetMachineRef create(const Isa *isa, const Target *target, bool op
     return machine;
 }
 
-static bool serves(const Machine *machine, const Target *target, bool optimizes)
+static bool serves(const Machine *machine, const Isa *isa, const Target *target, bool optimizes)
 {
-    return machine->optimizes == optimizes && machine->target.arch == target->arch &&
+    return machine->optimizes == optimizes && machine->isa == isa && machine->target.sm == target->sm &&
            machine->target.is_host == target->is_host && machine->target.features == target->features;
 }
 
-Machine *machine_take(Arena *arena, const Target *target, bool optimizes)
+Machine *machine_take(Arena *arena, const Isa *isa, const Target *target, bool optimizes)
 {
-    const Isa *isa = isa_for(arena, target);
+    isa_prepare(isa);
     Target hardware = *target;
     hardware.features &= ~(unsigned)(FEATURE_STRICT_FLOAT | FEATURE_VERIFY);
 
     pthread_mutex_lock(&lock);
     Machine **link = &idle;
-    while (*link && !serves(*link, &hardware, optimizes))
+    while (*link && !serves(*link, isa, &hardware, optimizes))
         link = &(*link)->next;
     Machine *machine = *link;
     if (machine)
@@ -82,7 +90,14 @@ Machine *machine_take(Arena *arena, const Target *target, bool optimizes)
         fail(arena, NOWHERE, WF_ERROR_TARGET, "this LLVM cannot make code for %s", isa->triple);
     }
     machine->cpu = LLVMGetTargetMachineCPU(machine->ref);
+    machine->features = LLVMGetTargetMachineFeatureString(machine->ref);
     return machine;
+}
+
+void machine_claim(Emitter *e, const Machine *machine, LLVMValueRef function)
+{
+    ll_describe(e, function, "target-cpu", machine->cpu);
+    ll_describe(e, function, "target-features", machine->features);
 }
 
 void machine_return(Machine *machine)

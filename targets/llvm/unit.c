@@ -2,6 +2,7 @@
 #include "targets/llvm/compile.h"
 
 #include <llvm-c/Analysis.h>
+#include <llvm-c/BitWriter.h>
 #include <llvm-c/ErrorHandling.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <pthread.h>
@@ -52,14 +53,13 @@ static void build(Job *job, const Unit *unit)
     e->cpu = job->machine->cpu;
     e->context = LLVMContextCreate();
     LLVMContextSetDiagnosticHandler(e->context, note_diagnostic, job);
-    e->module = LLVMModuleCreateWithNameInContext(unit->parts->function->name, e->context);
+    e->module = LLVMModuleCreateWithNameInContext(unit->name, e->context);
     e->builder = LLVMCreateBuilderInContext(e->context);
     LLVMSetTarget(e->module, e->isa->triple);
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(job->machine->ref);
     LLVMSetModuleDataLayout(e->module, layout);
     LLVMDisposeTargetData(layout);
-    for (const Part *part = unit->parts; part < unit->parts + unit->count; part++)
-        emit_function(e, part->function, part->streams, !part->optimizes);
+    unit->build(e, unit);
     if (target_has(e->target, FEATURE_VERIFY) && LLVMVerifyModule(e->module, LLVMReturnStatusAction, &job->message))
         fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM refuses the code: %s", job->message);
 }
@@ -67,9 +67,8 @@ static void build(Job *job, const Unit *unit)
 static void optimize(Job *job)
 {
     Emitter *e = &job->emitter;
-
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    const char *passes = e->promotable ? promoting_passes : usual_passes;
+    const char *passes = e->isa->passes ? e->isa->passes : e->promotable ? promoting_passes : usual_passes;
     LLVMErrorRef error = LLVMRunPasses(e->module, passes, job->machine->ref, options);
     LLVMDisposePassBuilderOptions(options);
     check_llvm(e->arena, error);
@@ -78,6 +77,15 @@ static void optimize(Job *job)
 static Bytes keep(Arena *arena, const char *start, size_t size)
 {
     return (Bytes){memcpy(arena_alloc(arena, size + 1, 1), start, size), size};
+}
+
+static Bytes write_bitcode(Job *job)
+{
+    job->buffer = LLVMWriteBitcodeToMemoryBuffer(job->emitter.module);
+    Bytes bitcode = keep(job->emitter.arena, LLVMGetBufferStart(job->buffer), LLVMGetBufferSize(job->buffer));
+    LLVMDisposeMemoryBuffer(job->buffer);
+    job->buffer = NULL;
+    return bitcode;
 }
 
 static Bytes write_out(Job *job, Output output)
@@ -109,26 +117,58 @@ static void clean_up(Job *job)
     machine_return(job->machine);
 }
 
-static void attempt(Job *job, Unit *unit, Output output)
+static void attempt(Job *job, Unit *unit)
 {
     Trap trap;
     TRY(&unit->arena, &trap) {
-        job->machine = machine_take(&unit->arena, job->emitter.target, unit->parts->optimizes);
+        job->machine = machine_take(&unit->arena, unit->isa, unit->target, unit->optimizes);
         build(job, unit);
-        if (unit->parts->optimizes)
+        if (unit->optimizes)
             optimize(job);
-        unit->result = write_out(job, output);
+        if (unit->keeps_bitcode)
+            unit->bitcode = write_bitcode(job);
+        unit->result = write_out(job, unit->output);
         trap_leave(&unit->arena);
     }
 }
 
-void compile_unit(Unit *unit, const Target *target, const Imports *imports, Output output)
+void compile_unit(Unit *unit)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, catch_fatal_errors);
-    Job job = {.emitter = {.arena = &unit->arena, .target = target, .imports = imports}};
+    Job job = {.emitter = {.arena = &unit->arena, .target = unit->target}};
     running = &job;
-    attempt(&job, unit, output);
+    attempt(&job, unit);
     running = NULL;
     clean_up(&job);
+}
+
+void unit_hand_over(Arena *arena, Unit *unit)
+{
+    Bytes result = unit->result;
+    unit->result = (Bytes){0};
+    Trap trap;
+    TRY(arena, &trap) {
+        if (unit->arena.status != WF_OK)
+            fail(arena, NOWHERE, unit->arena.status, "%s", unit->arena.message);
+        if (unit->keeps_bitcode)
+            unit->bitcode = keep(arena, unit->bitcode.start, unit->bitcode.size);
+        unit->result = keep(arena, result.start, result.size);
+        trap_leave(arena);
+    }
+    arena_free(&unit->arena);
+}
+
+Bytes unit_result(Arena *arena, const Unit *unit)
+{
+    if (!unit->result.start)
+        fail(arena, NOWHERE, WF_ERROR_INTERNAL, "%s did not compile", unit->name);
+    return unit->result;
+}
+
+Bytes compile_unit_into(Arena *arena, Unit *unit)
+{
+    compile_unit(unit);
+    unit_hand_over(arena, unit);
+    return unit_result(arena, unit);
 }

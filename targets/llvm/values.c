@@ -99,6 +99,30 @@ LLVMValueRef ll_declare(Emitter *e, const char *name, Type result, const Value *
     return function;
 }
 
+LLVMValueRef ll_global(Emitter *e, const char *name)
+{
+    LLVMValueRef function = LLVMGetNamedFunction(e->module, name), data = LLVMGetNamedGlobal(e->module, name);
+    return function ? function : data ? data : LLVMAddGlobal(e->module, ll_type(e, TYPE_UINT(8)), name);
+}
+
+LLVMValueRef ll_text(Emitter *e, const char *name, const char *text)
+{
+    LLVMValueRef bytes = LLVMConstStringInContext2(e->context, text, strlen(text), false);
+    LLVMValueRef global = LLVMAddGlobal(e->module, LLVMTypeOf(bytes), name ? name : "text.");
+    LLVMSetInitializer(global, bytes);
+    LLVMSetGlobalConstant(global, true);
+    LLVMSetLinkage(global, name ? LLVMExternalLinkage : LLVMPrivateLinkage);
+    LLVMSetAlignment(global, 1);
+    return global;
+}
+
+void ll_describe(Emitter *e, LLVMValueRef function, const char *attribute, const char *value)
+{
+    LLVMAddAttributeAtIndex(
+        function, (unsigned)LLVMAttributeFunctionIndex,
+        LLVMCreateStringAttribute(e->context, attribute, (unsigned)strlen(attribute), value, (unsigned)strlen(value)));
+}
+
 LLVMAttributeRef ll_attribute(Emitter *e, const char *name, uint64_t value)
 {
     unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
