@@ -60,10 +60,10 @@ typedef struct Datum {
 /* An exported C function. With no callee it returns &datum, and else it is
  *
  *     int32_t symbol(a, b, ...) { return callee(&datum, (wf_rt_slot[]){a, b, ...}); } */
-typedef struct Wrapper {
+typedef struct Thunk {
     const char *symbol, *callee, *datum;
     VEC(Type) parameters; /* pointers and scalars; an f16 comes as its bits */
-} Wrapper;
+} Thunk;
 
 /* One relocatable, position-independent object, the same on every run. Only what is exported is not local to it. It
  * leaves to the linker the symbols that it does not define, among them each CFunction by its name. */
@@ -72,7 +72,7 @@ typedef struct Object {
     Target target;
     VEC(Entry) entries;
     VEC(Datum) data;
-    VEC(Wrapper) wrappers;
+    VEC(Thunk) wrappers;
     Map stages; /* the wf_rt_extern of each EXTERN_STAGE -> the symbol of a Datum that stands for it */
 } Object;
 

@@ -1,12 +1,9 @@
-/* Compiling Funcs into a pipeline, and running it. */
+/* Compiling Funcs into a pipeline in this process. <weft/call.h> runs it. */
 #ifndef WEFT_PIPELINE_H
 #define WEFT_PIPELINE_H
 
-#include <weft/buffer.h>
+#include <weft/call.h>
 #include <weft/func.h>
-
-/* Compiled code. It outlives its context, and any number of threads may run it at once. */
-typedef struct wf_pipeline wf_pipeline;
 
 /* Compiles the output Funcs for a target: "host" or "interp", each with optional "-FEATURE" parts.
  * Returns null if the context holds an error or the pipeline is refused; see wf_last_error(). */
@@ -17,55 +14,13 @@ typedef struct wf_pipeline wf_pipeline;
 /* With no outputs, compiles those that the context's `output` statements named. */
 WF_API wf_pipeline *wf_compile_array(wf_context *context, const char *target, wf_func *const *outputs, int count);
 
+/* Null is allowed, and so is a pipeline that was compiled ahead of time, which stays as it is. */
 WF_API void wf_pipeline_free(wf_pipeline *pipeline);
 
-/* One argument of a run. A number is converted to its Param's type, and refused if it does not fit. */
-typedef struct wf_argument {
-    enum { WF_ARGUMENT_DEFAULT, WF_ARGUMENT_BUFFER, WF_ARGUMENT_INT, WF_ARGUMENT_UINT, WF_ARGUMENT_FLOAT } kind;
-    union {
-        wf_buffer *buffer;
-        int64_t i;
-        uint64_t u;
-        double f;
-    } as;
-} wf_argument;
-
-WF_API wf_argument wf_argument_default(void);
-WF_API wf_argument wf_argument_buffer(const wf_buffer *buffer);
-WF_API wf_argument wf_argument_int(int64_t value);
-WF_API wf_argument wf_argument_uint(uint64_t value);
-WF_API wf_argument wf_argument_float(double value);
-
-/* The three functions below with up to 32 arguments in a row: buffers, C numbers and wf_arguments. */
+/* The three functions of <weft/call.h> with up to 32 arguments in a row: buffers, C numbers and wf_arguments. */
 #define wf_run(pipeline, ...) wf_run_array(pipeline, WF_ARGUMENTS_(__VA_ARGS__))
 #define wf_prepare(pipeline, ...) wf_prepare_array(pipeline, WF_ARGUMENTS_(__VA_ARGS__))
 #define wf_query_bounds(pipeline, regions, ...) wf_query_bounds_array(pipeline, regions, WF_ARGUMENTS_(__VA_ARGS__))
-
-/* The arguments are the context's inputs and Params in the order of their declaration, then a buffer for each output
- * and for each element of a tuple. The outputs' own bounds say what is computed. */
-WF_API wf_status wf_run_array(wf_pipeline *pipeline, const wf_argument *arguments, int count);
-
-/* Checks the arguments and compiles whatever a run with them needs, without running. wf_compile prepares for dense
- * rows of ordinary size; other layouts and sizes get code of their own at their first run, or here. */
-WF_API wf_status wf_prepare_array(wf_pipeline *pipeline, const wf_argument *arguments, int count);
-
-/* The bounds query: fills regions[i] with what a run would need of buffer argument i, which is empty if it is not
- * touched. It reads only the buffers' shapes, and an input may be null unless the pipeline asks for its size, as a
- * boundary condition does. */
-WF_API wf_status wf_query_bounds_array(wf_pipeline *pipeline, wf_region *regions, const wf_argument *arguments,
-                                       int count);
-
-typedef struct wf_parameter {
-    const char *name;
-    enum { WF_PARAMETER_INPUT, WF_PARAMETER_SCALAR, WF_PARAMETER_OUTPUT } kind;
-    wf_type type;
-    int rank;
-    bool has_default;
-} wf_parameter;
-
-/* What the pipeline takes, in order. The description lasts as long as the pipeline; it is null past the end. */
-WF_API int wf_pipeline_parameter_count(const wf_pipeline *pipeline);
-WF_API const wf_parameter *wf_pipeline_parameter(const wf_pipeline *pipeline, int index);
 
 typedef enum wf_listing {
     WF_LISTING_LOOPS, /* the loop nest that the schedule describes */

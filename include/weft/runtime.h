@@ -6,6 +6,7 @@
 
 #include <weft/base.h>
 #include <weft/buffer.h>
+#include <weft/call.h>
 #include <weft/extern.h>
 
 /* The library's version, such as "1.2.0". */

@@ -30,7 +30,7 @@ static const char *list(Job *job)
     return (*job->listing == WF_LISTING_LLVM ? llvm_backend.source : llvm_backend.assembly)(&job->ir, &module, target);
 }
 
-static void *work(void *state)
+static void *do_job(void *state)
 {
     Job *job = state;
     Arena *arena = &job->ir.arena;
@@ -48,27 +48,33 @@ static void *work(void *state)
     return NULL;
 }
 
-static wf_status report(Arena *arena)
+wf_status report_failure(Arena *arena)
 {
     wf_status status = arena->status;
     arena->status = WF_OK;
     return status == WF_OK ? WF_OK : wf_rt_set_error(status, "%s", arena->message);
 }
 
-static wf_status run_job(Job *job)
+wf_status on_compiler_stack(void *(*work)(void *state), void *state)
 {
     pthread_attr_t attributes;
     pthread_t thread;
     int error = pthread_attr_init(&attributes);
     if (!error) {
         pthread_attr_setstacksize(&attributes, COMPILER_STACK);
-        error = pthread_create(&thread, &attributes, work, job);
+        error = pthread_create(&thread, &attributes, work, state);
         pthread_attr_destroy(&attributes);
     }
     if (error)
         return wf_rt_set_error(WF_ERROR_MEMORY, "cannot start a thread to compile on: %s", strerror(error));
     pthread_join(thread, NULL);
-    return report(&job->ir.arena);
+    return WF_OK;
+}
+
+static wf_status run_job(Job *job)
+{
+    wf_status status = on_compiler_stack(do_job, job);
+    return status == WF_OK ? report_failure(&job->ir.arena) : status;
 }
 
 static bool same_variant(const Variant *a, const Variant *b)
@@ -108,7 +114,7 @@ static const Compiled *add_variant(wf_pipeline *pipeline, const Variant *variant
         return compiled;
     }
     llvm_backend.unload(job.code);
-    report(arena);
+    report_failure(arena);
     return NULL;
 }
 
@@ -124,38 +130,16 @@ const Compiled *pipeline_variant(wf_pipeline *pipeline, const Variant *variant)
     return compiled;
 }
 
-static void add_parameter(wf_pipeline *pipeline, const wf_func *func, int element, const wf_param *param)
-{
-    wf_parameter *parameter = &pipeline->parameters[pipeline->count];
-    pipeline->sources[pipeline->count++] = (Source){func, param, pipeline->slot_count};
-    if (param)
-        *parameter = (wf_parameter){param->name, WF_PARAMETER_SCALAR, type_to_public(param->node->type), 0,
-                                    param->fallback != NULL};
-    else
-        *parameter = (wf_parameter){func->name, func->kind == FUNC_INPUT ? WF_PARAMETER_INPUT : WF_PARAMETER_OUTPUT,
-                                    type_to_public(func->types.at[element]), func->vars.count, false};
-    pipeline->slot_count += 1 + parameter->rank * SLOTS_PER_DIMENSION;
-}
-
 /* Also gives the variant for dense rows of ordinary size. */
 static void describe(wf_pipeline *pipeline, const char *target, Variant *usual)
 {
     Arena *arena = &pipeline->arena;
-    const Program *program = pipeline->program;
     pipeline->target = target_parse(arena, target);
-    int count = program->parameters.count;
-    EACH(output, program->outputs)
-        count += (*output)->types.count;
-    pipeline->parameters = NEW_ARRAY(arena, wf_parameter, count);
-    pipeline->sources = NEW_ARRAY(arena, Source, count);
-    EACH(parameter, program->parameters)
-        add_parameter(pipeline, parameter->input, 0, parameter->param);
-    EACH(output, program->outputs)
-        for (int element = 0; element < (*output)->types.count; element++)
-            add_parameter(pipeline, *output, element, NULL);
-    *usual = (Variant){.mode = MODE_FAST, .known.at = NEW_ARRAY(arena, KnownSlot, pipeline->slot_count)};
-    for (int i = 0; i < count; i++)
-        note_layout(usual, &pipeline->sources[i], NULL);
+    describe_arguments(pipeline);
+    make_runnable(pipeline);
+    *usual = (Variant){.mode = MODE_FAST, .known.at = NEW_ARRAY(arena, KnownSlot, pipeline->runtime.slot_count)};
+    for (int i = 0; i < pipeline->runtime.count; i++)
+        note_layout(usual, pipeline, i, NULL);
 }
 
 static wf_status try_describe(wf_pipeline *pipeline, const char *target, Variant *usual)
@@ -165,11 +149,10 @@ static wf_status try_describe(wf_pipeline *pipeline, const char *target, Variant
         describe(pipeline, target, usual);
         trap_leave(&pipeline->arena);
     }
-    return report(&pipeline->arena);
+    return report_failure(&pipeline->arena);
 }
 
-static wf_pipeline *pipeline_new(wf_context *context, const char *target, wf_func *const *outputs, int count,
-                                 Variant *usual)
+wf_pipeline *pipeline_new(wf_context *context, const char *target, wf_func *const *outputs, int count, Variant *usual)
 {
     Program *program = program_new(context, outputs, count);
     wf_pipeline *pipeline = program ? calloc(1, sizeof *pipeline) : NULL;
@@ -220,7 +203,7 @@ char *wf_show_array(wf_context *context, const char *target, wf_listing listing,
 
 void wf_pipeline_free(wf_pipeline *pipeline)
 {
-    if (!pipeline)
+    if (!pipeline || pipeline->runtime.builds)
         return;
     for (const Compiled *compiled = pipeline->compiled; compiled; compiled = compiled->next)
         llvm_backend.unload(compiled->code);
@@ -229,16 +212,6 @@ void wf_pipeline_free(wf_pipeline *pipeline)
     program_free(pipeline->program);
     arena_free(&pipeline->arena);
     free(pipeline);
-}
-
-int wf_pipeline_parameter_count(const wf_pipeline *pipeline)
-{
-    return pipeline ? pipeline->count : 0;
-}
-
-const wf_parameter *wf_pipeline_parameter(const wf_pipeline *pipeline, int index)
-{
-    return index >= 0 && index < wf_pipeline_parameter_count(pipeline) ? &pipeline->parameters[index] : NULL;
 }
 
 static void warm_up(Arena *arena)
@@ -255,5 +228,5 @@ wf_status wf_warm_up(void)
     Arena arena = {0};
     warm_up(&arena);
     arena_free(&arena);
-    return report(&arena);
+    return report_failure(&arena);
 }

@@ -3,6 +3,7 @@
 #define WEFT_DRIVER_PIPELINE_H
 
 #include "lowering/lowering.h"
+#include "runtime/call.h"
 #include "targets/backend.h"
 
 #include <pthread.h>
@@ -15,20 +16,12 @@ typedef struct Compiled {
     Code code;
 } Compiled;
 
-/* Where one argument comes from, and where its slots start. */
-typedef struct Source {
-    const wf_func *func;
-    const wf_param *param;
-    int first_slot;
-} Source;
-
 struct wf_pipeline {
+    wf_rt_pipeline runtime;
     Arena arena; /* guarded by the lock */
     Program *program;
     Target target;
-    int count, slot_count;
-    wf_parameter *parameters;
-    Source *sources;
+    Funcs funcs; /* of each argument; null for a Param */
     pthread_mutex_t lock;
     Compiled *_Atomic compiled;
 };
@@ -36,16 +29,23 @@ struct wf_pipeline {
 /* Compiles the variant if it is new. On a failure it sets wf_last_error() and returns null. */
 const Compiled *pipeline_variant(wf_pipeline *pipeline, const Variant *variant);
 
-/* Adds what is worth compiling in about a buffer's layout; with no buffer, what wf_compile expects. There must be room
- * for a known slot for each of the buffer's. */
-void note_layout(Variant *variant, const Source *source, const wf_buffer *buffer);
+/* A pipeline with no code yet, or null with wf_last_error(). `usual` is the variant for dense rows of ordinary size. */
+wf_pipeline *pipeline_new(wf_context *context, const char *target, wf_func *const *outputs, int count, Variant *usual);
 
-/* Checks the arguments, and gives each a slot with its buffer or its bits. A query may leave inputs out. */
-wf_status read_arguments(const wf_pipeline *pipeline, const wf_argument *arguments, int count, bool is_query,
-                         wf_rt_slot *values);
+/* Calls the work on a thread with room for the compiler's recursion, and waits for it. */
+wf_status on_compiler_stack(void *(*work)(void *state), void *state);
 
-/* Adds the inputs that share memory with outputs, and refuses outputs that share it with one another. There must be
- * room for an overlap for each argument. */
-wf_status note_overlaps(const wf_pipeline *pipeline, const wf_rt_slot *values, Variant *variant);
+/* Moves the arena's failure, if it has one, to wf_last_error(). */
+wf_status report_failure(Arena *arena);
+
+/* Fills in `runtime` and `funcs` from the program and the target. */
+void describe_arguments(wf_pipeline *pipeline);
+
+/* Lets runs compile the variants that they need. */
+void make_runnable(wf_pipeline *pipeline);
+
+/* Adds what is worth compiling in about an argument's layout; with no buffer, what wf_compile expects. There must be
+ * room for a known slot for each of the buffer's. */
+void note_layout(Variant *variant, const wf_pipeline *pipeline, int argument, const wf_buffer *buffer);
 
 #endif

@@ -18,8 +18,28 @@ static unsigned own_shelf(void)
     return number;
 }
 
+enum { UNTOUCHED, BEING_SET_UP, READY };
+
+/* A run that allocates nothing is spared this, which would be much of a small call's cost. */
+static void set_up_shelves(wf_rt_run *run)
+{
+    int state = UNTOUCHED;
+    if (atomic_compare_exchange_strong(&run->shelves_state, &state, BEING_SET_UP)) {
+        for (wf_rt_shelf *shelf = run->shelves; shelf < run->shelves + WF_RT_SHELVES; shelf++) {
+            atomic_init(&shelf->locked, false);
+            shelf->spare_count = 0;
+            shelf->held = shelf->spare = NULL;
+        }
+        atomic_store_explicit(&run->shelves_state, READY, memory_order_release);
+    }
+    for (unsigned tries = 0; atomic_load(&run->shelves_state) != READY;)
+        wf_rt_back_off(&tries);
+}
+
 static wf_rt_shelf *lock_shelf(wf_rt_run *run, unsigned number)
 {
+    if (atomic_load(&run->shelves_state) != READY)
+        set_up_shelves(run);
     wf_rt_shelf *shelf = &run->shelves[number % WF_RT_SHELVES];
     for (unsigned tries = 0; atomic_exchange_explicit(&shelf->locked, true, memory_order_acquire);)
         wf_rt_back_off(&tries);
@@ -118,6 +138,8 @@ int32_t wf_rt_release(wf_rt_run *run, void *memory)
 
 void wf_rt_release_all(wf_rt_run *run)
 {
+    if (atomic_load(&run->shelves_state) == UNTOUCHED)
+        return;
     for (wf_rt_shelf *shelf = run->shelves; shelf < run->shelves + WF_RT_SHELVES; shelf++) {
         if (shelf->held || shelf->spare) {
             wf_rt_pool_give(shelf->held);

@@ -8,11 +8,7 @@ void wf_rt_run_begin(wf_rt_run *run, const void *owner)
     run->owner = owner;
     atomic_init(&run->status, WF_OK);
     run->progress = (wf_rt_event){0};
-    for (wf_rt_shelf *shelf = run->shelves; shelf < run->shelves + WF_RT_SHELVES; shelf++) {
-        atomic_init(&shelf->locked, false);
-        shelf->spare_count = 0;
-        shelf->held = shelf->spare = NULL;
-    }
+    atomic_init(&run->shelves_state, 0);
 }
 
 wf_status wf_rt_run_end(wf_rt_run *run, int32_t status)

@@ -20,6 +20,7 @@ struct wf_rt_run {
     const void *owner;
     _Atomic int32_t status;
     wf_rt_event progress; /* of any semaphore */
+    _Atomic int shelves_state; /* 0 until the first allocation has the shelves set up */
     char message[WF_RT_MESSAGE_SIZE];
     wf_rt_shelf shelves[WF_RT_SHELVES];
 };

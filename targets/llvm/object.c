@@ -88,7 +88,7 @@ static void define_datum(Emitter *e, const Datum *datum)
     LLVMSetInitializer(ll_global(e, datum->symbol), LLVMConstArray2(word, words, count));
 }
 
-static Value forward(Emitter *e, const Wrapper *wrapper, Value datum, const Value *parameters)
+static Value forward(Emitter *e, const Thunk *wrapper, Value datum, const Value *parameters)
 {
     Value slots = ll_scratch(e, &e->frame.slots, (int64_t)wrapper->parameters.count * WORD);
     for (int i = 0; i < wrapper->parameters.count; i++) {
@@ -100,7 +100,7 @@ static Value forward(Emitter *e, const Wrapper *wrapper, Value datum, const Valu
     return ll_call_function(e, callee, TYPE_INT(32), VALUES(datum, slots));
 }
 
-static void add_wrapper(Emitter *e, const Wrapper *wrapper)
+static void add_wrapper(Emitter *e, const Thunk *wrapper)
 {
     int count = wrapper->parameters.count;
     Value *parameters = NEW_ARRAY(e->arena, Value, count);

@@ -1,0 +1,90 @@
+/* One call of a pipeline: checking its arguments, filling its slots and choosing a variant. Constant data describes the
+ * pipeline, so code that was compiled ahead of time and code from this process share all of it. */
+#ifndef WEFT_RUNTIME_CALL_H
+#define WEFT_RUNTIME_CALL_H
+
+#include "runtime/call_abi.h"
+
+#include <weft/call.h>
+
+/* Objects hold the structs below, so this changes whenever they or runtime/abi.h do. */
+enum { WF_RT_ABI_VERSION = 1 };
+
+typedef struct wf_rt_parameter {
+    wf_parameter about;
+    int64_t fallback; /* the default's bits */
+    int first_slot;
+    bool is_measured;     /* the pipeline asks for this input's size */
+    bool continues_tuple; /* it is a further element of the output before it */
+} wf_rt_parameter;
+
+/* What a processor may have beyond its architecture's baseline. */
+enum { WF_RT_SSE41 = 1, WF_RT_AVX2 = 2, WF_RT_AVX512 = 4, WF_RT_DOT_PRODUCT = 8 };
+
+/* A variant that was compiled ahead of time, and the calls that it serves. */
+typedef struct wf_rt_variant {
+    wf_rt_function *entry;
+    Mode mode;
+    int known_count;
+    const KnownSlot *known;
+    int overlap_count; /* 0 or 1 */
+    Overlap overlap;
+} wf_rt_variant;
+
+/* The variants for one kind of processor. The first that serves a call is taken. */
+typedef struct wf_rt_build {
+    const char *target;
+    unsigned cpu_features;
+    int count;
+    const wf_rt_variant *variants;
+} wf_rt_build;
+
+typedef struct wf_rt_request wf_rt_request;
+
+/* What every wf_pipeline starts with. */
+typedef struct wf_rt_pipeline {
+    int abi_version;
+    int count, first_output, slot_count;
+    const wf_rt_parameter *parameters;
+    bool uses_device; /* a buffer's first slot then holds the wf_buffer, and not its elements */
+
+    /* It has one of these three. The builds are in order of preference. The functions set wf_last_error(). */
+    int build_count;
+    const wf_rt_build *builds;
+    wf_rt_function *(*compile)(const wf_rt_request *request, Mode mode);
+    wf_status (*interpret)(const wf_rt_request *request);
+} wf_rt_pipeline;
+
+struct wf_rt_request {
+    const wf_rt_pipeline *pipeline;
+    const wf_rt_slot *values; /* for each argument, its wf_buffer or its bits */
+    wf_rt_slot *slots;        /* as the entry takes them */
+    Overlap *overlaps;
+    int overlap_count;
+};
+
+/* What a generated NAME and NAME_bounds call. The values of the second start with the regions. */
+WF_API wf_status wf_rt_run_values(const wf_rt_pipeline *pipeline, const wf_rt_slot *values);
+WF_API wf_status wf_rt_query_values(const wf_rt_pipeline *pipeline, const wf_rt_slot *values);
+
+/* call_arguments.c */
+
+/* Gives each argument its value, and refuses numbers that do not fit. */
+wf_status wf_rt_read_arguments(const wf_rt_pipeline *pipeline, const wf_argument *arguments, int count,
+                               wf_rt_slot *values);
+
+/* Checks the buffers and fills the slots. A query may leave inputs out. */
+wf_status wf_rt_fill_slots(wf_rt_request *request, bool is_query);
+
+/* Lists the inputs that share memory with outputs, and refuses outputs that share it with one another. There must be
+ * room for an overlap for each argument. */
+wf_status wf_rt_find_overlaps(wf_rt_request *request);
+
+/* call_variants.c */
+
+WF_API unsigned wf_rt_cpu_features(void);
+
+/* The entry that serves the request in that mode. It is null with WF_OK only if there is no fast one. */
+wf_status wf_rt_choose(const wf_rt_request *request, Mode mode, wf_rt_function **entry);
+
+#endif

@@ -1,0 +1,71 @@
+/* Chooses the code for a call: by the processor, and then by the buffers' layout. */
+#include "runtime/call.h"
+#include "runtime/error.h"
+
+#include <stdatomic.h>
+
+#ifdef __aarch64__
+#include <sys/auxv.h>
+#endif
+
+static unsigned detect_features(void)
+{
+#if defined(__x86_64__)
+    __builtin_cpu_init(); /* a constructor may be the caller */
+    bool sse41 = __builtin_cpu_supports("sse4.1");
+    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+    bool avx512 = avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                  __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    return (sse41 ? WF_RT_SSE41 : 0U) | (avx2 ? WF_RT_AVX2 : 0U) | (avx512 ? WF_RT_AVX512 : 0U);
+#elif defined(__aarch64__)
+    return getauxval(AT_HWCAP) & HWCAP_ASIMDDP ? WF_RT_DOT_PRODUCT : 0U;
+#else
+    return 0;
+#endif
+}
+
+unsigned wf_rt_cpu_features(void)
+{
+    static const unsigned DETECTED = 1U << 31;
+    static atomic_uint cached;
+    unsigned features = atomic_load_explicit(&cached, memory_order_relaxed);
+    if (!features)
+        atomic_store_explicit(&cached, features = detect_features() | DETECTED, memory_order_relaxed);
+    return features & ~DETECTED;
+}
+
+static bool serves(const wf_rt_variant *variant, const wf_rt_request *request)
+{
+    for (int i = 0; i < variant->known_count; i++)
+        if (request->slots[variant->known[i].slot].i != variant->known[i].value)
+            return false;
+    const Overlap *wanted = request->overlaps, *allowed = &variant->overlap;
+    return request->overlap_count == variant->overlap_count &&
+           (!variant->overlap_count ||
+            (wanted->input == allowed->input && wanted->output == allowed->output && wanted->identical));
+}
+
+wf_status wf_rt_choose(const wf_rt_request *request, Mode mode, wf_rt_function **entry)
+{
+    const wf_rt_pipeline *pipeline = request->pipeline;
+    *entry = pipeline->compile ? pipeline->compile(request, mode) : NULL;
+    if (pipeline->compile)
+        return *entry ? WF_OK : wf_last_status();
+
+    const wf_rt_build *build = pipeline->builds;
+    for (; build->cpu_features & ~wf_rt_cpu_features(); build++)
+        if (build == &pipeline->builds[pipeline->build_count - 1])
+            return wf_rt_set_error(WF_ERROR_TARGET, "this processor cannot run code for the target %s", build->target);
+    for (int i = 0; i < build->count && !*entry; i++)
+        if (build->variants[i].mode == mode && serves(&build->variants[i], request))
+            *entry = build->variants[i].entry;
+    if (*entry || mode == MODE_FAST)
+        return WF_OK;
+    /* Every build has a variant for any layout, so an overlap is the cause. */
+    const Overlap *overlap = &request->overlaps[request->overlap_count - 1];
+    return wf_rt_set_error(WF_ERROR_ARGUMENT,
+                           "output %s overlaps input %s in a way that the pipeline was not compiled for; use another "
+                           "buffer",
+                           pipeline->parameters[overlap->output].about.name,
+                           pipeline->parameters[overlap->input].about.name);
+}
