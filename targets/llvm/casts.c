@@ -86,7 +86,7 @@ static Value f64_to_odd_f32(Emitter *e, Value a)
 
 static Value integer_to_integer(Emitter *e, Value a, Range range, Type to)
 {
-    if (to.bits < a.type.bits && a.type.lanes > 1 && range_fits(range, to)) {
+    if (to.bits < a.type.bits && a.type.lanes > 1 && e->isa->narrow && range_fits(range, to)) {
         Value packed = e->isa->narrow(e, a, range, to);
         if (packed.ref)
             return packed;
@@ -163,7 +163,7 @@ Value ll_saturate(Emitter *e, Value a, Range range, Type to)
         return saturate_float(e, a, to);
     if (range_fits(range, to))
         return ll_cast_within(e, a, range, to);
-    Value packed = to.bits < a.type.bits && to.lanes > 1 ? e->isa->narrow(e, a, range, to) : NO_VALUE;
+    Value packed = to.bits < a.type.bits && to.lanes > 1 && e->isa->narrow ? e->isa->narrow(e, a, range, to) : NO_VALUE;
     if (packed.ref)
         return packed;
     if (is_signed(a.type) && range.min < 0 && (!is_signed(to) || to.bits < a.type.bits))

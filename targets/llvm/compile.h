@@ -45,12 +45,11 @@ struct Unit {
     Output output;
     bool optimizes;
     void (*build)(Emitter *e, const Unit *unit);
-    bool keeps_bitcode;
-    Arena arena; /* has the results or the failure */
-    Bytes result, bitcode;
+    Arena arena; /* has the result or the failure */
+    Bytes result;
 };
 
-/* Any thread may compile a unit. Handing over frees its arena, after moving the results or the failure to the other
+/* Any thread may compile a unit. Handing over frees its arena, after moving the result or the failure to the other
  * one; it is asking for the result that unwinds. */
 void compile_unit(Unit *unit);
 void unit_hand_over(Arena *arena, Unit *unit);

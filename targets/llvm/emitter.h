@@ -50,12 +50,13 @@ typedef struct Isa {
     bool (*needs_network)(const Target *target, Type type, int ways);
     bool (*converts_f16)(const Target *target);
     bool (*masks_accesses)(const Target *target, Type type);
+    bool is_gpu;              /* vectors are only rows of registers, and nothing may be called */
     bool has_rich_addresses;  /* an address may add two registers and a constant */
     int stream_alignment;     /* in bytes */
     const char *stream_fence; /* an intrinsic, if streamed stores need one */
 } Isa;
 
-extern const Isa x86_isa, arm_isa;
+extern const Isa x86_isa, arm_isa, ptx_isa;
 
 /* The symbols that a Module's code refers to. */
 typedef struct Naming {
@@ -82,6 +83,7 @@ typedef struct Frame {
     Map reads;                     /* node -> value, for the present statement only */
     Map clearings;                 /* stack allocation that may yet become registers -> the call that zeroes it */
     Map depths;                    /* symbol -> int, the loops around its LET */
+    Map unchanged;                 /* the Buffers that a kernel only reads */
     int depth;
     Scratch slots, lanes;
     int64_t slots_used;
@@ -267,8 +269,19 @@ typedef struct Window {
 /* A pointer to the window's elements, in place or else copied, which holds until the next access. */
 Value ll_window(Emitter *e, Type element, const Window *window);
 
+/* thread_memory.c */
+
+/* A GPU thread's store, or its load if there is no value. Dense lanes that may well start at a multiple of `aligned`
+ * bytes move that many at once if they do. */
+Value ll_thread_access(Emitter *e, Type type, Value stored, const Lanes *lanes, const Buffer *buffer, int aligned);
+
+/* ptx.c */
+
+void emit_barrier(Emitter *e);
+
 /* statements.c */
 
+void emit_statement(Emitter *e, const Node *node);
 void emit_function(Emitter *e, const Function *function, bool streams, bool cold);
 
 #endif

@@ -83,7 +83,7 @@ static Value reduce(Emitter *e, const Node *node)
 {
     const Node *terms = node->kids[0];
     Value partial = NO_VALUE;
-    if (node->value == OP_ADD && is_integer(node->type))
+    if (node->value == OP_ADD && is_integer(node->type) && e->isa->partial_sums)
         partial = e->isa->partial_sums(e, terms, terms->type.lanes / node->type.lanes);
     return ll_reduce(e, (Op)node->value, partial.ref ? partial : emit(e, terms), node->type.lanes);
 }

@@ -64,7 +64,7 @@ Value ll_load(Emitter *e, Type type, Value address, const Buffer *buffer)
 {
     LLVMValueRef load = LLVMBuildLoad2(e->builder, ll_type(e, type), address.ref, "");
     describe(e, load, type, buffer);
-    if (buffer && buffer->read_only)
+    if (buffer && (buffer->read_only || map_get(&e->frame.unchanged, buffer)))
         ll_annotate(e, load, "invariant.load", NULL, 0);
     return (Value){load, type};
 }
@@ -359,9 +359,34 @@ static Value load_lanes(Emitter *e, const Access *access)
     return ll_from_lanes(e, scalars, access->type.lanes);
 }
 
+/* Rows tend to start aligned, and vectors with them, so it is a constant in the index that says otherwise. */
+static int likely_alignment(Emitter *e, const Access *access)
+{
+    int64_t elements = access->type.lanes;
+    Nodes terms = {0};
+    for (int i = 0; i < access->term_count; i++)
+        add_term(&terms, e, access->terms[i], 0);
+    EACH(term, terms) {
+        const Node *last = (*term)->op == OP_ADD ? (*term)->kids[1] : *term;
+        elements |= is_const(last) ? last->value : 0;
+    }
+    return (int)(elements & -elements) * type_bytes(access->type);
+}
+
+static Value access_in_thread(Emitter *e, const Access *access, Value stored)
+{
+    Lanes lanes = emit_lanes(e, access);
+    if (!LLVMIsConstant(lanes.indices.ref ? lanes.indices.ref : lanes.step.ref))
+        ll_pin(e, base_pointer(e, access->pointer));
+    int aligned = !access->mask && small_step(access->varying) == 1 ? likely_alignment(e, access) : 0;
+    return ll_thread_access(e, access->type, stored, &lanes, access->buffer, aligned);
+}
+
 static Value load(Emitter *e, const Access *access)
 {
     Type type = access->type;
+    if (e->isa->is_gpu)
+        return access_in_thread(e, access, NO_VALUE);
     if (access->mask)
         return has_masked_instruction(e, access) ? access_masked(e, access, NO_VALUE) : load_lanes(e, access);
     if (!access->varying)
@@ -443,7 +468,9 @@ void emit_store(Emitter *e, const Node *node)
 {
     Access access = analyze(node, node->kids[2]->type, 3);
     Value value = ll_cast(e, emit(e, node->kids[2]), access.type);
-    if (has_masked_instruction(e, &access))
+    if (e->isa->is_gpu)
+        access_in_thread(e, &access, value);
+    else if (has_masked_instruction(e, &access))
         access_masked(e, &access, value);
     else if (!access.mask && abs(small_step(access.varying)) == 1)
         store_dense(e, &access, value, (StoreMode)node->value);

@@ -4,8 +4,6 @@
 
 enum { INDEX_PARAMETER = 2, MANY_ACCESSES = 16 };
 
-static void emit_statement(Emitter *e, const Node *node);
-
 static void forget_reads(Emitter *e)
 {
     e->frame.reads = (Map){0};
@@ -56,6 +54,8 @@ static bool survey_body(void *state, const Node *node)
 /* Strength reduction saves a few scalar instructions a round, and takes long for each address that it looks at. */
 static bool gains_from_strength_reduction(Emitter *e, const Node *loop)
 {
+    if (e->isa->is_gpu)
+        return true;
     Body body = {0};
     visit(e->arena, loop->kids[1], survey_body, &body);
     return !e->frame.cold && !body.has_loop && (body.accesses < MANY_ACCESSES || !e->isa->has_rich_addresses);
@@ -146,6 +146,19 @@ static bool atomic_operation(const Node *update, LLVMAtomicRMWBinOp *operation)
     return is_integer(update->type) || (*operation == LLVMAtomicRMWBinOpFAdd && update->type.bits > 16);
 }
 
+/* Only one device's threads update an element at a time, and it is quicker if it knows. */
+static LLVMValueRef confine(Emitter *e, LLVMValueRef atomic)
+{
+#if LLVM_VERSION_MAJOR >= 22
+    static const char scope[] = "device";
+    if (e->isa->is_gpu)
+        LLVMSetAtomicSyncScopeID(atomic, LLVMGetSyncScopeID(e->context, scope, sizeof scope - 1));
+#else
+    (void)e;
+#endif
+    return atomic;
+}
+
 static void emit_swap_loop(Emitter *e, Value address, const Node *old, const Node *update)
 {
     Type stored = stored_type(old->type), bits = TYPE_UINT(stored.bits);
@@ -159,7 +172,7 @@ static void emit_swap_loop(Emitter *e, Value address, const Node *old, const Nod
     Value wanted = ll_reinterpret(e, ll_cast(e, emit(e, update), stored), bits);
     end_scope(e, start);
     LLVMValueRef outcome =
-        LLVMBuildAtomicCmpXchg(e->builder, address.ref, seen.ref, wanted.ref, relaxed, relaxed, false);
+        confine(e, LLVMBuildAtomicCmpXchg(e->builder, address.ref, seen.ref, wanted.ref, relaxed, relaxed, false));
     Value found = {LLVMBuildExtractValue(e->builder, outcome, 0, ""), bits};
     Value swapped = {LLVMBuildExtractValue(e->builder, outcome, 1, ""), TYPE_BOOL};
     ll_repeat_while(e, seen, found, ll_unary(e, OP_NOT, swapped));
@@ -171,19 +184,24 @@ static void emit_atomic(Emitter *e, const Node *node)
     ll_pin(e, emit(e, node->kids[0]));
     Value address = emit_address(e, node->kids[0], old->type, node->kids[1]);
     LLVMAtomicRMWBinOp operation = LLVMAtomicRMWBinOpAdd;
-    if (atomic_operation(update, &operation))
+    /* A GPU's own addition of an f32 drops subnormals. */
+    bool inexact =
+        e->isa->is_gpu && same_type(old->type, TYPE_FLOAT(32)) && target_has(e->target, FEATURE_STRICT_FLOAT);
+    if (!inexact && atomic_operation(update, &operation))
         operand = update->kids[0] == old                           ? update->kids[1]
                   : update->kids[1] == old && update->op != OP_SUB ? update->kids[0]
                                                                    : NULL;
     if (operand && !contains(e->arena, operand, old))
-        LLVMBuildAtomicRMW(e->builder, operation, address.ref, emit(e, operand).ref, LLVMAtomicOrderingMonotonic,
-                           false);
+        confine(e, LLVMBuildAtomicRMW(e->builder, operation, address.ref, emit(e, operand).ref,
+                                      LLVMAtomicOrderingMonotonic, false));
     else
         emit_swap_loop(e, address, old, update);
 }
 
 static void emit_prefetch(Emitter *e, const Node *node)
 {
+    if (e->isa->is_gpu)
+        return;
     Value address = emit(e, node->kids[0]);
     Value to_read = ll_int(e, TYPE_INT(32), 0), nearest = ll_int(e, TYPE_INT(32), 3), data = ll_int(e, TYPE_INT(32), 1);
     ll_intrinsic(e, "llvm.prefetch", (LLVMTypeRef[]){LLVMTypeOf(address.ref)}, 1,
@@ -199,7 +217,7 @@ static void emit_check(Emitter *e, const Node *node)
     ll_enter(e, after);
 }
 
-static void emit_statement(Emitter *e, const Node *node)
+void emit_statement(Emitter *e, const Node *node)
 {
     forget_reads(e);
     switch (node->op) {
@@ -214,6 +232,7 @@ static void emit_statement(Emitter *e, const Node *node)
     case OP_ATOMIC: emit_atomic(e, node); break;
     case OP_ALLOCATE: emit_allocate(e, node); break;
     case OP_PREFETCH: emit_prefetch(e, node); break;
+    case OP_BARRIER: emit_barrier(e); break;
     case OP_CHECK: emit_check(e, node); break;
     default:
         fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' is no statement to the LLVM back end",

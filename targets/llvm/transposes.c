@@ -139,7 +139,7 @@ static bool plan(Network *net, Value a, int ways, int lanes_of_way)
     while (net->blocks > 0 && lanes_of_way % (net->blocks * net->block_lanes) != 0)
         net->blocks /= 2;
     return net->blocks > 0 && ways >= 3 && ways <= MOST_WAYS && (ways == 3 || !(ways & (ways - 1))) &&
-           e->isa->needs_network(e->target, a.type, ways);
+           e->isa->needs_network && e->isa->needs_network(e->target, a.type, ways);
 }
 
 static bool plan_interleave(Network *net, Value a, const int *picks, int lanes)

@@ -2,7 +2,6 @@
 #include "targets/llvm/compile.h"
 
 #include <llvm-c/Analysis.h>
-#include <llvm-c/BitWriter.h>
 #include <llvm-c/ErrorHandling.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <pthread.h>
@@ -79,15 +78,6 @@ static Bytes keep(Arena *arena, const char *start, size_t size)
     return (Bytes){memcpy(arena_alloc(arena, size + 1, 1), start, size), size};
 }
 
-static Bytes write_bitcode(Job *job)
-{
-    job->buffer = LLVMWriteBitcodeToMemoryBuffer(job->emitter.module);
-    Bytes bitcode = keep(job->emitter.arena, LLVMGetBufferStart(job->buffer), LLVMGetBufferSize(job->buffer));
-    LLVMDisposeMemoryBuffer(job->buffer);
-    job->buffer = NULL;
-    return bitcode;
-}
-
 static Bytes write_out(Job *job, Output output)
 {
     Emitter *e = &job->emitter;
@@ -125,8 +115,6 @@ static void attempt(Job *job, Unit *unit)
         build(job, unit);
         if (unit->optimizes)
             optimize(job);
-        if (unit->keeps_bitcode)
-            unit->bitcode = write_bitcode(job);
         unit->result = write_out(job, unit->output);
         trap_leave(&unit->arena);
     }
@@ -151,8 +139,6 @@ void unit_hand_over(Arena *arena, Unit *unit)
     TRY(arena, &trap) {
         if (unit->arena.status != WF_OK)
             fail(arena, NOWHERE, unit->arena.status, "%s", unit->arena.message);
-        if (unit->keeps_bitcode)
-            unit->bitcode = keep(arena, unit->bitcode.start, unit->bitcode.size);
         unit->result = keep(arena, result.start, result.size);
         trap_leave(arena);
     }
