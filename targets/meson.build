@@ -1,4 +1,7 @@
 compiler_sources += files(
+  'c/expand.c',
+  'c/statements.c',
+  'c/values.c',
   'llvm/arithmetic.c',
   'llvm/arm.c',
   'llvm/backend.c',
@@ -20,5 +23,6 @@ compiler_sources += files(
   'llvm/unit.c',
   'llvm/values.c',
   'llvm/x86.c',
+  'opencl/opencl.c',
   'target.c',
 )

@@ -1,0 +1,111 @@
+/* The IR as source of the C family. This prints scalars and control flow, and a Dialect prints the rest.
+ *
+ * Every value gets a temporary. A bool is a byte that holds 0 or 1, and an f16 is its bits. */
+#ifndef WEFT_TARGETS_C_PRINTER_H
+#define WEFT_TARGETS_C_PRINTER_H
+
+#include "ir/module.h"
+#include "ir/range.h"
+#include "ir/simplify.h"
+#include "ir/target.h"
+#include "support/text.h"
+
+typedef struct Printer Printer;
+
+/* In a pattern, $0 to $2 are the operands, $T is the result's type, $A the first operand's, $U that one without its
+ * sign, $W an unsigned type that holds it and is not promoted, $B its bits, and $f is "f" if it is f32. */
+typedef struct Dialect {
+    const char *(*type)(Printer *p, Type type);
+    const char *(*pointer_type)(Printer *p, const Node *pointer, Type element);
+    const char *patterns[OP_COUNT]; /* for what C has no operator for; ABS is of a float, and CAST is unused */
+    const char *from_f16, *to_f16;  /* to f32, and from f32 or f64 */
+
+    /* These see each node first, and return null or false to leave it to the printer. */
+    const char *(*value)(Printer *p, const Node *node);
+    bool (*statement)(Printer *p, const Node *node);
+
+    /* Patterns of (address, operand), and for the swap (address, expected, wanted), which give the old value. */
+    const char *(*atomic)(Printer *p, Op op, Type type); /* null if there is none; OP_LOAD and OP_STORE always have */
+    int least_atomic_bits;
+} Dialect;
+
+typedef struct Known {
+    const Node *node;
+    const char *text;
+    int statement; /* the only one that it holds in, or 0 */
+    const struct Known *shadowed;
+} Known;
+
+/* A dialect embeds this as the first member of its own state. */
+struct Printer {
+    Ir *ir;
+    Arena *arena;
+    const Target *target;
+    const Dialect *dialect;
+    Text text;
+    int depth, names, statement;
+    Map known;
+    VEC(const Known *) scoped;
+};
+
+#define FORMAT(p, ...) arena_format((p)->arena, __VA_ARGS__)
+
+/* statements.c */
+
+void print_line(Printer *p, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Prints "HEAD {". What becomes known from there on is forgotten when print_close gets the result. */
+int print_open(Printer *p, const char *head);
+void print_close(Printer *p, int scope);
+
+void print_statement(Printer *p, const Node *node);
+
+/* An identifier like no other, with what is harmless of the hint. */
+const char *fresh_name(Printer *p, const char *hint);
+
+/* Declares the pointer SYMBOL, with that address. */
+void print_pointer(Printer *p, const Node *symbol, const char *address);
+
+/* values.c */
+
+/* Prints what computes the node, and returns text that is safe as any operand. */
+const char *print_value(Printer *p, const Node *node);
+const char *print_temporary(Printer *p, Type type, const char *value);
+void print_bind(Printer *p, const Node *node, const char *text);
+
+/* A new symbol that stands for the text until its scope ends. */
+const Node *text_symbol(Printer *p, Type type, const char *text);
+
+const char *type_text(Printer *p, Type type);
+const char *fill_pattern(Printer *p, const char *pattern, Type result, Type operand, const char *const *operands);
+
+/* The element of that type at a scalar index, as an lvalue. */
+const char *print_element(Printer *p, const Node *pointer, Type type, const Node *index);
+
+/* expand.c */
+
+/* The node in simpler operations, or itself if the printer or a dialect must spell it. */
+const Node *expand_node(Ir *ir, const Node *node);
+
+/* Lane `lane` of an operation that keeps its lanes apart, given that lane of its vector operands by `operand`. */
+typedef const Node *LaneOf(void *state, const Node *vector, const Node *lane);
+const Node *one_lane(Ir *ir, const Node *node, const Node *lane, LaneOf *operand, void *state);
+
+static inline bool is_dense_access(const Node *access, int mask_at)
+{
+    const Node *index = access->kids[1];
+    return access->count <= mask_at && index->op == OP_RAMP && is_value(index->kids[1], 1);
+}
+
+static inline bool is_half(Type type)
+{
+    return is_float(type) && type.bits == 16;
+}
+
+/* Indexes a table of the four sizes. */
+static inline int size_rank(Type type)
+{
+    return __builtin_ctz((unsigned)type_bytes(type));
+}
+
+#endif
