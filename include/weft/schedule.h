@@ -98,6 +98,10 @@
 #define wf_memoize(func) WF_APPLY("memoize", func)
 #define wf_stream_stores(func) WF_APPLY("stream_stores", func)
 
+/* Computes a Func that only passes another's values on, as wf_in's do, by a bulk copy to that side. */
+#define wf_copy_to_host(func) WF_APPLY("copy_to_host", func)
+#define wf_copy_to_device(func) WF_APPLY("copy_to_device", func)
+
 /* Fixes what is computed in one dimension. A run that needs more is refused. */
 #define wf_bound(func, var, min, extent) WF_APPLY("bound", func, var, min, extent)
 #define wf_bound_extent(func, var, extent) WF_APPLY("bound_extent", func, var, extent)

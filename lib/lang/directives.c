@@ -246,6 +246,8 @@ const Builtin directives[] = {
     DIRECTIVE("compute_at", 3, 3, handle_place, IN_SCHEDULE(compute)),
     DIRECTIVE("async", 1, 1, handle_flag, IN_SCHEDULE(async)),
     DIRECTIVE("memoize", 1, 1, handle_flag, IN_SCHEDULE(memoize)),
+    DIRECTIVE("copy_to_host", 1, 1, handle_flag, IN_SCHEDULE(copy_to_host)),
+    DIRECTIVE("copy_to_device", 1, 1, handle_flag, IN_SCHEDULE(copy_to_device)),
     DIRECTIVE("bound", 4, 4, handle_bound, IN_DIM(bound_extent)),
     DIRECTIVE("bound_extent", 3, 3, handle_dim_size, IN_DIM(bound_extent)),
     DIRECTIVE("align_bounds", 3, 4, handle_align_bounds, 0),

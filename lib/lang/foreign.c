@@ -117,6 +117,7 @@ void define_extern(const Call *call, wf_func *func, Vars vars, const ExternCall 
         else
             PUSH(call->arena, func->external.scalars, as_node(call, *argument));
     }
+    func->external.function = function->scalar.name;
     func->external.description = describe(call, func, function);
     history_add(call->context,
                 (Event){EVENT_EXTERN, wf_expr_func(func), .function = function, .operands = external->arguments});

@@ -132,12 +132,13 @@ typedef struct FuncSchedule {
     Memory memory;
     wf_site memory_site;
     Setting ring_buffer;
-    Flag async, memoize, stream_stores;
+    Flag async, memoize, stream_stores, copy_to_host, copy_to_device;
 } FuncSchedule;
 
 /* A C function that fills a Func's buffer. */
 typedef struct ExternStage {
     const struct wf_rt_extern *description; /* runtime/extern.h */
+    const char *function;                   /* the name that it was declared with */
     Funcs inputs;                           /* none is a tuple */
     Nodes scalars;                          /* depend on no Var and call no Func */
 } ExternStage;

@@ -201,6 +201,8 @@ static void fill_schedule(Copier *copier, FuncSchedule *copy, const wf_func *fun
     keep_site(copier, &copy->async.site);
     keep_site(copier, &copy->memoize.site);
     keep_site(copier, &copy->stream_stores.site);
+    keep_site(copier, &copy->copy_to_host.site);
+    keep_site(copier, &copy->copy_to_device.site);
     for (DimSchedule *dim = copy->dims; dim < copy->dims + func->vars.count; dim++) {
         if (!has_buffer(copier, func))
             dim->promised_min = dim->promised_extent = dim->promised_stride = (Setting){0};
@@ -217,6 +219,7 @@ static void fill_external(Copier *copier, wf_func *copy, const wf_func *func)
     wf_rt_extern *description = arena_copy(copier->arena, func->external.description, 1, sizeof *description);
     description->name = copy->name;
     copy->external.description = description;
+    copy->external.function = arena_format(copier->arena, "%s", func->external.function);
     copy->external.scalars = nodes_rewrite(&copier->rewriter, func->external.scalars);
     EACH(input, func->external.inputs)
         PUSH(copier->arena, copy->external.inputs, copy_func(copier, *input));

@@ -98,6 +98,7 @@ static void add_func(Hasher *hasher, const wf_func *func)
     add_place(hasher, schedule->hoist);
     add_node(hasher, schedule->ring_buffer.value);
     add(hasher, schedule->async.is_set + 2 * schedule->memoize.is_set + 4 * schedule->stream_stores.is_set);
+    add(hasher, schedule->copy_to_host.is_set + 2 * schedule->copy_to_device.is_set);
     add(hasher, schedule->memory);
     for (int d = 0; d < func->vars.count; d++) {
         Setting settings[sizeof(DimSchedule) / sizeof(Setting)];
