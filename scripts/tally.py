@@ -11,6 +11,8 @@ TAP_RESULT = re.compile(r"^(ok|not ok)\b[ \d]*(?:- )?(.*)$", re.MULTILINE)
 
 def verdicts_of(program: dict[str, Any]) -> list[tuple[bool, str]]:
     """A program also fails if it ran no test, or ended badly after its tests had passed, as one that leaks does."""
+    if "tutorial" in program["name"]:  # one test, whose verdict is its exit status
+        return [] if program["result"] == "SKIP" else [(program["result"] == "OK", program["name"])]
     results = [result for result in TAP_RESULT.findall(program.get("stdout", "")) if "# SKIP" not in result[1]]
     verdicts = [(word == "ok", f"{program['name']}: {name}") for word, name in results]
     if all(passed for passed, _ in verdicts) and (program["result"] != "OK" or not verdicts):
