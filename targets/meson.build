@@ -1,7 +1,10 @@
 compiler_sources += files(
   'c/expand.c',
+  'c/functions.c',
+  'c/object.c',
   'c/statements.c',
   'c/values.c',
+  'c/vectors.c',
   'llvm/arithmetic.c',
   'llvm/arm.c',
   'llvm/backend.c',

@@ -162,7 +162,7 @@ static const Node *convert(Ir *ir, Type type, const Node *a)
 /* An f32 has enough digits that rounding its result again is as good as computing in f16. */
 static const Node *without_halves(Ir *ir, const Node *node)
 {
-    const Node *a = node->kids[0], *kids[3];
+    const Node *a = node->kids[0], *kids[MOST_OPERANDS];
     bool casts = node->op == OP_CAST;
     if (casts && (is_half(a->type) ? node->type.bits == 32 && is_float(node->type) : is_float(a->type)))
         return node;

@@ -7,8 +7,9 @@
 #include "ir/module.h"
 #include "ir/range.h"
 #include "ir/simplify.h"
-#include "ir/target.h"
 #include "support/text.h"
+
+enum { MOST_OPERANDS = 3 };
 
 typedef struct Printer Printer;
 
@@ -17,7 +18,7 @@ typedef struct Printer Printer;
 typedef struct Dialect {
     const char *(*type)(Printer *p, Type type);
     const char *(*pointer_type)(Printer *p, const Node *pointer, Type element);
-    const char *patterns[OP_COUNT]; /* for what C has no operator for; ABS is of a float, and CAST is unused */
+    const char *patterns[OP_COUNT]; /* for what C has no operator for; ABS is of a float */
     const char *from_f16, *to_f16;  /* to f32, and from f32 or f64 */
 
     /* These see each node first, and return null or false to leave it to the printer. */
@@ -40,7 +41,6 @@ typedef struct Known {
 struct Printer {
     Ir *ir;
     Arena *arena;
-    const Target *target;
     const Dialect *dialect;
     Text text;
     int depth, names, statement;
@@ -59,6 +59,7 @@ int print_open(Printer *p, const char *head);
 void print_close(Printer *p, int scope);
 
 void print_statement(Printer *p, const Node *node);
+void print_store(Printer *p, const Node *node);
 
 /* An identifier like no other, with what is harmless of the hint. */
 const char *fresh_name(Printer *p, const char *hint);
@@ -90,6 +91,15 @@ const Node *expand_node(Ir *ir, const Node *node);
 /* Lane `lane` of an operation that keeps its lanes apart, given that lane of its vector operands by `operand`. */
 typedef const Node *LaneOf(void *state, const Node *vector, const Node *lane);
 const Node *one_lane(Ir *ir, const Node *node, const Node *lane, LaneOf *operand, void *state);
+
+/* The operand that holds that lane of all of them, which becomes the lane within it. */
+static inline const Node *shuffle_source(const Node *shuffle, int *lane)
+{
+    const Node *const *kid = shuffle->kids;
+    for (; *lane >= (*kid)->type.lanes; kid++)
+        *lane -= (*kid)->type.lanes;
+    return *kid;
+}
 
 static inline bool is_dense_access(const Node *access, int mask_at)
 {

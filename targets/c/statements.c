@@ -87,7 +87,7 @@ static void print_if(Printer *p, const Node *node)
         print_scope(p, "else", node->kids[2]);
 }
 
-static void print_store(Printer *p, const Node *node)
+void print_store(Printer *p, const Node *node)
 {
     const char *value = print_value(p, node->kids[2]);
     const char *element = print_element(p, node->kids[0], node->kids[2]->type, node->kids[1]);

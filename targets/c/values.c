@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { MOST_OPERANDS = 3, F64_DIGITS = 53 };
+enum { F64_DIGITS = 53 };
 
 const char *type_text(Printer *p, Type type)
 {

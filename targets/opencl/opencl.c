@@ -73,10 +73,9 @@ static const char *print_lane(Printer *p, const Node *vector, int lane)
 {
     Ir *ir = p->ir;
     if (vector->op == OP_SHUFFLE) {
-        const Node *const *kid = vector->kids;
-        for (lane = shuffle_picks(vector)[lane]; lane >= (*kid)->type.lanes; kid++)
-            lane -= (*kid)->type.lanes;
-        return print_value(p, pick(ir, *kid, lane));
+        lane = shuffle_picks(vector)[lane];
+        const Node *from = shuffle_source(vector, &lane);
+        return print_value(p, pick(ir, from, lane));
     }
     const Node *simpler = vector->op == OP_REDUCE || vector->op == OP_LOAD ? expand_node(ir, vector) : vector;
     if (simpler != vector)
@@ -284,8 +283,9 @@ static const char long_atomics_prelude[] = "#pragma OPENCL EXTENSION cl_khr_int6
 
 static const char *source(Ir *ir, const Module *module, const Target *target)
 {
+    (void)target;
     Arena *arena = &ir->arena;
-    Opencl cl = {.printer = {.ir = ir, .arena = arena, .target = target, .dialect = &dialect, .text.arena = arena}};
+    Opencl cl = {.printer = {.ir = ir, .arena = arena, .dialect = &dialect, .text.arena = arena}};
     EACH(kernel, module->kernels)
         print_kernel(&cl, *kernel);
     return arena_format(arena, "%s%s%s%s", prelude, cl.uses_f64 ? f64_prelude : "",

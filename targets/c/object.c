@@ -1,0 +1,162 @@
+/* An Object as one translation unit. */
+#include "targets/c/c.h"
+#include "targets/c/unit.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* The warnings are of values that a schedule leaves unused, and of paths that its checks rule out. */
+static const char prelude[] =
+    "#include <stdint.h>\n"
+    "\n"
+    "#ifdef __clang__\n"
+    "#pragma STDC FP_CONTRACT OFF\n"
+    "#pragma clang diagnostic ignored \"-Wtautological-compare\"\n"
+    "#else\n"
+    "#pragma GCC optimize(\"fp-contract=off\", \"no-trapping-math\", \"tree-vectorize\")\n"
+    "#pragma GCC diagnostic ignored \"-Wmaybe-uninitialized\"\n"
+    "#pragma GCC diagnostic ignored \"-Wstringop-overflow\"\n"
+    "#pragma GCC diagnostic ignored \"-Wtautological-compare\"\n"
+    "#endif\n"
+    "#pragma GCC diagnostic ignored \"-Warray-bounds\"\n"
+    "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n"
+    "#pragma GCC diagnostic ignored \"-Wtype-limits\"\n"
+    "#pragma GCC diagnostic ignored \"-Wunused\"\n"
+    "#pragma GCC diagnostic ignored \"-Wunused-variable\"\n"
+    "#pragma GCC diagnostic ignored \"-Wunused-but-set-variable\"\n"
+    "#pragma GCC diagnostic ignored \"-Wunused-parameter\"\n"
+    "\n"
+    "#ifdef __x86_64__\n"
+    "#define WFC_X86(features) __attribute__((target(features)))\n"
+    "#else\n"
+    "#define WFC_X86(features)\n"
+    "#endif\n"
+    "#define WFC_QUOTE(prefix) #prefix\n"
+    "#define WFC_LABEL(prefix, name) __asm__(WFC_QUOTE(prefix) name)\n"
+    "#define WFC_SYMBOL(name) WFC_LABEL(__USER_LABEL_PREFIX__, name)\n"
+    "#define WFC_BITS(From, To, value) ((union { From from; To to; }){value}.to)\n"
+    "\n"
+    "typedef struct wf_rt_run wf_rt_run;\n"
+    "typedef union wf_rt_slot { int64_t i; void *pointer; } wf_rt_slot;\n"
+    "_Static_assert(sizeof(void *) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,\n"
+    "               \"Weft needs a little-endian 64-bit machine\");\n"
+    "\n"
+    "static inline float wfc_from_half(uint16_t bits) {\n"
+    "  uint32_t size = (uint32_t)(bits & 0x7fff) << 13;\n"
+    "  float value = size < 0x7c00 << 13 ? WFC_BITS(uint32_t, float, size) * 0x1p112f\n"
+    "                                    : WFC_BITS(uint32_t, float, size | 0x7f800000);\n"
+    "  return bits >> 15 ? -value : value;\n"
+    "}\n"
+    "\n"
+    "static inline uint16_t wfc_to_half(double value) {\n"
+    "  uint64_t bits = WFC_BITS(double, uint64_t, value), size = bits << 1 >> 1;\n"
+    "  uint64_t sign = bits >> 63 << 15, normal = (size + (size >> 42 & 1) + ((1ull << 41) - 1)) >> 42;\n"
+    "  if (!(__builtin_fabs(value) < 65520)) return (uint16_t)(sign | (value == value ? 0x7c00 : 0x7e00));\n"
+    "  if (__builtin_fabs(value) >= 0x1p-14) return (uint16_t)(sign | (normal - (1008 << 10)));\n"
+    "  return (uint16_t)(sign | WFC_BITS(double, uint64_t, __builtin_fabs(value) + 0x1p28));\n"
+    "}\n"
+    "\n";
+
+static bool defines(const Object *object, const char *symbol)
+{
+    EACH(entry, object->entries)
+        if (strcmp(entry->symbol, symbol) == 0)
+            return true;
+    EACH(datum, object->data)
+        if (strcmp(datum->symbol, symbol) == 0)
+            return true;
+    return false;
+}
+
+static const char *link_text(CUnit *unit, const Link *link)
+{
+    if (!link->symbol)
+        return string_literal(&unit->printer, link->text);
+    return defines(unit->object, link->symbol) ? link->symbol : linked_function(unit, link->symbol, "void", "void");
+}
+
+static void print_datum(CUnit *unit, const Datum *datum)
+{
+    Printer *p = &unit->printer;
+    size_t count = datum->size / sizeof(uint64_t) + 1;
+    uint64_t *words = memcpy(NEW_ARRAY(p->arena, uint64_t, count), datum->bytes, datum->size);
+    const char *head = FORMAT(p, "%s%swf_rt_slot %s[%zu]", datum->exported ? "" : "static ",
+                              datum->writable ? "" : "const ", datum->symbol, count);
+    text_add(&unit->declarations, "%s;\n", head);
+    print_line(p, "\n__extension__ %s = {", head);
+    EACH(link, datum->links) {
+        print_line(p, "  [%zu].pointer = (void *)%s,", link->offset / sizeof *words, link_text(unit, link));
+        words[link->offset / sizeof *words] = 0;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (words[i] || i == count - 1)
+            print_line(p, "  [%zu].i = (int64_t)0x%" PRIx64 ",", i, words[i]);
+    print_line(p, "};");
+}
+
+static void print_thunk(CUnit *unit, const Thunk *thunk)
+{
+    Printer *p = &unit->printer;
+    int count = thunk->parameters.count;
+    const Node **values = NEW_ARRAY(p->arena, const Node *, count);
+    Text parameters = {.arena = p->arena};
+    for (int i = 0; i < count; i++) {
+        values[i] = text_symbol(p, thunk->parameters.at[i], FORMAT(p, "a%d", i));
+        text_add(&parameters, "%s%s a%d", i ? ", " : "", passed_type(p, values[i]->type), i);
+    }
+    const char *result = thunk->callee ? "int32_t" : "const void *", *list = count ? parameters.chars : "void";
+    int scope =
+        print_open(p, FORMAT(p, "\n%s %s(%s)", result, linked_function(unit, thunk->symbol, result, list), list));
+    if (thunk->callee) {
+        const char *slots = print_slots(p, values, count);
+        const char *callee = linked_function(unit, thunk->callee, result, "const void *, const wf_rt_slot *");
+        print_line(p, "return %s(%s, %s);", callee, thunk->datum, slots);
+    } else {
+        print_line(p, "return %s;", thunk->datum);
+    }
+    print_close(p, scope);
+}
+
+static const char *print_object(Ir *ir, const Object *object)
+{
+    Arena *arena = &ir->arena;
+    CUnit unit = {.printer = {.ir = ir, .arena = arena, .dialect = &unit.dialect, .text.arena = arena},
+                  .dialect = c_dialect,
+                  .object = object,
+                  .declarations.arena = arena};
+    EACH(entry, object->entries)
+        print_entry(&unit, entry);
+    EACH(datum, object->data)
+        print_datum(&unit, datum);
+    EACH(thunk, object->wrappers)
+        print_thunk(&unit, thunk);
+    return arena_format(arena, "%s%s%s", prelude, text_string(&unit.declarations), text_string(&unit.printer.text));
+}
+
+static const char *try_printing(Ir *ir, const Object *object)
+{
+    Trap trap;
+    TRY(&ir->arena, &trap) {
+        const char *text = print_object(ir, object);
+        trap_leave(&ir->arena);
+        return text;
+    }
+    return NULL;
+}
+
+Bytes c_object(Arena *arena, const Object *object)
+{
+    Ir *scratch = NEW(arena, Ir);
+    const char *text = try_printing(scratch, object);
+    Trap trap;
+    TRY(arena, &trap) {
+        if (!text)
+            fail(arena, NOWHERE, scratch->arena.status, "%s", scratch->arena.message);
+        Bytes kept = {arena_format(arena, "%s", text), strlen(text)};
+        trap_leave(arena);
+        arena_free(&scratch->arena);
+        return kept;
+    }
+    arena_free(&scratch->arena);
+    fail(arena, NOWHERE, arena->status, "%s", arena->message);
+}
