@@ -7,8 +7,8 @@
 #include "lowering/passes/passes.h"
 
 static void (*const steps[])(Plan *plan) = {
-    plan_arguments, plan_placement, plan_fusion,   plan_bounds, plan_sliding,
-    plan_storage,   plan_threads,   plan_skipping, plan_checks,
+    plan_arguments, plan_placement, plan_fusion,  plan_devices,  plan_bounds,
+    plan_sliding,   plan_storage,   plan_threads, plan_skipping, plan_checks,
 };
 
 static const struct {
@@ -21,6 +21,7 @@ static const struct {
     {"vectorize", vectorize_loops, FORM_VECTORIZED},
     {"combine strided accesses", combine_strided, FORM_VECTORIZED},
     {"relax floats", relax_stores, FORM_VECTORIZED},
+    {"build kernels", build_kernels, FORM_VECTORIZED},
     {"concretize indices", concretize_indices, FORM_CONCRETE},
     {"lower arithmetic", lower_arithmetic, FORM_CONCRETE},
     {"hoist", hoist_invariants, FORM_CONCRETE},
@@ -39,17 +40,22 @@ Module lower(Ir *ir, const Program *program, const Target *target, const Variant
 {
     bool verifies = target_has(target, FEATURE_VERIFY);
     const Node *only_check = node_symbol(ir, TYPE_INT(64), (Symbol){.name = "only_check"});
+    Nodes given = {&only_check, 1, 1};
     const Node *entry = emit_entry(make_plan(ir, program, target, variant), only_check);
     if (verifies)
-        verify(ir, entry, only_check, FORM_SCHEDULED, "emit");
+        verify(ir, entry, given, FORM_SCHEDULED, "emit");
     for (int i = 0; i < COUNT_OF(passes); i++) {
         entry = passes[i].run(ir, entry, target);
         if (verifies)
-            verify(ir, entry, only_check, passes[i].gives, passes[i].name);
+            verify(ir, entry, given, passes[i].gives, passes[i].name);
     }
-    Module module = outline_functions(ir, entry, only_check);
+    Module module = outline_functions(ir, entry, only_check, target);
     for (int i = 0; verifies && i < module.functions.count; i++)
-        verify(ir, module.functions.at[i]->body, module.functions.at[i]->index, FORM_FINAL, "outline");
+        verify(ir, module.functions.at[i]->body,
+               (Nodes){(const Node **)&module.functions.at[i]->index, module.functions.at[i]->index != NULL, 0},
+               FORM_FINAL, "outline");
+    for (int i = 0; verifies && i < module.kernels.count; i++)
+        verify(ir, module.kernels.at[i]->body, module.kernels.at[i]->parameters, FORM_FINAL, "outline");
     return module;
 }
 

@@ -18,13 +18,21 @@ typedef struct Job {
     char *text;
 } Job;
 
+Module lower_for(Ir *ir, const Program *program, const Target *target, const Variant *variant)
+{
+    Module module = lower(ir, program, target, variant);
+    if (module.kernels.count)
+        module.device_code = (target->gpu == GPU_CUDA ? ptx_backend : opencl_backend).source(ir, &module, target);
+    return module;
+}
+
 static const char *list(Job *job)
 {
     const Program *program = job->pipeline->program;
     const Target *target = &job->pipeline->target;
     if (*job->listing == WF_LISTING_LOOPS)
         return describe_loops(&job->ir, program, target, job->variant);
-    Module module = lower(&job->ir, program, target, job->variant);
+    Module module = lower_for(&job->ir, program, target, job->variant);
     if (*job->listing == WF_LISTING_IR)
         return print_module(&job->ir.arena, &module);
     return (*job->listing == WF_LISTING_LLVM ? llvm_backend.source : llvm_backend.assembly)(&job->ir, &module, target);
@@ -39,7 +47,7 @@ static void *do_job(void *state)
         if (job->listing && !(job->text = strdup(list(job))))
             fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory for a listing");
         if (!job->listing) {
-            Module module = lower(&job->ir, job->pipeline->program, &job->pipeline->target, job->variant);
+            Module module = lower_for(&job->ir, job->pipeline->program, &job->pipeline->target, job->variant);
             job->code = llvm_backend.load(&job->ir, &module, &job->pipeline->target);
         }
         trap_leave(arena);
@@ -77,7 +85,7 @@ static wf_status run_job(Job *job)
     return status == WF_OK ? report_failure(&job->ir.arena) : status;
 }
 
-static bool same_variant(const Variant *a, const Variant *b)
+bool same_variant(const Variant *a, const Variant *b)
 {
     bool same = a->mode == b->mode && a->known.count == b->known.count && a->overlaps.count == b->overlaps.count;
     for (int i = 0; same && i < a->known.count; i++)

@@ -26,11 +26,16 @@ struct wf_pipeline {
     Compiled *_Atomic compiled;
 };
 
+bool same_variant(const Variant *a, const Variant *b);
+
 /* Compiles the variant if it is new. On a failure it sets wf_last_error() and returns null. */
 const Compiled *pipeline_variant(wf_pipeline *pipeline, const Variant *variant);
 
 /* A pipeline with no code yet, or null with wf_last_error(). `usual` is the variant for dense rows of ordinary size. */
 wf_pipeline *pipeline_new(wf_context *context, const char *target, wf_func *const *outputs, int count, Variant *usual);
+
+/* A Module that is ready for the host's back end, with its kernels as device code. */
+Module lower_for(Ir *ir, const Program *program, const Target *target, const Variant *variant);
 
 /* Calls the work on a thread with room for the compiler's recursion, and waits for it. */
 wf_status on_compiler_stack(void *(*work)(void *state), void *state);

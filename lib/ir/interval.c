@@ -335,6 +335,23 @@ static int varying_terms(const Scope *scope, const Node *node)
     return count;
 }
 
+static Interval term_by_term(Scope *scope, const Linear *terms)
+{
+    Linear low, high;
+    linear_start(&low, terms->constant);
+    linear_start(&high, terms->constant);
+    bool doubtful = false;
+    EACH_TERM(term, terms) {
+        Interval part = interval_of(scope, term->atom);
+        linear_add(&low, term->factor > 0 ? part.min : part.max, term->factor);
+        linear_add(&high, term->factor > 0 ? part.max : part.min, term->factor);
+        doubtful |= part.doubtful;
+    }
+    if (low.overflowed || high.overflowed)
+        return unknown;
+    return (Interval){linear_node(scope->ir, &low), linear_node(scope->ir, &high), doubtful};
+}
+
 /* Where terms are related, as x and min(7, w - x) are, one is taken apart so that they can cancel. */
 static bool related_terms(Scope *scope, const Node *node, const Linear *terms, Interval *result)
 {
@@ -350,6 +367,16 @@ static bool related_terms(Scope *scope, const Node *node, const Linear *terms, I
             const Node *plainer = replaced(ir, node, term, make_sub(ir, atom->kids[0], whole));
             if (varying_terms(scope, plainer) < varying_terms(scope, node))
                 return *result = interval_of(scope, plainer), true;
+        } else if (atom->op == OP_DIV && is_const(atom->kids[1]) && term->factor % atom->kids[1]->value == 0 &&
+                   (atom->loops & others)) {
+            /* k * (a / k) is at most a. */
+            const Node *rest = make_sub(ir, node, make_with(ir, OP_MUL, atom, term->factor));
+            Interval exact = interval_of(
+                scope, make_add(ir, rest, make_with(ir, OP_MUL, atom->kids[0], term->factor / atom->kids[1]->value)));
+            *result = term_by_term(scope, terms);
+            result->max = rises ? tighter(ir, OP_MIN, result->max, exact.max) : result->max;
+            result->min = rises ? result->min : tighter(ir, OP_MAX, result->min, exact.min);
+            return true;
         } else if (atom->op == OP_COUNTER && ((atom->kids[0]->loops | atom->kids[1]->loops) & others)) {
             /* Other terms that hold this counter still vary over it by themselves, which is loose but sound. */
             result->min = interval_of(scope, replaced(ir, node, term, atom->kids[!rises])).min;
@@ -372,24 +399,10 @@ static bool related_terms(Scope *scope, const Node *node, const Linear *terms, I
 
 static Interval linear_sum(Scope *scope, const Node *node)
 {
-    Linear terms, low, high;
+    Linear terms;
     linear_read(&terms, node);
     Interval result = {0};
-    if (related_terms(scope, node, &terms, &result))
-        return result;
-    linear_start(&low, terms.constant);
-    linear_start(&high, terms.constant);
-    EACH_TERM(term, &terms) {
-        Interval part = interval_of(scope, term->atom);
-        linear_add(&low, term->factor > 0 ? part.min : part.max, term->factor);
-        linear_add(&high, term->factor > 0 ? part.max : part.min, term->factor);
-        result.doubtful |= part.doubtful;
-    }
-    if (!low.overflowed && !high.overflowed) {
-        result.min = linear_node(scope->ir, &low);
-        result.max = linear_node(scope->ir, &high);
-    }
-    return result;
+    return related_terms(scope, node, &terms, &result) ? result : term_by_term(scope, &terms);
 }
 
 static Interval varying_interval(Scope *scope, const Node *node)

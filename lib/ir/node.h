@@ -9,7 +9,7 @@
 #include "support/map.h"
 #include "support/vec.h"
 
-enum { MAX_HEIGHT = 20000, MAX_LOOP_DEPTH = 63, MAX_LANES = 4096, MAX_NODES = 1 << 23 };
+enum { MAX_HEIGHT = 20000, MAX_LOOP_DEPTH = 63, MAX_LANES = 4096, MAX_NODES = 1 << 23, GPU_AXES = 3 };
 
 /* Bounds on every lane of an integer or a bool. INT64_MIN and INT64_MAX stand for no bound. */
 typedef struct Range {
@@ -67,11 +67,12 @@ typedef struct Buffer {
     bool read_only; /* nothing writes it during the run */
     bool small;     /* every index into it fits i32 */
     bool exact;     /* bounds rest on its floats, so they must be computed as written */
+    bool in_warp;   /* shared memory that may live in a warp's registers instead */
     bool padded;    /* a read may pass its last element by up to BUFFER_PADDING bytes */
     wf_site site;
 } Buffer;
 
-enum { BUFFER_PADDING = 128, BUFFER_ALIGNMENT = 64 };
+enum { BUFFER_PADDING = 128, BUFFER_ALIGNMENT = 64, KERNEL_ALIGNMENT = 16 };
 
 typedef enum SymbolKind {
     SYMBOL_FIXED,      /* holds one value for the whole run */
@@ -102,6 +103,8 @@ typedef struct Loop {
     LoopKind kind;
     int depth; /* greater than that of every loop around it */
     int most;  /* iterations that a vectorized or unrolled loop has when it is whole */
+    int axis;  /* of a kernel's block or thread id */
+    bool on_device;
     bool never_partition;
     bool any_order;     /* no iteration needs another to have run */
     bool lanes_collide; /* iterations may update one element, as `atomic` allows */

@@ -128,6 +128,7 @@ enum {
     X(THREAD_ID, "thread_id", 0, 0)                                                                                  \
     X(SHARED, "shared", 1, 0)        /* a pointer that many bytes into the block's shared memory */                  \
     X(WARP_READ, "warp_read", 2, 0)  /* CUDA only: (scalar, i32 lane), as that lane of the whole warp has it */      \
+    X(KERNEL, "kernel", -1, STATEMENT | EXPANDED) /* (body, sizes...); `info` is a Loop with its Func and depth */  \
     X(BARRIER, "barrier", 0, STATEMENT) /* for all of a block's threads; it orders the Fence flags in `value` */
 
 #define VECTOR_OPS(X)                                                                                                \

@@ -128,7 +128,9 @@ static void print_expression(Printer *printer, const Node *node, bool bare)
     case OP_STRING: text_add_quoted(text, node->info); break;
     case OP_SYMBOL: print_symbol(printer, node); break;
     case OP_COUNTER: text_add(text, "%s.%s", loop_of(node)->func, loop_of(node)->name); break;
-    case OP_SLOT: text_add(text, "slot[%lld]", (long long)node->value); break;
+    case OP_BLOCK_ID:
+    case OP_THREAD_ID:
+    case OP_SLOT: text_add(text, "%s[%lld]", op_info[node->op].spelling, (long long)node->value); break;
     case OP_FUNCTION: text_add(text, "%s", ((const Function *)node->info)->name); break;
     case OP_LOAD: print_access(printer, node); break;
     default: print_operation(printer, node, bare);
@@ -206,7 +208,9 @@ static void print_heading(Printer *printer, const Node *node)
     } else {
         start_line(printer, node->op == OP_IF ? branches[node->value]
                                               : arena_format(text->arena, "%s ", op_info[node->op].spelling));
-        if (node->kids[0]->type.kind != KIND_VOID)
+        if (node->op == OP_KERNEL || node->op == OP_BARRIER)
+            print_operands(printer, node, 1);
+        else if (node->kids[0]->type.kind != KIND_VOID)
             print_expression(printer, node->kids[0], true);
         else
             text_add(text, "%s", (const char *)node->info);
@@ -254,6 +258,16 @@ const char *print_node(Arena *arena, const Node *node)
 const char *print_module(Arena *arena, const Module *module)
 {
     Printer printer = {.text.arena = arena, .indent = 1};
+    EACH(kernel, module->kernels) {
+        text_add(&printer.text, "kernel %s(", (*kernel)->name);
+        EACH(parameter, (*kernel)->parameters) {
+            text_add(&printer.text, "%s", parameter == (*kernel)->parameters.at ? "" : ", ");
+            print_symbol(&printer, *parameter);
+        }
+        text_add(&printer.text, "):\n");
+        print_statement(&printer, (*kernel)->body);
+        text_add(&printer.text, "\n");
+    }
     EACH(function, module->functions) {
         text_add(&printer.text, "%sfunction %s:\n", function == module->functions.at ? "" : "\n", (*function)->name);
         print_statement(&printer, (*function)->body);

@@ -46,6 +46,7 @@ const Node *simplify_statement(Ir *ir, const Draft *draft)
     case OP_FOR: return short_loop(ir, kids[0], kids[1]);
     case OP_IF: return known_branch(kids[0], kids[1], kids[2]);
     case OP_ALLOCATE: return is_nothing(kids[2]) ? kids[2] : NULL;
+    case OP_KERNEL:
     case OP_TASK: return is_nothing(kids[0]) ? kids[0] : NULL;
     default: return NULL;
     }
@@ -94,6 +95,11 @@ const Node *make_variable(Ir *ir, Type type, const char *name)
     return node_symbol(ir, type, (Symbol){.name = name, .kind = SYMBOL_VARIABLE});
 }
 
+const Node *make_pointer(Ir *ir, const Buffer *buffer)
+{
+    return node_symbol(ir, TYPE_POINTER, (Symbol){.name = buffer->name, .kind = SYMBOL_VARIABLE, .buffer = buffer});
+}
+
 const Node *make_load(Ir *ir, const Node *pointer, const Node *index)
 {
     return make(ir, OP_LOAD, with_lanes(buffer_of(pointer)->element, index->type.lanes), 0, NULL, KIDS(pointer, index));
@@ -122,4 +128,12 @@ const Node *make_runtime(Ir *ir, Type type, const char *name, const Node *const 
 const Node *make_checked(Ir *ir, const char *name, const Node *const *arguments, int count)
 {
     return make(ir, OP_CHECK, TYPE_VOID, 0, NULL, KIDS(make_runtime(ir, TYPE_INT(32), name, arguments, count)));
+}
+
+const Node *make_let_allocation(Ir *ir, const Node *pointer, const Node *call)
+{
+    const Node *failed = make_with(ir, OP_EQ, make_cast(ir, TYPE_UINT(64), pointer), 0);
+    return make_block(
+        ir, KIDS(make_let(ir, pointer, call),
+                 make_branch(ir, BRANCH_RARELY, failed, make_checked(ir, "status", NULL, 0), make_nothing(ir))));
 }

@@ -3,6 +3,7 @@
 #define WEFT_IR_STATEMENT_H
 
 #include "ir/simplify.h"
+#include "ir/target.h"
 
 const Node *make_block(Ir *ir, const Node *const *statements, int count);
 const Node *make_nothing(Ir *ir);
@@ -16,6 +17,7 @@ const Node *make_for(Ir *ir, const Node *counter, const Node *body);
 
 /* A new symbol for a LET to bind. */
 const Node *make_variable(Ir *ir, Type type, const char *name);
+const Node *make_pointer(Ir *ir, const Buffer *buffer);
 
 const Node *make_load(Ir *ir, const Node *pointer, const Node *index);
 const Node *make_store(Ir *ir, const Node *pointer, const Node *index, const Node *value);
@@ -25,6 +27,15 @@ const Node *make_slots(Ir *ir, const Node *const *values, int count);
 /* A call of wf_rt_<name>, and the same as a statement that passes on its status. */
 const Node *make_runtime(Ir *ir, Type type, const char *name, const Node *const *arguments, int count);
 const Node *make_checked(Ir *ir, const char *name, const Node *const *arguments, int count);
+
+/* Binds the pointer that a runtime call gives, and passes on the run's status if it is null. */
+const Node *make_let_allocation(Ir *ir, const Node *pointer, const Node *call);
+
+/* The `api` of runtime/device_abi.h. */
+static inline const Node *device_api(Ir *ir, const Target *target)
+{
+    return make_index(ir, target->gpu);
+}
 
 static inline bool is_nothing(const Node *statement)
 {

@@ -70,7 +70,7 @@ static bool is_well_typed(const Node *node)
     case OP_LET: return kids[0]->op == OP_SYMBOL && same_type(kids[0]->type, kids[1]->type);
     case OP_FOR: return kids[0]->op == OP_COUNTER && kids[0]->info == node->info;
     case OP_IF: return same_type(kids[0]->type, TYPE_BOOL);
-    case OP_ALLOCATE: return is_const(kids[1]);
+    case OP_ALLOCATE: return is_const(kids[1]) || buffer_of(kids[0])->memory != MEMORY_STACK;
     case OP_CHECK: return same_type(kids[0]->type, TYPE_INT(32));
     default: return node->op < OP_ADD || node->op > OP_FAST_INVERSE_SQRT || kids_have_type(node, 0, node->count, type);
     }
@@ -119,10 +119,10 @@ static void check(Verifier *verifier, const Node *node)
         admit(verifier, node->op == OP_LET ? node->kids[0] : node);
 }
 
-void verify(Ir *ir, const Node *statement, const Node *parameter, Form form, const char *pass)
+void verify(Ir *ir, const Node *statement, Nodes parameters, Form form, const char *pass)
 {
     Verifier verifier = {.arena = &ir->arena, .form = form, .pass = pass};
-    if (parameter)
-        admit(&verifier, parameter);
+    EACH(parameter, parameters)
+        admit(&verifier, *parameter);
     check(&verifier, statement);
 }

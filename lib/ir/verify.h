@@ -12,8 +12,8 @@ typedef enum Form {
     FORM_FINAL       /* no EXPANDED operation, and no parallel loop */
 } Form;
 
-/* Checks types, lanes, scopes and the form. The parameter, if any, is a Symbol that is bound from outside. It fails the
+/* Checks types, lanes, scopes and the form. The parameters are Symbols that are bound from outside. It fails the
  * arena with WF_ERROR_INTERNAL and the name of the pass. */
-void verify(Ir *ir, const Node *statement, const Node *parameter, Form form, const char *pass);
+void verify(Ir *ir, const Node *statement, Nodes parameters, Form form, const char *pass);
 
 #endif

@@ -61,10 +61,10 @@ void check_overlaps(Plan *plan)
 {
     EACH(overlap, plan->variant->overlaps) {
         const Producer *input = producer_of(plan, overlap->input), *output = producer_of(plan, overlap->output);
-        const Buffer *shared = buffer_of(plan->arguments[overlap->output].array.pointer);
+        const Buffer *shared = buffer_of(plan->arguments[overlap->output].array.pointers[0]);
         for (int i = 0; input && i < input->uses.count; i++)
             if (!is_safe(plan, overlap, output, &input->uses.at[i]) ||
-                shared != buffer_of(input->storage.arrays[0].pointer))
+                shared != buffer_of(input->storage.arrays[0].pointers[0]))
                 fail(plan->arena, NOWHERE, WF_ERROR_ARGUMENT,
                      "output %s overlaps input %s, which %s could read after it is overwritten; use another buffer",
                      output->func->name, input->func->name, input->uses.at[i].nest->producer->func->name);

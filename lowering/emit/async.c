@@ -48,11 +48,12 @@ static void take_turn(Plan *plan, Nodes *statements, const Producer *producer, c
     Ir *ir = plan->ir;
     const Node *turn =
         make_cast(ir, TYPE_INDEX, make_load(ir, producer->semaphores, cell_index(ir, producer, channel, TURN)));
-    for (int i = 0; i < producer->func->types.count; i++) {
-        const Array *array = &producer->storage.arrays[i];
-        PUSH(plan->arena, *statements,
-             make_let(ir, array->pointer,
-                      make_address(ir, array->memory, make_mul(ir, turn, producer->storage.elements))));
+    const Node *first = make_mul(ir, turn, producer->storage.elements);
+    for (int i = 0; i < 2 * producer->func->types.count; i++) {
+        const Array *array = &producer->storage.arrays[i / 2];
+        if (producer->sides >> i % 2 & 1)
+            PUSH(plan->arena, *statements,
+                 make_let(ir, array->pointers[i % 2], make_address(ir, array->memory[i % 2], first)));
     }
     PUSH(plan->arena, *statements,
          set_cell(ir, producer, channel, TURN, make_mod(ir, make_with(ir, OP_ADD, turn, 1), producer->ring)));

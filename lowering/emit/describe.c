@@ -21,12 +21,20 @@ static void describe_storage(Text *text, const Producer *producer, int indent)
             text_add(text, ": %lld", (long long)storage->extents[d]->value);
         text_add(text, "%s", storage->folds[d] ? " folded" : "");
     }
-    text_add(text, "%s on the %s\n", producer->rank ? ")" : "()", storage->on_stack ? "stack" : "heap");
+    Memory memory = buffer_of(storage->arrays[0].pointers[0])->memory;
+    const char *heap = producer->sides == SIDE_HOST     ? "on the heap"
+                       : producer->sides == SIDE_DEVICE ? "on the device"
+                                                        : "on the host and the device";
+    text_add(text, "%s %s\n", producer->rank ? ")" : "()",
+             memory == MEMORY_STACK  ? "on the stack"
+             : memory == MEMORY_HEAP ? heap
+                                     : "in shared memory");
 }
 
 static void describe_loop(Text *text, const Level *level, int indent)
 {
-    static const char *const kinds[] = {"for", "parallel", "vectorized", "unrolled"};
+    static const char *const kinds[] = {"for",        "parallel",    "vectorized", "unrolled",
+                                        "gpu_blocks", "gpu_threads", "gpu_lanes"};
     add_line(text, indent, kinds[level_kind(level)], level_loop(level));
     const Node *counter = level->counter;
     int64_t most = counter ? largest_difference(counter->kids[1], counter->kids[0]) : 0;

@@ -41,6 +41,20 @@ const Node *emit_progress(Plan *plan, const Level *level, const Producer *thread
 const Node *emit_waits(Plan *plan, const Level *level, const Producer *thread, int item);
 const Node *emit_returns(Plan *plan, const Level *level, const Producer *thread, int item);
 
+/* Adds statements that allocate the Funcs' memory, or release it. */
+void add_allocations(Plan *plan, Nodes *statements, const Producers *producers, bool release);
+const Node *allocated_elements(Plan *plan, const Producer *producer);
+
+/* Whether copy_to_host or copy_to_device takes the place of the loops inside this level; and that copy. */
+bool copies_at(const Level *level);
+const Node *emit_copy_stage(Plan *plan, const Level *level);
+
+/* Copies what the nest has computed to the other side, if it is needed there next. */
+const Node *emit_handover(Plan *plan, const Nest *nest);
+
+/* On a GPU target: binds the pointers of the caller's buffers that a nest at the root uses. */
+const Node *emit_views(Plan *plan, const Nest *nest, bool to_write);
+
 /* The bounds query's body. */
 const Node *emit_query(Plan *plan);
 

@@ -11,7 +11,7 @@ static void add_view(Plan *plan, Nodes *slots, const Producer *producer, int ele
     const Node *corner[WF_MAX_RANK];
     for (int d = 0; d < producer->rank; d++)
         corner[d] = region.dims[d].min;
-    PUSH(plan->arena, *slots, make_address(ir, array->pointer, element_index(plan, producer, element, corner)));
+    PUSH(plan->arena, *slots, make_address(ir, array->pointers[0], element_index(plan, producer, element, corner)));
     for (int d = 0; d < producer->rank; d++) {
         PUSH(plan->arena, *slots, corner[d]);
         PUSH(plan->arena, *slots, make_select(ir, region.used, interval_extent(ir, region.dims[d]), make_index(ir, 0)));
@@ -33,7 +33,6 @@ const Node *emit_extern_call(Plan *plan, const Nest *nest)
     }
     for (int i = 0; i < producer->func->types.count; i++)
         add_view(plan, &slots, producer, i, nest->region);
-    const Node *stage = node_int(ir, TYPE_INT(64), (int64_t)(intptr_t)external->description);
-    return make_checked(ir, "extern_fill",
-                        KIDS(make_cast(ir, TYPE_POINTER, stage), make_slots(ir, slots.at, slots.count)));
+    const Node *stage = node_make(ir, OP_EXTERN_STAGE, TYPE_POINTER, 0, external->description, NULL, 0);
+    return make_checked(ir, "extern_fill", KIDS(stage, make_slots(ir, slots.at, slots.count)));
 }

@@ -160,7 +160,14 @@ static const Node *emit_next(Group *group)
             continue;
         EACH(member, members)
             group->next[(*member)->nest->producer->item - group->producers[0]->item]++;
-        return members.count == 1 ? emit_nest(plan, waiting, NULL) : emit_together(plan, &members, 0);
+        Nodes statements = {0};
+        for (int k = 0; members.count > 1 && k < members.count; k++)
+            PUSH(plan->arena, statements, emit_views(plan, members.at[k]->nest, true));
+        PUSH(plan->arena, statements,
+             members.count == 1 ? emit_nest(plan, waiting, NULL) : emit_together(plan, &members, 0));
+        EACH(member, members)
+            PUSH(plan->arena, statements, emit_handover(plan, (*member)->nest));
+        return make_block(plan->ir, statements.at, statements.count);
     }
     if (waiting)
         fail(plan->arena, waiting->fused_with ? waiting->stage->compute_with.site : waiting->producer->func->site,

@@ -1,5 +1,6 @@
 #include "lowering/emit/emit.h"
 #include "lowering/plan/checks.h"
+#include "lowering/plan/devices.h"
 #include "lowering/plan/instantiate.h"
 #include "lowering/plan/loops.h"
 #include "lowering/plan/placement.h"
@@ -19,41 +20,6 @@ static const Producer *allocating_thread(const Producer *producer)
     return thread_running(producer->nests.at[0], producer->allocate, producer->allocate->depth);
 }
 
-static const Node *emit_allocation(Plan *plan, const Producer *producer)
-{
-    Ir *ir = plan->ir;
-    const Node *used = region_seen_from(plan, producer->allocate, producer->store, producer->stored, 0).used;
-    const Node *elements = make_select(ir, used, producer->storage.elements, make_index(ir, 0));
-    elements = producer->ring ? make_mul(ir, elements, producer->ring) : elements;
-    Nodes statements = {0};
-    for (int i = 0; i < producer->func->types.count; i++) {
-        const Node *memory = producer->storage.arrays[i].memory;
-        const Node *bytes =
-            make_with(ir, OP_MUL, make_max(ir, elements, make_index(ir, 0)), type_bytes(buffer_of(memory)->element));
-        const Node *name = node_string(ir, producer->func->name);
-        PUSH(plan->arena, statements,
-             make_let(ir, memory, make_runtime(ir, TYPE_POINTER, "allocate", KIDS(bytes, name))));
-        const Node *failed = make_with(ir, OP_EQ, make_cast(ir, TYPE_UINT(64), memory), 0);
-        PUSH(plan->arena, statements,
-             make_branch(ir, BRANCH_RARELY, failed, make_checked(ir, "status", NULL, 0), make_nothing(ir)));
-    }
-    return make_block(ir, statements.at, statements.count);
-}
-
-static void add_releases(Plan *plan, Nodes *statements, const Producers *producers)
-{
-    EACH(producer, *producers)
-        for (int i = 0; i < (*producer)->func->types.count; i++)
-            PUSH(plan->arena, *statements,
-                 make_checked(plan->ir, "release", KIDS((*producer)->storage.arrays[i].memory)));
-}
-
-static void add_allocations(Plan *plan, Nodes *statements, const Producers *producers)
-{
-    EACH(producer, *producers)
-        PUSH(plan->arena, *statements, emit_allocation(plan, *producer));
-}
-
 const Node *nest_condition(Plan *plan, const Nest *nest)
 {
     return make_and(plan->ir, make_and(plan->ir, nest->producer->needed, nest->region.used), nest->condition);
@@ -62,16 +28,22 @@ const Node *nest_condition(Plan *plan, const Nest *nest)
 const Node *emit_loop(Plan *plan, const Level *level, const Producer *thread)
 {
     const Node *body = make_if(plan->ir, level->condition, emit_level(plan, level, thread));
-    return level->counter ? make_for(plan->ir, level->counter, body) : body;
+    body = level->counter ? make_for(plan->ir, level->counter, body) : body;
+    if (!starts_kernel(level))
+        return body;
+    Loop *kernel = NEW(plan->arena, Loop);
+    *kernel = (Loop){.func = level->nest->producer->func->name, .depth = level->depth};
+    return make(plan->ir, OP_KERNEL, TYPE_VOID, 0, kernel, KIDS(body));
 }
 
 const Node *emit_nest(Plan *plan, const Nest *nest, const Producer *thread)
 {
     const Node *loops = emit_loop(plan, nest->levels.at[0], thread);
     if (!is_value(nest->condition, true)) {
-        Rewriter facts = assuming(plan->ir, nest->condition);
+        Rewriter facts = assuming(plan->ir, nest->producer->compute, nest->condition);
         loops = rewrite(&facts, loops);
     }
+    loops = is_nothing(loops) ? loops : make_block(plan->ir, KIDS(emit_views(plan, nest, !thread), loops));
     return make_if(plan->ir, nest_condition(plan, nest), loops);
 }
 
@@ -117,7 +89,9 @@ static const Node *emit_inner(const Run *run)
     const Level *level = run->level;
     const Nest *nest = level->nest;
     const Node *inner = make_nothing(plan->ir);
-    if (next_level(level))
+    if (copies_at(level) && !run->thread)
+        inner = emit_copy_stage(plan, level);
+    else if (next_level(level))
         inner = emit_loop(plan, next_level(level), run->thread);
     else if (nest && !run->thread)
         inner = nest->stage ? emit_stores(plan, nest) : emit_extern_call(plan, nest);
@@ -177,14 +151,14 @@ static const Node *emit_items(const Run *run, int item, Map *started)
         }
         for (int i = item; i < item + count; i++) {
             if (run->born)
-                add_allocations(plan, &statements, &run->born[i]);
+                add_allocations(plan, &statements, &run->born[i], false);
             PUSH(plan->arena, statements, emit_waits(plan, level, run->thread, i));
         }
         PUSH(plan->arena, statements, emit_item(run, item, count));
         for (int i = item; i < item + count; i++) {
             PUSH(plan->arena, statements, emit_returns(plan, level, run->thread, i));
             if (run->dead)
-                add_releases(plan, &statements, &run->dead[i]);
+                add_allocations(plan, &statements, &run->dead[i], true);
         }
     }
     return make_block(plan->ir, statements.at, statements.count);
@@ -213,26 +187,28 @@ const Node *emit_level(Plan *plan, const Level *level, const Producer *thread)
     Run run = {plan, level, thread, NEW_ARRAY(plan->arena, Producers, items), NEW_ARRAY(plan->arena, Producers, items)};
     Producers throughout = {0};
     EACH(producer, level->allocated)
-        if (!(*producer)->storage.on_stack && allocating_thread(*producer) == thread)
+        if (!(*producer)->storage.is_scoped && allocating_thread(*producer) == thread)
             plan_lifetime(&run, *producer, &throughout);
 
     Nodes statements = {0};
-    add_allocations(plan, &statements, &throughout);
+    add_allocations(plan, &statements, &throughout, false);
     PUSH(plan->arena, statements, emit_progress(plan, level, thread));
     EACH(producer, level->computed)
         if ((*producer)->miss && (*producer)->thread == thread)
             PUSH(plan->arena, statements, emit_recall(plan, *producer));
-    if (!thread)
+    if (!thread && !plan->target->gpu)
         PUSH(plan->arena, statements, emit_prefetches(plan, level));
     PUSH(plan->arena, statements, emit_items(&run, 0, &(Map){0}));
-    add_releases(plan, &statements, &throughout);
+    add_allocations(plan, &statements, &throughout, true);
 
     const Node *body = make_block(ir, statements.at, statements.count);
     EACH(producer, level->allocated) {
         const Storage *storage = &(*producer)->storage;
         for (int i = 0;
-             storage->on_stack && allocating_thread(*producer) == thread && i < (*producer)->func->types.count; i++)
-            body = make(ir, OP_ALLOCATE, TYPE_VOID, 0, NULL, KIDS(storage->arrays[i].memory, storage->elements, body));
+             storage->is_scoped && allocating_thread(*producer) == thread && i < (*producer)->func->types.count; i++)
+            body = make(ir, OP_ALLOCATE, TYPE_VOID, 0, NULL,
+                        KIDS(pointer_on(*producer, i, level->on_device ? SIDE_DEVICE : SIDE_HOST),
+                             allocated_elements(plan, *producer), body));
     }
     return body;
 }

@@ -76,12 +76,12 @@ static const Node *cache_call(Plan *plan, const Producer *producer, int element,
         add_word(&key, array->strides[d]);
     }
     const Node *bytes =
-        make_with(ir, OP_MUL, producer->storage.elements, type_bytes(buffer_of(array->pointer)->element));
+        make_with(ir, OP_MUL, producer->storage.elements, type_bytes(buffer_of(array->pointers[0])->element));
     add_word(&key, bytes);
     add_func(&key, producer->func);
-    return make_runtime(
-        ir, TYPE_INT(32), name,
-        KIDS(make_slots(ir, key.words.at, key.words.count), make_index(ir, key.words.count), array->pointer, bytes));
+    return make_runtime(ir, TYPE_INT(32), name,
+                        KIDS(make_slots(ir, key.words.at, key.words.count), make_index(ir, key.words.count),
+                             array->pointers[0], bytes));
 }
 
 const Node *emit_recall(Plan *plan, const Producer *producer)

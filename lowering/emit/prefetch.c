@@ -14,7 +14,7 @@ static const Node *emit_box(Plan *plan, const Level *level, const Producer *prod
     const Array *array = &producer->storage.arrays[0];
     for (int i = 0; i < producer->rank; i++) {
         int d = producer->func->schedule.storage_order.at[i];
-        int step = is_value(array->strides[d], 1) ? CACHE_LINE / type_bytes(buffer_of(array->pointer)->element) : 1;
+        int step = is_value(array->strides[d], 1) ? CACHE_LINE / type_bytes(buffer_of(array->pointers[0])->element) : 1;
         const Node *steps = make_with(ir, OP_DIV, make_sub(ir, region.dims[d].max, region.dims[d].min), step);
         Loop loop = {.func = producer->func->name,
                      .name = "prefetch",
@@ -24,7 +24,7 @@ static const Node *emit_box(Plan *plan, const Level *level, const Producer *prod
         counters[i] = make_counter(ir, loop, make_index(ir, 0), make_with(ir, OP_MIN, steps, MOST_LINES - 1));
         coordinates[d] = make_add(ir, region.dims[d].min, make_with(ir, OP_MUL, counters[i], step));
     }
-    const Node *address = make_address(ir, array->pointer, element_index(plan, producer, 0, coordinates));
+    const Node *address = make_address(ir, array->pointers[0], element_index(plan, producer, 0, coordinates));
     const Node *statement = make(ir, OP_PREFETCH, TYPE_VOID, 0, NULL, KIDS(address));
     for (int i = 0; i < producer->rank; i++)
         statement = make_for(ir, counters[i], statement);

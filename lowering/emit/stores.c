@@ -65,7 +65,7 @@ static const Node *flatten(Rewriter *rewriter, const Node *node)
     case OP_CALL: {
         const Producer *producer = map_get(&flattener->nest->callees, node->info);
         const Node *index = flat_index(flattener, producer, (int)node->value, node->kids);
-        return make_load(rewriter->ir, producer->storage.arrays[node->value].pointer, index);
+        return make_load(rewriter->ir, pointer_on(producer, (int)node->value, flattener->nest->reads), index);
     }
     case OP_UNDEF: return node_int(rewriter->ir, node->type, 0);
     case OP_PRINT: return take_print(flattener, node);
@@ -93,7 +93,8 @@ static const Node *definedness(Rewriter *rewriter, const Node *node)
 static bool races(const Nest *nest)
 {
     EACH(level, nest->levels)
-        if ((*level)->counter && level_kind(*level) == LOOP_PARALLEL && loop_of((*level)->counter)->lanes_collide)
+        if ((*level)->counter && !is_sequential(*level) && level_kind(*level) != LOOP_VECTORIZED &&
+            loop_of((*level)->counter)->lanes_collide)
             return nest->stage->atomic;
     return false;
 }
@@ -121,12 +122,17 @@ static const Node *emit_elements(Flattener *flattener)
     const Nest *nest = flattener->nest;
     const Producer *producer = nest->producer;
     bool is_tuple = nest->body.values.count > 1, atomic = races(nest);
-    bool streams = producer->func->schedule.stream_stores.is_set && producer->func->stages.count == 1;
+    bool streams =
+        producer->func->schedule.stream_stores.is_set && producer->func->stages.count == 1 && nest->writes == SIDE_HOST;
+    if (atomic && is_tuple && nest->writes == SIDE_DEVICE)
+        fail(&ir->arena, nest->stage->definition.site, WF_ERROR_SCHEDULE,
+             "the schedule updates the tuple %s atomically on a GPU, which has no locks; use rfactor",
+             producer->func->name);
     Rewriter defined = {.ir = ir, .rule = definedness};
     Nodes reads = {0}, writes = {0};
     const Node *first_element = NULL;
     for (int i = 0; i < nest->body.values.count; i++) {
-        const Node *pointer = producer->storage.arrays[i].pointer;
+        const Node *pointer = pointer_on(producer, i, nest->writes);
         const Node *index = flat_index(flattener, producer, i, nest->body.coordinates.at);
         const Node *value = rewrite(&flattener->rewriter, nest->body.values.at[i]);
         const Node *wanted = rewrite(&flattener->rewriter, rewrite(&defined, nest->body.values.at[i]));

@@ -52,7 +52,7 @@ static const Node *hoist_expression(Rewriter *rewriter, const Node *node)
         return home->new_counter;
     if (!node->count)
         return node;
-    bool stays = (node->flags & HAS_READ) || node->op == OP_ADDRESS || is_shape(node);
+    bool stays = (node->flags & HAS_READ) || node->type.kind == KIND_POINTER || is_shape(node);
     return !stays && (home != here || node->op == OP_EXTERN_BOUND) ? bind(home, node) : rewrite_kids(rewriter, node);
 }
 
@@ -98,9 +98,10 @@ static const Node *hoist_statement(Home *home, const Node *statement)
     for (int i = 0; i < statement->count; i++) {
         const Node *kid = statement->kids[i];
         Home function = new_home(ir, home, true);
-        kids[i] = !is_statement(kid)                                     ? rewrite(&home->rewriter, kid)
-                  : statement->op == OP_TASK || statement->op == OP_FORK ? hoist_sequence(&function, kid)
-                                                                         : hoist_statement(home, kid);
+        kids[i] = !is_statement(kid) ? rewrite(&home->rewriter, kid)
+                  : statement->op == OP_TASK || statement->op == OP_FORK || statement->op == OP_KERNEL
+                      ? hoist_sequence(&function, kid)
+                      : hoist_statement(home, kid);
     }
     return node_with_kids(ir, statement, kids);
 }

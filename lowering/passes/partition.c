@@ -85,7 +85,8 @@ static void search_expression(Partition *partition, const Node *node, bool in_ad
 
 static void search(Partition *partition, const Node *node)
 {
-    if (!(node->loops & loop_bit(partition->counter)) || (node->op == OP_IF && node->value == BRANCH_RARELY))
+    if (!(node->loops & loop_bit(partition->counter)) || node->op == OP_KERNEL ||
+        (node->op == OP_IF && node->value == BRANCH_RARELY))
         return;
     if (node->op == OP_STORE || node->op == OP_ATOMIC || node->op == OP_LET) {
         search_expression(partition, node, false);

@@ -9,11 +9,29 @@
 
 typedef const Node *Pass(Ir *ir, const Node *statement, const Target *target);
 
-Pass partition_loops, unroll_loops, vectorize_loops, combine_strided, relax_stores, concretize_indices,
+typedef struct TargetRewriter {
+    Rewriter rewriter;
+    const Target *target;
+} TargetRewriter;
+
+/* A kernel's thread ids are counters at the last depths. */
+enum { FIRST_THREAD_DEPTH = MAX_LOOP_DEPTH + 1 - GPU_AXES };
+#define THREAD_LOOPS (UINT64_MAX << FIRST_THREAD_DEPTH)
+
+/* A KERNEL's operands, once it is built. */
+enum {
+    KERNEL_BODY,
+    KERNEL_BLOCKS,
+    KERNEL_THREADS = KERNEL_BLOCKS + GPU_AXES,
+    KERNEL_SHARED = KERNEL_THREADS + GPU_AXES,
+    KERNEL_OPERANDS
+};
+
+Pass build_kernels, partition_loops, unroll_loops, vectorize_loops, combine_strided, relax_stores, concretize_indices,
     hoist_invariants;
 
 /* Gives parallel loops, tasks and threads Functions of their own. */
-Module outline_functions(Ir *ir, const Node *entry, const Node *index);
+Module outline_functions(Ir *ir, const Node *entry, const Node *index, const Target *target);
 
 /* The loop with another kind and other bounds, or with its own where they are null. */
 const Node *remake_loop(Ir *ir, const Node *loop, LoopKind kind, const Node *first, const Node *last);

@@ -212,7 +212,8 @@ typedef struct Spreader {
 
 static bool needs_serial_loop(const Node *node)
 {
-    return node->op == OP_FORK || (node->op == OP_FOR && loop_of(node)->kind == LOOP_PARALLEL) ||
+    return node->op == OP_FORK || node->op == OP_KERNEL ||
+           (node->op == OP_FOR && loop_of(node)->kind == LOOP_PARALLEL) ||
            (node->op == OP_LET && (node->kids[1]->flags & HAS_EFFECT));
 }
 
@@ -238,11 +239,6 @@ static const Node *spread(Rewriter *rewriter, const Node *node)
     return node_with_kids(ir, node, kids);
 }
 
-typedef struct Finder {
-    Rewriter rewriter;
-    const Target *target;
-} Finder;
-
 static const Node *vectorize_within(Rewriter *rewriter, const Node *node)
 {
     Ir *ir = rewriter->ir;
@@ -250,7 +246,7 @@ static const Node *vectorize_within(Rewriter *rewriter, const Node *node)
         return node;
     if (node->op != OP_FOR || loop_of(node)->kind != LOOP_VECTORIZED)
         return rewrite_kids(rewriter, node);
-    Vectorizer vectorizer = {.widener = widener_for(ir, node->kids[0]), .target = ((Finder *)rewriter)->target};
+    Vectorizer vectorizer = {.widener = widener_for(ir, node->kids[0]), .target = ((TargetRewriter *)rewriter)->target};
     Spreader spreader = {{.ir = ir, .rule = spread, .verbatim = true}, &vectorizer};
     const Node *body = rewrite(&spreader.rewriter, node->kids[1]);
     body = vectorizer.failed ? NULL : widen_statement(&vectorizer, body, NULL);
@@ -259,6 +255,6 @@ static const Node *vectorize_within(Rewriter *rewriter, const Node *node)
 
 const Node *vectorize_loops(Ir *ir, const Node *statement, const Target *target)
 {
-    Finder finder = {{.ir = ir, .rule = vectorize_within}, target};
+    TargetRewriter finder = {{.ir = ir, .rule = vectorize_within}, target};
     return rewrite(&finder.rewriter, statement);
 }

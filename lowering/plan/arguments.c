@@ -59,7 +59,7 @@ static const Buffer *describe_buffer(Plan *plan, int number, const wf_func *func
     EACH(overlap, plan->variant->overlaps) {
         buffer->read_only &= overlap->input != number;
         const Buffer *input =
-            overlap->output == number ? buffer_of(plan->arguments[overlap->input].array.pointer) : NULL;
+            overlap->output == number ? buffer_of(plan->arguments[overlap->input].array.pointers[0]) : NULL;
         if (input && same_type(input->element, type))
             return input;
     }
@@ -77,8 +77,9 @@ static void read_buffer(Plan *plan, int number, const wf_func *func, int element
                                  .array.strides = NEW_ARRAY(plan->arena, const Node *, rank),
                                  .mins = NEW_ARRAY(plan->arena, const Node *, rank),
                                  .extents = NEW_ARRAY(plan->arena, const Node *, rank)};
-    argument->array.pointer =
-        read_slot(plan, TYPE_POINTER, (Symbol){.name = func->name, .buffer = buffer}, TYPE_POINTER);
+    argument->handle = read_slot(plan, TYPE_POINTER, (Symbol){.name = func->name, .buffer = buffer}, TYPE_POINTER);
+    for (int side = 0; side < 2; side++)
+        argument->array.pointers[side] = plan->target->gpu ? make_pointer(ir, buffer) : argument->handle;
     /* The driver returns early when the only output is empty. */
     int64_t fewest = func->kind != FUNC_INPUT && plan->program->outputs.count == 1;
     int64_t most = rank == 1 ? ORDINARY_LENGTH : ORDINARY_COORDINATE;

@@ -81,7 +81,11 @@ static void infer_wanted(Plan *plan, Producer *producer, Region needed)
         producer->wanted = output_region(plan, producer);
         return;
     }
+    uint32_t unchanged = ~producer->exact_dims;
     mark_changed_dims(producer, producer->needed_dims, needed.dims);
+    for (int d = 0; d < producer->rank; d++)
+        if (((producer->exact_dims & unchanged) >> d & 1) && producer->func->schedule.dims[d].bound_extent.value)
+            check_up_front(plan, &producer->checks);
     producer->needed_dims = needed.dims;
     producer->checks.count = 0;
     producer->wanted = copy_region(plan, needed, producer->rank);

@@ -52,6 +52,17 @@ void add_check(Plan *plan, Checks *checks, const Node *when, Check check)
         PUSH(plan->arena, *checks, check);
 }
 
+void check_up_front(Plan *plan, Checks *checks)
+{
+    EACH(check, *checks) {
+        check->holds = must_hold(&plan->root.scope, check->holds);
+        EACH(value, check->values)
+            *value = interval_of(&plan->root.scope, *value).max;
+        add_check(plan, &plan->checks, node_bool(plan->ir, true), *check);
+    }
+    checks->count = 0;
+}
+
 void assume(Plan *plan, const Node *when, const Node *condition)
 {
     add_check(plan, &plan->checks, when, (Check){.holds = condition});
@@ -176,10 +187,8 @@ void plan_checks(Plan *plan)
             check_size(plan, producer, whole.used);
             check_stays_stored(plan, producer);
         }
-        if (producer->compute == &plan->root) {
-            EACH(check, producer->checks)
-                PUSH(plan->arena, plan->checks, *check);
-            producer->checks.count = 0;
-        }
+        /* A kernel cannot report an error. */
+        if (producer->compute == &plan->root || producer->compute->on_device)
+            check_up_front(plan, &producer->checks);
     }
 }

@@ -11,6 +11,9 @@ Check new_check(Plan *plan, const Node *holds, wf_status status, wf_site site, c
 /* Adds a check that applies only `when`, unless it is sure to pass. */
 void add_check(Plan *plan, Checks *checks, const Node *when, Check check);
 
+/* Moves checks out of their loops, to be made for all iterations before anything is computed. */
+void check_up_front(Plan *plan, Checks *checks);
+
 /* What the fast variant takes for granted. It must not depend on any loop. */
 void assume(Plan *plan, const Node *when, const Node *condition);
 

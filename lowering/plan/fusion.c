@@ -23,14 +23,15 @@ static Nest *find_partner(Plan *plan, const Nest *nest)
 static bool is_plain(const Nest *nest)
 {
     const FuncSchedule *schedule = &nest->producer->func->schedule;
-    return nest->stage && is_value(nest->condition, true) && !schedule->async.is_set && !schedule->memoize.is_set;
+    return nest->stage && is_value(nest->condition, true) && !schedule->async.is_set && !schedule->memoize.is_set &&
+           !schedule->copy_to_host.is_set && !schedule->copy_to_device.is_set;
 }
 
 static int shared_levels(Plan *plan, const Nest *nest, const Nest *partner)
 {
     const wf_var *var = nest->stage->compute_with.var;
     if (!is_plain(nest) || !is_plain(partner))
-        refuse(plan, nest, "one is specialized, async, memoized or extern; fuse only plain stages");
+        refuse(plan, nest, "one is specialized, async, memoized, a copy or extern; fuse only plain stages");
     for (int i = 1; var; i++) {
         if (i == nest->levels.count || i == partner->levels.count ||
             level_kind(nest->levels.at[i]) != level_kind(partner->levels.at[i]) ||

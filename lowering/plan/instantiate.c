@@ -286,9 +286,12 @@ const Node *body_expressions(Ir *ir, const Body *body)
     return make_slots(ir, all.at, all.count);
 }
 
-Rewriter assuming(Ir *ir, const Node *condition)
+Rewriter assuming(Ir *ir, const Level *inside, const Node *condition)
 {
     Rewriter rewriter = substitution(ir);
+    for (const Level *level = inside; level; level = level->parent)
+        if (level->counter)
+            rewrite_as(&rewriter, level->counter, level->counter);
     Nodes facts = {0};
     add_conjuncts(&ir->arena, &facts, condition);
     EACH(item, facts) {

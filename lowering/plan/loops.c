@@ -48,6 +48,9 @@ static const Split *split_of(const wf_stage *stage, int axis)
 static bool wants_whole_pieces(const wf_stage *stage, const Nest *nest, const Split *split)
 {
     const Axis *inner = &stage->axes.at[split->inner];
+    /* Blocks that overlapped would race, and a thread too many costs nothing. */
+    if (stage->axes.at[split->outer].kind >= LOOP_GPU_BLOCKS || inner->kind >= LOOP_GPU_BLOCKS)
+        return split->tail == TAIL_SHIFT_INWARDS;
     if (split_of(stage, split->inner) || inner->kind == LOOP_VECTORIZED || inner->kind == LOOP_UNROLLED ||
         split->tail == TAIL_SHIFT_INWARDS)
         return true;
@@ -89,7 +92,8 @@ static void shift_tails(Plan *plan, Nest *nest, int axis, int dim)
     Ir *ir = plan->ir;
     Interval *interval = &nest->region.dims[dim];
     int64_t room = min64(largest_difference(interval->max, interval->min), INT32_MAX - 1) + 1;
-    if (nest->producer->exact_dims >> dim & 1)
+    /* In a window, a pure stage that reached further would undo finished updates. */
+    if ((nest->producer->exact_dims >> dim & 1) || (nest->producer->slides && nest->producer->func->stages.count > 1))
         room = -max64(largest_difference(interval->min, interval->max), -INT32_MAX) + 1;
     const Node *last = make_with(ir, OP_ADD, interval->min, choose_shifts(plan, nest->stage, nest, axis, room) - 1);
     if (is_output(nest->producer))
@@ -325,7 +329,8 @@ static Loop describe_loop(Plan *plan, const Level *level, const Node *last)
                  .name = level_loop(level),
                  .kind = axis->kind,
                  .depth = level->depth,
-                 .never_partition = axis->never_partition,
+                 .on_device = level->on_device,
+                 .never_partition = axis->never_partition || axis->kind >= LOOP_GPU_BLOCKS,
                  .site = axis->site};
     bool hosts = false;
     EACH(inner, level->nest->levels)

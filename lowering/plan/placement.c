@@ -187,9 +187,6 @@ static void add_level(Plan *plan, Nest *nest, const Axis *axis)
     level->condition = node_bool(plan->ir, true);
     level->scope = scope_inside(plan->ir, level->depth);
     PUSH(plan->arena, nest->levels, level);
-    if (axis && axis->kind >= LOOP_GPU_BLOCKS)
-        fail(plan->arena, axis->site, WF_ERROR_SCHEDULE, "the schedule puts %s on a GPU, but the target has none",
-             level_name(plan->arena, level));
 }
 
 static Nest *new_nest(Plan *plan, Producer *producer, const wf_stage *stage, const Node *condition)
@@ -226,7 +223,7 @@ static void add_nests(Placer *placer, Producer *producer, const wf_stage *stage,
         add_level(plan, nest, &stage->axes.at[stage->loops.at[i]]);
     nest->body = *body_of(plan, &stage->definition);
     if (!is_value(condition, true)) {
-        Rewriter facts = assuming(ir, condition);
+        Rewriter facts = assuming(ir, producer->compute, condition);
         specialize_nodes(&facts, &nest->body.values);
     }
     add_uses(placer, nest);
@@ -262,9 +259,6 @@ static void check_schedule(Plan *plan, const wf_func *func)
                  "the schedule stores %s, but also inlines it; give it a place with compute_at or compute_root",
                  func->name);
     }
-    if (schedule->memory == MEMORY_GPU_SHARED)
-        fail(plan->arena, schedule->memory_site, WF_ERROR_SCHEDULE,
-             "the schedule stores %s in a GPU's shared memory, but the target has no GPU", func->name);
 }
 
 static void order_items(Plan *plan, Level *level)

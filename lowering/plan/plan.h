@@ -43,8 +43,11 @@ struct Level {
     const Node *counter;   /* null if the loop has just one iteration */
     const Node *condition; /* guards the body, where the loop's bounds could not say it */
     bool may_be_empty;
-    int64_t rewind; /* iterations before the first, in which sliding windows fill */
-    Scope scope;    /* in which all deeper loops vary */
+    bool allocates;   /* it is some Func's store_at or hoist_storage */
+    bool on_device;   /* it is in a kernel */
+    bool has_threads; /* and has GPU threads inside it */
+    int64_t rewind;   /* iterations before the first, in which sliding windows fill */
+    Scope scope;      /* in which all deeper loops vary */
 };
 
 /* A Definition in terms of lowered nodes, with inlined Funcs in place and coordinate Symbols for its Vars. */
@@ -53,6 +56,8 @@ typedef struct Body {
     Nodes constraints; /* the predicates that call nothing */
     Nodes predicates;  /* the others, in order */
 } Body;
+
+typedef enum Side { SIDE_HOST = 1, SIDE_DEVICE = 2 } Side;
 
 typedef enum Edge { EDGE_GUARD, EDGE_SHIFT, EDGE_EXACT } Edge;
 
@@ -68,6 +73,7 @@ struct Nest {
     VEC(Level *) levels; /* `outermost` first */
     Nest *fused_with;    /* compute_with */
     int fused_levels;
+    Side reads, writes; /* they differ in a copy */
 
     Region region;        /* of the Func, as this stage computes it */
     Interval *roots;      /* for each axis that runs over a Var: the Var's values */
@@ -82,8 +88,8 @@ typedef struct Use {
 } Use;
 
 typedef struct Array {
-    const Node *pointer;
-    const Node *memory; /* what is allocated: the same, unless it is a ring */
+    const Node *pointers[2]; /* on the host and on the device */
+    const Node *memory[2];   /* what is allocated: the same, unless it is a ring */
     const Node **strides;
 } Array;
 
@@ -93,7 +99,8 @@ typedef struct Storage {
     const Node **extents;
     const Node **folds;   /* null where a dimension is not folded */
     const Node *elements; /* in each array, as they are allocated */
-    bool on_stack;
+    bool is_scoped;       /* by an ALLOCATE: on a stack, or inside a kernel */
+    bool is_pinned;
 } Storage;
 
 /* How a dimension's window moves. */
@@ -116,6 +123,8 @@ struct Producer {
     Level *compute, *store, *allocate;
     int item;        /* its place in compute->computed */
     Producer *group; /* the same for all that compute_with joins, which are neighbours there */
+    int group_size;
+    unsigned sides; /* where it is written or read */
     VEC(Use) uses;
     VEC(Nest *) nests; /* in order of execution */
 
@@ -145,6 +154,7 @@ struct Producer {
 typedef struct BufferArgument {
     const wf_func *func;
     int first_slot;
+    const Node *handle; /* on a GPU target: the wf_buffer */
     Array array;
     const Node **mins, **extents;
 } BufferArgument;
@@ -180,6 +190,7 @@ typedef struct Plan {
 void plan_arguments(Plan *plan);
 void plan_placement(Plan *plan);
 void plan_fusion(Plan *plan);
+void plan_devices(Plan *plan);
 void plan_bounds(Plan *plan);
 void plan_sliding(Plan *plan);
 void plan_storage(Plan *plan);
@@ -196,6 +207,11 @@ static inline Interval mirrored(Ir *ir, Interval interval, bool backwards)
     return backwards
                ? interval_between(make_with(ir, OP_MUL, interval.max, -1), make_with(ir, OP_MUL, interval.min, -1))
                : interval;
+}
+
+static inline const Node *pointer_on(const Producer *producer, int element, Side side)
+{
+    return producer->storage.arrays[element].pointers[side - SIDE_HOST];
 }
 
 static inline bool is_fast(const Plan *plan)

@@ -179,8 +179,6 @@ static void plan_window(Plan *plan, Producer *producer, int most_loops)
     }
     if (!slides)
         producer->slides = NULL;
-    else if (producer->func->stages.count > 1)
-        producer->exact_dims = UINT32_MAX; /* a pure stage that reached further would undo finished updates */
 }
 
 static bool may_slide(const Producer *producer)

@@ -4,6 +4,7 @@
 #include "ir/prove.h"
 #include "ir/range.h"
 #include "lowering/plan/checks.h"
+#include "lowering/plan/devices.h"
 #include "lowering/plan/instantiate.h"
 #include "lowering/plan/placement.h"
 #include "lowering/plan/regions.h"
@@ -40,6 +41,11 @@ static bool any_nest(const Producer *producer, bool (*test)(const Nest *nest))
 static bool is_extern(const Nest *nest)
 {
     return !nest->stage;
+}
+
+static bool is_copied(const Producer *producer)
+{
+    return producer->sides != SIDE_HOST || any_nest(producer, is_copy);
 }
 
 static Interval window_of(const Producer *producer, int dim)
@@ -151,7 +157,8 @@ static int64_t choose_extents(Plan *plan, Producer *producer)
     return fixed ? size.max : INT64_MAX;
 }
 
-/* A long row takes an odd number of cache lines, so that rows neither straddle lines nor fall into the same few sets. */
+/* A long row takes an odd number of cache lines, so that rows neither straddle lines nor fall into the same few sets.
+ */
 static const Node *padded_row(Ir *ir, const Node *extent, int element_bytes)
 {
     int line = BUFFER_ALIGNMENT / element_bytes;
@@ -172,7 +179,8 @@ static const Node **choose_strides(Plan *plan, Producer *producer)
         int d = func->schedule.storage_order.at[i];
         const DimSchedule *dim = &func->schedule.dims[d];
         const Node *extent = producer->storage.extents[d];
-        if (i == 0 && producer->rank > 1 && !dim->align_storage.value && !dim->bound_storage.value)
+        if (i == 0 && producer->rank > 1 && !is_copied(producer) && !dim->align_storage.value &&
+            !dim->bound_storage.value)
             extent = padded_row(ir, extent, type_bytes(func->types.at[0]));
         strides[d] = size;
         size = make_mul(ir, size, extent);
@@ -235,33 +243,59 @@ static void place_ring(Plan *plan, Producer *producer)
         producer->ring = make_max(plan->ir, setting_value(plan, setting), make_index(plan->ir, 1));
 }
 
-static void lay_out(Plan *plan, Producer *producer, int64_t *stack)
+static Memory choose_memory(Plan *plan, Producer *producer, int64_t elements, int64_t *stack)
+{
+    Memory asked = producer->func->schedule.memory;
+    if (!producer->allocate->on_device)
+        return !is_copied(producer) && fits_stack(plan, producer, elements, stack) ? MEMORY_STACK : MEMORY_HEAP;
+    if (asked == MEMORY_HEAP || asked == MEMORY_GPU_SHARED)
+        return asked;
+    if (producer->allocate->has_threads)
+        return MEMORY_GPU_SHARED;
+    return elements <= LARGEST_ON_STACK / (int64_t)sizeof(double) ? MEMORY_STACK : MEMORY_HEAP;
+}
+
+static Array new_array(Plan *plan, const Producer *producer, int element, Memory memory)
 {
     const wf_func *func = producer->func;
+    bool in_kernel = producer->allocate->on_device;
+    Buffer *buffer = NEW(plan->arena, Buffer);
+    *buffer =
+        (Buffer){.name = func->types.count > 1 ? arena_format(plan->arena, "%s.%d", func->name, element) : func->name,
+                 .element = func->types.at[element],
+                 .memory = memory,
+                 .alignment = producer->ring ? type_bytes(func->types.at[element])
+                              : in_kernel    ? KERNEL_ALIGNMENT
+                                             : BUFFER_ALIGNMENT,
+                 .small = is_fast(plan) || memory != MEMORY_HEAP,
+                 .exact = map_get(&plan->trusted, func),
+                 .in_warp = memory == MEMORY_GPU_SHARED && func->schedule.memory != MEMORY_GPU_SHARED,
+                 .padded = memory == MEMORY_HEAP && producer->sides == SIDE_HOST,
+                 .site = func->site};
+    Array array = {0};
+    for (int side = 0; side < 2; side++) {
+        array.pointers[side] = make_pointer(plan->ir, buffer);
+        array.memory[side] = producer->ring ? make_pointer(plan->ir, buffer) : array.pointers[side];
+    }
+    return array;
+}
+
+static void lay_out(Plan *plan, Producer *producer, int64_t *stack)
+{
     Storage *storage = &producer->storage;
     place_ring(plan, producer);
     storage->mins = NEW_ARRAY(plan->arena, const Node *, producer->rank);
     storage->extents = NEW_ARRAY(plan->arena, const Node *, producer->rank);
-    storage->on_stack = fits_stack(plan, producer, choose_extents(plan, producer), stack);
+    Memory memory = choose_memory(plan, producer, choose_extents(plan, producer), stack);
+    storage->is_scoped = memory == MEMORY_STACK || producer->allocate->on_device;
+    storage->is_pinned = is_copied(producer);
     const Node **strides = choose_strides(plan, producer);
-    if (!storage->on_stack)
+    if (!storage->is_scoped)
         hoist_allocation(plan, producer);
     PUSH(plan->arena, producer->allocate->allocated, producer);
-    for (int i = 0; i < func->types.count; i++) {
-        Buffer *buffer = NEW(plan->arena, Buffer);
-        *buffer =
-            (Buffer){.name = func->types.count > 1 ? arena_format(plan->arena, "%s.%d", func->name, i) : func->name,
-                     .element = func->types.at[i],
-                     .memory = storage->on_stack ? MEMORY_STACK : MEMORY_HEAP,
-                     .alignment = producer->ring ? type_bytes(func->types.at[i]) : BUFFER_ALIGNMENT,
-                     .small = is_fast(plan) || storage->on_stack,
-                     .exact = map_get(&plan->trusted, func),
-                     .padded = !storage->on_stack,
-                     .site = func->site};
-        Symbol symbol = {.name = buffer->name, .kind = SYMBOL_VARIABLE, .buffer = buffer};
-        const Node *pointer = node_symbol(plan->ir, TYPE_POINTER, symbol);
-        storage->arrays[i] =
-            (Array){pointer, producer->ring ? node_symbol(plan->ir, TYPE_POINTER, symbol) : pointer, strides};
+    for (int i = 0; i < producer->func->types.count; i++) {
+        storage->arrays[i] = new_array(plan, producer, i, memory);
+        storage->arrays[i].strides = strides;
     }
 }
 

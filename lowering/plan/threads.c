@@ -43,29 +43,34 @@ static void choose_fork(Producer *producer)
     }
 }
 
-static const char *thread_name(Arena *arena, const Producer *thread)
-{
-    return thread ? arena_format(arena, "the thread of %s", thread->func->name) : "its consumer's own thread";
-}
-
-static void choose_thread(Plan *plan, Producer *producer)
+/* Gives an async Func whose thread has started too early to wait for this one, or null if there is none. */
+static Producer *choose_thread(Producer *producer)
 {
     const Level *level = producer->fork ? producer->fork : producer->compute;
     EACH(use, producer->uses) {
         Producer *thread = thread_running(use->nest, level, level->depth);
         if (use == producer->uses.at)
             producer->thread = thread;
-        if (thread == producer->thread)
-            continue;
-        const Producer *culprit = thread ? thread : producer->thread;
-        fail(plan->arena, culprit->func->schedule.async.site, WF_ERROR_SCHEDULE,
-             "the schedule makes %s async, so %s at %s would be read both on %s and on %s; compute %s outside %s, or "
-             "make "
-             "it async and store it there",
-             culprit->func->name, producer->func->name, level_name(plan->arena, level),
-             thread_name(plan->arena, thread), thread_name(plan->arena, producer->thread), producer->func->name,
-             level_name(plan->arena, producer->compute));
+        if (thread != producer->thread)
+            return !thread || (producer->thread && producer->thread->fork->depth > thread->fork->depth)
+                       ? producer->thread
+                       : thread;
     }
+    return NULL;
+}
+
+/* What two threads both read must be computed, or forked, before they part. So a thread may have to start later. */
+static bool settle_threads(Plan *plan)
+{
+    EACH(item, plan->producers) {
+        Producer *producer = *item, *early = is_input(producer) ? NULL : choose_thread(producer);
+        if (!early)
+            continue;
+        early->fork = producer->fork ? producer->fork : producer->compute;
+        early->paced_dim = early->fork == early->compute ? -1 : early->paced_dim;
+        return false;
+    }
+    return true;
 }
 
 static void open_channels(Plan *plan, Producer *producer)
@@ -87,22 +92,22 @@ static void open_channels(Plan *plan, Producer *producer)
                        .element = TYPE_INT(64),
                        .memory = MEMORY_STACK,
                        .alignment = BUFFER_ALIGNMENT};
-    producer->semaphores =
-        node_symbol(plan->ir, TYPE_POINTER, (Symbol){.name = buffer->name, .kind = SYMBOL_VARIABLE, .buffer = buffer});
+    producer->semaphores = make_pointer(plan->ir, buffer);
 }
 
 void plan_threads(Plan *plan)
 {
-    for (int i = 0; plan->has_async && i < plan->producers.count; i++) {
-        Producer *producer = plan->producers.at[i];
-        if (is_input(producer))
-            continue;
-        if (producer->func->schedule.async.is_set)
-            choose_fork(producer);
-        choose_thread(plan, producer);
-        if (producer->fork) {
-            open_channels(plan, producer);
-            PUSH(plan->arena, producer->fork->forked, producer);
+    if (!plan->has_async)
+        return;
+    EACH(producer, plan->producers)
+        if (!is_input(*producer) && (*producer)->func->schedule.async.is_set)
+            choose_fork(*producer);
+    while (!settle_threads(plan))
+        continue;
+    EACH(producer, plan->producers) {
+        if ((*producer)->fork) {
+            open_channels(plan, *producer);
+            PUSH(plan->arena, (*producer)->fork->forked, *producer);
         }
     }
 }
