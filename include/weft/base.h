@@ -27,7 +27,8 @@ typedef enum wf_status {
     WF_ERROR_FILE,       /* a file that cannot be read, decoded or written */
     WF_ERROR_TARGET,     /* an unknown target, or one that this machine cannot run */
     WF_ERROR_LIMIT,      /* input past a stated limit */
-    WF_ERROR_INTERNAL    /* a bug in Weft */
+    WF_ERROR_INTERNAL,   /* a bug in Weft */
+    WF_ERROR_DEVICE      /* a GPU or its driver failed */
 } wf_status;
 
 typedef enum wf_type {

@@ -32,7 +32,8 @@ WF_API wf_buffer *wf_buffer_new_array(wf_type type, int rank, const int32_t *ext
 WF_API wf_buffer *wf_buffer_new_like(const wf_buffer *model);
 
 /* Describes the caller's memory, which must outlive the buffer and its views. `data` is the element at the mins, and
- * must be aligned for the type. */
+ * must be aligned for the type. Between runs the memory is the caller's to read and write, so a GPU pipeline copies it
+ * there and back each time, unless wf_buffer_to_device says otherwise. */
 WF_API wf_buffer *wf_buffer_wrap(void *data, wf_type type, int rank, const wf_dimension *dimensions);
 
 /* Frees the buffer, and its elements too unless a view still shares them. Null is allowed. */
@@ -61,13 +62,16 @@ WF_API int32_t wf_buffer_min(const wf_buffer *buffer, int dimension);
 WF_API int32_t wf_buffer_extent(const wf_buffer *buffer, int dimension);
 WF_API int64_t wf_buffer_stride(const wf_buffer *buffer, int dimension);
 
-/* The address of the element at the mins, for writing and reading. */
+/* The address of the element at the mins, for writing and reading. It first fetches what is newer on a GPU, and gives
+ * null if that fails. The address never changes, but ask again after a GPU has used the buffer: until then, a kept
+ * pointer reads old values, and what it writes is missed. */
 WF_API void *wf_buffer_data(wf_buffer *buffer);
 
 /* The same for reading alone. */
 WF_API const void *wf_buffer_const_data(const wf_buffer *buffer);
 
-/* The address of the element at one coordinate for each dimension, or null if it lies outside the buffer. */
+/* The address of the element at one coordinate for each dimension, or null if it lies outside the buffer. It treats
+ * the whole buffer as wf_buffer_data does. */
 WF_API void *wf_buffer_element(wf_buffer *buffer, const int32_t *coordinates);
 
 /* Fills the destination with the source's elements at the same coordinates. The two must have the same type and rank,

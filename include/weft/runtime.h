@@ -7,6 +7,7 @@
 #include <weft/base.h>
 #include <weft/buffer.h>
 #include <weft/call.h>
+#include <weft/device.h>
 #include <weft/extern.h>
 
 /* The library's version, such as "1.2.0". */

@@ -63,6 +63,8 @@ wf_buffer *wf_image_convert(const wf_buffer *image, wf_type type)
     }
     if (type == image->type)
         return dense_copy(image);
+    if (wf_rt_buffer_to_host(image, WF_RT_READ) != WF_OK)
+        return NULL;
     wf_buffer shape = *image;
     shape.type = type;
     wf_buffer *result = wf_rt_buffer_new_dense(&shape);

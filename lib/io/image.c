@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <weft/device.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the codecs assume a little-endian machine");
 
@@ -80,7 +81,8 @@ wf_buffer *wf_image_load(const char *path)
 static bool write_draft(Draft *draft, const wf_buffer *image, const char *path)
 {
     const Codec *codec = require_codec(path);
-    return codec && check(draft_open(draft, path)) && codec->write(draft->file, image) && check(draft_close(draft));
+    return codec && wf_buffer_to_host(image) == WF_OK && check(draft_open(draft, path)) &&
+           codec->write(draft->file, image) && check(draft_close(draft));
 }
 
 static wf_status write_and_publish(Draft *drafts, const wf_buffer *const *images, const char *const *paths, int count)

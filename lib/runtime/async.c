@@ -40,6 +40,7 @@ static void *side_main(void *argument)
         if (!side->body)
             return NULL;
         wf_rt_run_note(side->run, side->body(side->run, side->slots, 0));
+        wf_rt_hand_over(side->run);
         set_busy(side, false);
     }
 }
@@ -69,6 +70,8 @@ static Side *take_side(void)
 int32_t wf_rt_fork(wf_rt_run *run, wf_rt_function *first, const wf_rt_slot *first_slots, wf_rt_function *second,
                    const wf_rt_slot *second_slots)
 {
+    if (wf_rt_hand_over(run) != WF_OK)
+        return wf_rt_status(run);
     Side *side = take_side();
     if (!side)
         return wf_rt_run_fail(run, WF_ERROR_MEMORY, "the system has no thread to spare for an async Func");
@@ -77,6 +80,7 @@ int32_t wf_rt_fork(wf_rt_run *run, wf_rt_function *first, const wf_rt_slot *firs
     side->slots = first_slots;
     set_busy(side, true);
     wf_rt_run_note(run, second(run, second_slots, 0));
+    wf_rt_hand_over(run);
     wf_rt_wait(&side->changed, is_idle, side);
 
     wf_rt_enter(WF_RT_SIDES_MUTEX);
@@ -129,6 +133,8 @@ int32_t wf_rt_await(wf_rt_run *run, int64_t *semaphore, int64_t position)
 
 int32_t wf_rt_advance(wf_rt_run *run, int64_t *semaphore, int64_t position)
 {
+    if (wf_rt_hand_over(run) != WF_OK)
+        return wf_rt_status(run);
     int64_t seen = __atomic_load_n(semaphore, __ATOMIC_SEQ_CST);
     while (seen < position)
         if (__atomic_compare_exchange_n(semaphore, &seen, position, true, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
@@ -147,6 +153,8 @@ int32_t wf_rt_acquire(wf_rt_run *run, int64_t *semaphore)
 
 int32_t wf_rt_signal(wf_rt_run *run, int64_t *semaphore)
 {
+    if (wf_rt_hand_over(run) != WF_OK)
+        return wf_rt_status(run);
     __atomic_fetch_add(semaphore, 1, __ATOMIC_SEQ_CST);
     wf_rt_notify(&run->progress, WF_RT_EVERYONE);
     return WF_OK;

@@ -3,16 +3,12 @@
 
 #include "runtime/block.h"
 #include "runtime/error.h"
+#include "runtime/mirror.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef struct wf_rt_storage {
-    atomic_size_t references;
-    wf_rt_block *block; /* null for the user's memory */
-} Storage;
 
 #define REFUSE(...) (wf_rt_set_error(WF_ERROR_ARGUMENT, __VA_ARGS__), false)
 
@@ -74,9 +70,10 @@ static wf_buffer *new_reference(const wf_buffer *shape)
 /* Takes the block, even on failure. */
 static wf_buffer *new_with_storage(wf_buffer *shape, wf_rt_block *block)
 {
-    Storage *storage = shape->storage = malloc(sizeof *storage);
+    wf_rt_storage *storage = shape->storage = malloc(sizeof *storage);
     if (storage)
-        *storage = (Storage){.block = block};
+        *storage =
+            (wf_rt_storage){.block = block, .owner = block ? WF_RT_TRACKED : WF_RT_USER_ON_HOST, .whole = *shape};
     else
         wf_rt_set_error(WF_ERROR_MEMORY, "out of memory for a buffer");
     wf_buffer *buffer = storage ? new_reference(shape) : NULL;
@@ -103,6 +100,14 @@ static int64_t lay_out(wf_buffer *shape, const int *order)
     return is_empty ? 0 : elements * size;
 }
 
+static wf_rt_block *new_block(int64_t bytes)
+{
+    wf_rt_block *block = wf_rt_block_new(bytes ? (size_t)bytes : 1);
+    if (!block)
+        wf_rt_set_error(WF_ERROR_MEMORY, "a buffer needs %" PRId64 " bytes of memory, which are not available", bytes);
+    return block;
+}
+
 static wf_buffer *new_in_order(wf_buffer shape, const int *order)
 {
     if (!check_dimensions(&shape))
@@ -112,11 +117,9 @@ static wf_buffer *new_in_order(wf_buffer shape, const int *order)
         wf_rt_set_error(WF_ERROR_MEMORY, "a buffer with those extents needs more memory than can be addressed");
         return NULL;
     }
-    wf_rt_block *block = wf_rt_block_new(bytes ? (size_t)bytes : 1);
-    if (!block) {
-        wf_rt_set_error(WF_ERROR_MEMORY, "a buffer needs %" PRId64 " bytes of memory, which are not available", bytes);
+    wf_rt_block *block = new_block(bytes);
+    if (!block)
         return NULL;
-    }
     shape.host = block->mapping ? block->memory : memset(block->memory, 0, (size_t)bytes);
     return new_with_storage(&shape, block);
 }
@@ -155,19 +158,39 @@ static bool check_data(const wf_buffer *shape)
            REFUSE("wf_buffer_wrap: the data is not aligned for %s", wf_type_name(shape->type));
 }
 
+static bool read_dimensions(wf_buffer *shape, const wf_dimension *dimensions)
+{
+    if (!check_kind(shape->type, shape->rank, dimensions))
+        return false;
+    for (int d = 0; d < shape->rank; d++)
+        shape->dim[d] = dimensions[d];
+    return check_dimensions(shape) && check_span(shape);
+}
+
 wf_buffer *wf_buffer_wrap(void *data, wf_type type, int rank, const wf_dimension *dimensions)
 {
-    if (!check_kind(type, rank, dimensions))
-        return NULL;
     wf_buffer shape = {.host = data, .type = type, .rank = rank};
-    for (int d = 0; d < rank; d++)
-        shape.dim[d] = dimensions[d];
-    return check_dimensions(&shape) && check_span(&shape) && check_data(&shape) ? new_with_storage(&shape, NULL) : NULL;
+    return read_dimensions(&shape, dimensions) && check_data(&shape) ? new_with_storage(&shape, NULL) : NULL;
+}
+
+wf_buffer *wf_rt_buffer_new_strided(wf_type type, int rank, const wf_dimension *dimensions)
+{
+    wf_buffer shape = {.type = type, .rank = rank};
+    if (!read_dimensions(&shape, dimensions))
+        return NULL;
+    wf_rt_span span = wf_rt_buffer_is_empty(&shape) ? (wf_rt_span){0} : wf_rt_span_of(&shape);
+    wf_rt_block *block = new_block((int64_t)(span.last - span.first + 1));
+    if (!block)
+        return NULL;
+    shape.host = (char *)block->memory + (0 - span.first);
+    return new_with_storage(&shape, block);
 }
 
 void wf_buffer_free(wf_buffer *buffer)
 {
     if (buffer && buffer->storage && atomic_fetch_sub(&buffer->storage->references, 1) == 1) {
+        if (wf_rt_has_mirror(buffer))
+            wf_rt_mirror_free(buffer->storage);
         wf_rt_blocks_free(buffer->storage->block);
         free(buffer->storage);
     }
@@ -269,12 +292,12 @@ int64_t wf_buffer_stride(const wf_buffer *buffer, int dimension)
 
 void *wf_buffer_data(wf_buffer *buffer)
 {
-    return buffer ? buffer->host : NULL;
+    return buffer && wf_rt_buffer_to_host(buffer, WF_RT_READ | WF_RT_WRITE) == WF_OK ? buffer->host : NULL;
 }
 
 const void *wf_buffer_const_data(const wf_buffer *buffer)
 {
-    return buffer ? buffer->host : NULL;
+    return buffer && wf_rt_buffer_to_host(buffer, WF_RT_READ) == WF_OK ? buffer->host : NULL;
 }
 
 void *wf_buffer_element(wf_buffer *buffer, const int32_t *coordinates)
@@ -287,5 +310,6 @@ void *wf_buffer_element(wf_buffer *buffer, const int32_t *coordinates)
             return NULL;
         offset += (coordinates[d] - buffer->dim[d].min) * buffer->dim[d].stride;
     }
-    return (char *)buffer->host + offset * (int64_t)wf_type_size(buffer->type);
+    char *data = wf_buffer_data(buffer);
+    return data ? data + offset * (int64_t)wf_type_size(buffer->type) : NULL;
 }

@@ -2,6 +2,7 @@
 #ifndef WEFT_RUNTIME_BUFFER_H
 #define WEFT_RUNTIME_BUFFER_H
 
+#include <stdatomic.h>
 #include <weft/buffer.h>
 
 struct wf_buffer {
@@ -14,6 +15,38 @@ struct wf_buffer {
     /* Each min + extent - 1 fits i32, and the elements span at most 2^56 bytes. */
     wf_dimension dim[WF_MAX_RANK];
 };
+
+/* Who may touch the elements without telling the buffer, and where. */
+typedef enum wf_rt_owner { WF_RT_TRACKED, WF_RT_USER_ON_HOST, WF_RT_USER_ON_DEVICE } wf_rt_owner;
+
+typedef struct wf_rt_storage {
+    atomic_size_t references;
+    struct wf_rt_block *block;             /* null for the user's memory */
+    _Atomic(struct wf_rt_mirror *) mirror; /* null until the elements meet a device */
+    _Atomic wf_rt_owner owner;
+    wf_buffer whole; /* that every view is a part of */
+} wf_rt_storage;
+
+enum { WF_RT_READ = 1, WF_RT_WRITE = 2 };
+
+static inline bool wf_rt_has_mirror(const wf_buffer *buffer)
+{
+    return buffer && buffer->storage && atomic_load(&buffer->storage->mirror);
+}
+
+/* Comes before any use of the elements at `host`. With WF_RT_READ it brings the newest data there. With WF_RT_WRITE the
+ * host's data becomes the newest, and with it alone every element will be written. Null is allowed. */
+WF_API wf_status wf_rt_buffer_to_host(const wf_buffer *buffer, int access);
+
+/* The addresses of the first and last byte of a buffer that is not empty. */
+typedef struct wf_rt_span {
+    uintptr_t first, last;
+} wf_rt_span;
+
+wf_rt_span wf_rt_span_of(const wf_buffer *buffer);
+
+/* A buffer with those dimensions whose elements have no values yet; or null. */
+wf_buffer *wf_rt_buffer_new_strided(wf_type type, int rank, const wf_dimension *dimensions);
 
 static inline int64_t wf_rt_last(wf_dimension dimension)
 {

@@ -42,12 +42,28 @@ static wf_status enter(const wf_rt_request *request, Mode mode, Purpose purpose,
     return wf_rt_run_end(&run, *suited ? status : WF_OK);
 }
 
+/* Outputs are fetched too, as a pipeline may leave some of their elements as they were. */
+static wf_status bring_to_host(const wf_rt_request *request)
+{
+    const wf_rt_pipeline *pipeline = request->pipeline;
+    for (int i = 0; i < pipeline->count; i++) {
+        const wf_buffer *buffer = request->values[i].pointer;
+        int access = i < pipeline->first_output ? WF_RT_READ : WF_RT_READ | WF_RT_WRITE;
+        if (pipeline->parameters[i].about.kind != WF_PARAMETER_SCALAR && wf_rt_has_mirror(buffer) &&
+            wf_rt_buffer_to_host(buffer, access) != WF_OK)
+            return wf_last_status();
+    }
+    return WF_OK;
+}
+
 static wf_status run(wf_rt_request *request, Purpose purpose)
 {
     const wf_rt_pipeline *pipeline = request->pipeline;
     wf_status status = wf_rt_find_overlaps(request);
     if (status != WF_OK || computes_nothing(request))
         return status;
+    if (purpose == TO_RUN && !pipeline->uses_device && bring_to_host(request) != WF_OK)
+        return wf_last_status();
     if (pipeline->interpret)
         return purpose == TO_RUN ? pipeline->interpret(request) : WF_OK;
     /* In place, no element may be computed twice, as it is where a tail shifts inwards. */

@@ -83,6 +83,8 @@ wf_status wf_buffer_copy(wf_buffer *destination, const wf_buffer *source)
         return WF_OK;
     wf_buffer part = *source;
     wf_status status = crop_to(&part, destination);
+    if (status == WF_OK)
+        status = wf_rt_buffer_to_host(&part, WF_RT_READ);
     if (status != WF_OK)
         return status;
     wf_buffer *between = NULL;
@@ -92,7 +94,9 @@ wf_status wf_buffer_copy(wf_buffer *destination, const wf_buffer *source)
             return wf_last_status();
         copy_apart(between, &part);
     }
-    copy_apart(destination, between ? between : &part);
+    status = wf_rt_buffer_to_host(destination, WF_RT_WRITE);
+    if (status == WF_OK)
+        copy_apart(destination, between ? between : &part);
     wf_buffer_free(between);
-    return WF_OK;
+    return status;
 }

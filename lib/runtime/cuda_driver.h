@@ -5,14 +5,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { CU_SUCCESS, CU_OUT_OF_MEMORY = 2, CU_NO_DEVICE = 100, CU_NOT_READY = 600 };
+enum { CU_SUCCESS, CU_OUT_OF_MEMORY = 2 };
 
 /* Attributes of a device. Those for y and z follow each one for x. */
 enum {
     CU_MAX_THREADS = 1,
     CU_MAX_BLOCK_X = 2,
     CU_MAX_GRID_X = 5,
-    CU_MAX_PITCH = 11,
     CU_CAPABILITY_MAJOR = 75,
     CU_CAPABILITY_MINOR = 76,
     CU_MAX_SHARED_OPT_IN = 97
@@ -21,7 +20,7 @@ enum {
 /* Attributes of a function. */
 enum { CU_FUNCTION_MAX_THREADS = 0, CU_FUNCTION_MAX_DYNAMIC_SHARED = 8 };
 
-enum { CU_STREAM_NON_BLOCKING = 1, CU_EVENT_DISABLE_TIMING = 2, CU_JIT_ERROR_LOG = 5, CU_JIT_ERROR_LOG_SIZE = 6 };
+enum { CU_STREAM_NON_BLOCKING = 1, CU_JIT_ERROR_LOG = 5, CU_JIT_ERROR_LOG_SIZE = 6 };
 
 enum { CU_MEMORY_HOST = 1, CU_MEMORY_DEVICE = 2 };
 
@@ -58,10 +57,6 @@ typedef struct CuCopy2D {
     X(create_stream, cuStreamCreate, void **stream, unsigned flags)                                                  \
     X(destroy_stream, cuStreamDestroy_v2, void *stream)                                                              \
     X(finish_stream, cuStreamSynchronize, void *stream)                                                              \
-    X(wait_for_event, cuStreamWaitEvent, void *stream, void *event, unsigned flags)                                  \
-    X(create_event, cuEventCreate, void **event, unsigned flags)                                                     \
-    X(record_event, cuEventRecord, void *event, void *stream)                                                        \
-    X(destroy_event, cuEventDestroy_v2, void *event)                                                                 \
     X(allocate, cuMemAlloc_v2, uint64_t *address, size_t bytes)                                                      \
     X(release, cuMemFree_v2, uint64_t address)                                                                       \
     X(allocate_pinned, cuMemHostAlloc, void **memory, size_t bytes, unsigned flags)                                  \

@@ -7,10 +7,9 @@
 #define WEFT_RUNTIME_DEVICE_ABI_H
 
 #include "runtime/abi.h"
+#include "runtime/buffer.h"
 
 typedef enum wf_rt_api { WF_RT_CUDA = 1, WF_RT_OPENCL } wf_rt_api;
-
-enum { WF_RT_READ = 1, WF_RT_WRITE = 2 };
 
 /* The address of a caller's wf_buffer's element at its mins, with the newest data there if `access` has WF_RT_READ.
  * With WF_RT_WRITE that side's data becomes the newest, and with it alone every element of the buffer will be written.

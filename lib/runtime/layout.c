@@ -134,14 +134,10 @@ static bool can_travel(Moves *moves, int first, int64_t reach, int64_t distance)
     return false;
 }
 
-typedef struct Span {
-    uintptr_t first, last;
-} Span;
-
-static Span span_of(const wf_buffer *buffer)
+wf_rt_span wf_rt_span_of(const wf_buffer *buffer)
 {
     int64_t size = (int64_t)wf_type_size(buffer->type);
-    Span span = {(uintptr_t)buffer->host, (uintptr_t)buffer->host + (uintptr_t)size - 1};
+    wf_rt_span span = {(uintptr_t)buffer->host, (uintptr_t)buffer->host + (uintptr_t)size - 1};
     for (int d = 0; d < buffer->rank; d++) {
         int64_t reach = buffer->dim[d].stride * (buffer->dim[d].extent - 1) * size;
         *(reach < 0 ? &span.first : &span.last) += (uintptr_t)reach;
@@ -154,7 +150,7 @@ bool wf_rt_buffers_overlap(const wf_buffer *a, const wf_buffer *b)
 {
     if (wf_rt_buffer_is_empty(a) || wf_rt_buffer_is_empty(b))
         return false;
-    Span in_a = span_of(a), in_b = span_of(b);
+    wf_rt_span in_a = wf_rt_span_of(a), in_b = wf_rt_span_of(b);
     if (in_a.last < in_b.first || in_b.last < in_a.first)
         return false;
     Moves moves = {.steps_left = SEARCH_STEPS};

@@ -1,5 +1,5 @@
 /* The memo cache: a search tree of entries, which are also listed from the most recently used to the least. */
-#include "runtime/run.h"
+#include "runtime/device.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -120,6 +120,7 @@ void wf_rt_forget(const void *owner)
             drop(entry);
     }
     wf_rt_leave(WF_RT_MEMO_MUTEX);
+    wf_rt_unload_modules(NULL, owner);
 }
 
 void wf_memo_set_limit(size_t bytes)

@@ -65,14 +65,13 @@ static Job *first_job(uint64_t bits)
 
 static bool run_iterations(const Loop *loop, uint64_t first, uint64_t end)
 {
-    for (uint64_t i = first; i < end; i++) {
-        if (atomic_load_explicit(&loop->run->status, memory_order_relaxed) != WF_OK)
-            return false;
+    uint64_t i = first;
+    for (; i < end && atomic_load_explicit(&loop->run->status, memory_order_relaxed) == WF_OK; i++) {
         int32_t status = loop->body(loop->run, loop->slots, (int64_t)i);
         if (status != WF_OK)
             wf_rt_run_note(loop->run, status);
     }
-    return true;
+    return wf_rt_hand_over(loop->run) == WF_OK && i >= end;
 }
 
 static void work_on(Job *job)
@@ -217,6 +216,7 @@ static void run_task(void *loop, int64_t index)
 int32_t wf_rt_parallel_for(wf_rt_run *run, wf_rt_function *body, const wf_rt_slot *slots, int64_t count)
 {
     Loop loop = {run, body, slots, (uint64_t)count};
+    wf_rt_hand_over(run);
     if (count > 0 && user_hook)
         user_hook(user_data, run_task, &loop, count);
     else if (count > 0)

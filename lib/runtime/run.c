@@ -8,12 +8,17 @@ void wf_rt_run_begin(wf_rt_run *run, const void *owner)
     run->owner = owner;
     atomic_init(&run->status, WF_OK);
     run->progress = (wf_rt_event){0};
+    atomic_init(&run->lanes, NULL);
+    run->device_blocks = NULL;
+    run->loans = NULL;
     atomic_init(&run->shelves_state, 0);
 }
 
 wf_status wf_rt_run_end(wf_rt_run *run, int32_t status)
 {
     wf_rt_run_note(run, status);
+    if (atomic_load(&run->lanes) || run->loans)
+        wf_rt_end_device_work(run);
     wf_rt_release_all(run);
     int32_t first = wf_rt_status(run);
     if (first == WF_OK)

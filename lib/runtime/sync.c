@@ -12,8 +12,7 @@ enum { SPIN_NANOSECONDS = 10000, YIELD_NANOSECONDS = 200000, SPINS_PER_CLOCK_REA
 
 enum { STACK_BYTES = 16 << 20 };
 
-static pthread_mutex_t mutexes[WF_RT_MUTEX_COUNT] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
-                                                     PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+__extension__ static pthread_mutex_t mutexes[] = {[0 ... WF_RT_MUTEX_COUNT - 1] = PTHREAD_MUTEX_INITIALIZER};
 
 static void relax(void)
 {

@@ -29,6 +29,11 @@ typedef enum wf_rt_mutex {
     WF_RT_SIDES_MUTEX,
     WF_RT_MEMO_MUTEX,
     WF_RT_POOL_MUTEX,
+    WF_RT_DEVICES_MUTEX,
+    WF_RT_MODULES_MUTEX,
+    WF_RT_DEVICE_POOL_MUTEX,
+    WF_RT_OPENCL_MUTEX,
+    WF_RT_SIMULATOR_MUTEX,
     WF_RT_MUTEX_COUNT
 } wf_rt_mutex;
 
