@@ -274,15 +274,30 @@ static Value emit_indices(Emitter *e, const Node *indices)
     return indices->range.min >= 0 ? (Value){value.ref, with_kind(value.type, KIND_UINT)} : value;
 }
 
-/* Lanes leave a vector fastest 64 bits at a time. The freeze keeps LLVM from taking them one by one after all. */
+/* An empty piece of assembly. A freeze would be lighter, but LLVM 22 lets wrong known bits through one. */
+static LLVMValueRef through_register(Emitter *e, LLVMValueRef word)
+{
+    LLVMTypeRef type = LLVMTypeOf(word), signature = LLVMFunctionType(type, &type, 1, false);
+    LLVMValueRef code = LLVMGetInlineAsm(signature, "", 0, "=r,0", 4, false, false, LLVMInlineAsmDialectATT, false);
+    LLVMValueRef call = LLVMBuildCall2(e->builder, signature, code, &word, 1, "");
+    static const char *const promises[] = {"memory", "nounwind", "willreturn"};
+    for (int i = 0; i < COUNT_OF(promises); i++) {
+        unsigned kind = LLVMGetEnumAttributeKindForName(promises[i], strlen(promises[i]));
+        LLVMAddCallSiteAttribute(call, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
+                                 LLVMCreateEnumAttribute(LLVMGetTypeContext(type), kind, 0));
+    }
+    return call;
+}
+
+/* Lanes leave a vector fastest 64 bits at a time, if LLVM is kept from taking them one by one after all. */
 static Value index_of_lane(Emitter *e, Value indices, int lane)
 {
     int bits = indices.type.bits, in_word = 64 / bits;
-    if (indices.type.lanes % in_word != 0)
+    if (indices.type.lanes % in_word != 0 || in_word == 1 || e->isa != &x86_isa)
         return ll_lane(e, indices, lane);
     Value words = ll_reinterpret(e, indices, with_lanes(TYPE_UINT(64), indices.type.lanes / in_word));
     Value word = ll_lane(e, words, lane / in_word);
-    word.ref = LLVMIsConstant(word.ref) ? word.ref : LLVMBuildFreeze(e->builder, word.ref, "");
+    word.ref = LLVMIsConstant(word.ref) ? word.ref : through_register(e, word.ref);
     return ll_cast(e, ll_with(e, OP_SHR, word, lane % in_word * bits), indices.type);
 }
 
