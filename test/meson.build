@@ -21,6 +21,7 @@ criterion_tests = [
   'targets/accesses',
   'targets/instructions',
   'targets/names',
+  'targets/opencl',
   'targets/operations',
   'targets/statements',
 ]
@@ -31,12 +32,15 @@ thread_tests = [
   'runtime/threads',
 ]
 
+subdir('libcuda')
+
 # Code that several tests share. A test links only the files that it uses.
 helper_sources = files(
   'arithmetic/probe.c',
   'lang/likeness.c',
   'reference/reference.c',
   'targets/lab.c',
+  'targets/printed.c',
 )
 
 helpers = declare_dependency(

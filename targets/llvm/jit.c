@@ -1,6 +1,8 @@
 /* Loads objects into this process. Each Code has a linker of its own, so none shares a name, a lock or any memory. */
 #include "targets/llvm/compile.h"
 
+#include "runtime/device_abi.h"
+
 #include <llvm-c/LLJIT.h>
 #include <string.h>
 
@@ -11,7 +13,7 @@ static const struct {
     Address address;
 } runtime_functions[] = {
 #define X(name) {"wf_rt_" #name, (Address)wf_rt_##name},
-    WF_RT_FUNCTIONS(X)
+    WF_RT_FUNCTIONS(X) WF_RT_DEVICE_FUNCTIONS(X)
 #undef X
 };
 

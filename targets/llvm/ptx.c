@@ -177,6 +177,7 @@ static bool note_writes(void *state, const Node *node)
 static void emit_kernel(Emitter *e, const Kernel *kernel)
 {
     e->frame = (Frame){.function = declare_kernel(e, kernel)};
+    ll_describe(e, e->frame.function, "no-jump-tables", "true");
     bound_threads(e, kernel->threads);
     LLVMPositionBuilderAtEnd(e->builder, LLVMAppendBasicBlockInContext(e->context, e->frame.function, ""));
     for (int i = 0; i < kernel->parameters.count; i++)
