@@ -19,6 +19,32 @@ private_includes = include_directories('include', 'lib', '.')
 libm = cc.find_library('m')
 threads = dependency('threads')
 
+subdir('lib/runtime')
+library_options = {'include_directories': private_includes, 'gnu_symbol_visibility': 'hidden'}
+
+libweft_runtime = both_libraries(
+  'weft-runtime',
+  runtime_sources,
+  dependencies: threads,
+  version: meson.project_version(),
+  install: true,
+  kwargs: library_options,
+)
+
+weft_runtime_dep = declare_dependency(
+  include_directories: public_includes,
+  link_with: libweft_runtime.get_shared_lib(),
+  dependencies: libm,
+)
+meson.override_dependency('weft-runtime', weft_runtime_dep)
+install_subdir('include/weft', install_dir: get_option('includedir'))
+
+has_compiler = get_option('compiler')
+if not has_compiler
+  subdir('packaging')
+  subdir_done()
+endif
+
 # Meson's own LLVM dependency needs C++ and finds only the system's default version.
 wanted_llvm = get_option('llvm_config')
 llvm_config = find_program(wanted_llvm != '' ? [wanted_llvm] : ['llvm-config-22', 'llvm-config-19'], version: '>=19')
@@ -37,24 +63,13 @@ llvm = declare_dependency(
 compiler_sources = []
 compiler_dependencies = [libm, threads, llvm, dependency('libffi')]
 subdir('lib/support')
-subdir('lib/runtime')
 subdir('lib/ir')
 subdir('lib/lang')
 subdir('lowering')
 subdir('targets')
 subdir('lib/driver')
 subdir('lib/io')
-
-library_options = {'include_directories': private_includes, 'gnu_symbol_visibility': 'hidden'}
-
-libweft_runtime = both_libraries(
-  'weft-runtime',
-  runtime_sources,
-  dependencies: threads,
-  version: meson.project_version(),
-  install: true,
-  kwargs: library_options,
-)
+subdir('lib/generator')
 
 # Tests link this archive to reach what libweft hides.
 libweft_internal = static_library(
@@ -74,22 +89,19 @@ libweft = shared_library(
   install_rpath: '$ORIGIN',
 )
 
-weft_runtime_dep = declare_dependency(include_directories: public_includes, link_with: libweft_runtime.get_shared_lib())
+libweft_generator = static_library('weft-generator', generator_sources, install: true, kwargs: library_options)
+
 weft_dep = declare_dependency(link_with: libweft, dependencies: weft_runtime_dep)
+weft_generator_dep = declare_dependency(link_with: libweft_generator, dependencies: weft_dep)
 weft_internal_dep = declare_dependency(
   include_directories: private_includes,
   link_with: [libweft_internal, libweft_runtime.get_static_lib()],
   dependencies: compiler_dependencies,
 )
-meson.override_dependency('weft-runtime', weft_runtime_dep)
 meson.override_dependency('weft', weft_dep)
+meson.override_dependency('weft-generator', weft_generator_dep)
 
-install_subdir('include/weft', install_dir: get_option('includedir'))
-pkgconfig = import('pkgconfig')
-pkgconfig.generate(libweft_runtime, description: 'Buffers, threads and memory for compiled Weft pipelines')
-pkgconfig.generate(libweft, description: 'A compiler for fast image and array pipelines', requires: 'weft-runtime')
-
-subdir('apps')
+subdir('apps/weft')
 weft_tool = executable(
   'weft',
   tool_sources,
@@ -97,8 +109,15 @@ weft_tool = executable(
   install: true,
   install_rpath: '$ORIGIN/..' / get_option('libdir'),
 )
+meson.override_find_program('weft', weft_tool)
+subdir('packaging')
 
-criterion = dependency('criterion', required: get_option('tests').disable_auto_if(meson.is_subproject()))
+if meson.is_subproject() and not get_option('tests').enabled()
+  subdir_done()
+endif
+subdir('apps')
+
+criterion = dependency('criterion', required: get_option('tests'))
 if criterion.found()
   subdir('tutorials')
   subdir('test')

@@ -6,8 +6,10 @@
 
 enum { FEWEST_RUNS = 3, MOST_RUNS = 1000000 };
 
-static Outcome compile(Call *call, wf_context *context)
+static Outcome get_pipeline(Call *call, wf_context *context)
 {
+    if (call->options->library)
+        return load_pipeline(call);
     call->pipeline = wf_compile_array(context, call->options->target, NULL, 0);
     return call->pipeline ? SUCCESS : report_last_error(call->options);
 }
@@ -20,7 +22,7 @@ static Outcome apply(const Call *call, wf_status (*step)(wf_pipeline *, const wf
 Outcome run(const Options *options, wf_context *context)
 {
     Call call = {.options = options};
-    Outcome outcome = compile(&call, context);
+    Outcome outcome = get_pipeline(&call, context);
     if (outcome == SUCCESS)
         outcome = bind_arguments(&call);
     if (outcome == SUCCESS)
@@ -41,7 +43,7 @@ static Outcome time_compiling(Timings *timings, Call *call, wf_context *context)
     if (wf_warm_up() != WF_OK)
         return report_last_error(call->options);
     double start = now_ms();
-    Outcome outcome = compile(call, context);
+    Outcome outcome = get_pipeline(call, context);
     timings->compile_ms = now_ms() - start;
     if (outcome == SUCCESS)
         outcome = bind_arguments(call);
@@ -112,4 +114,11 @@ Outcome show(const Options *options, wf_context *context)
     fputs(text, stdout);
     free(text);
     return SUCCESS;
+}
+
+Outcome compile(const Options *options, wf_context *context)
+{
+    wf_aot_options aot = {.targets = options->target, .emit = options->emit, .variants = options->variants};
+    wf_status status = wf_compile_aot_array(context, options->name, options->outputs.items[0], &aot, NULL, 0);
+    return status == WF_OK ? SUCCESS : report_last_error(options);
 }

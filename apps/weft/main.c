@@ -22,6 +22,7 @@ static Outcome execute(const Options *options)
     case COMMAND_RUN: return with_files(options, run);
     case COMMAND_BENCH: return with_files(options, bench);
     case COMMAND_SHOW: return with_files(options, show);
+    case COMMAND_COMPILE: return with_files(options, compile);
     case COMMAND_HELP: print_help(); break;
     case COMMAND_VERSION: printf("weft %s\n", wf_version()); break;
     }

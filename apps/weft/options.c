@@ -10,13 +10,17 @@
 enum { LONGEST_BENCH_SECONDS = 86400 };
 
 /* What getopt gives for a word that is no option, and for the options that have no letter. */
-enum { WORD = 1, SIZE = 256, MIN, TARGET, SECONDS, JSON, NO_CACHE, VERSION, LISTING };
+enum { WORD = 1, SIZE = 256, MIN, TARGET, NAME, LOAD, EMIT, VARIANTS, SECONDS, JSON, NO_CACHE, VERSION, LISTING };
 
 static const struct option long_options[] = {
     {"output", required_argument, NULL, 'o'},
     {"size", required_argument, NULL, SIZE},
     {"min", required_argument, NULL, MIN},
     {"target", required_argument, NULL, TARGET},
+    {"name", required_argument, NULL, NAME},
+    {"load", required_argument, NULL, LOAD},
+    {"emit", required_argument, NULL, EMIT},
+    {"variants", required_argument, NULL, VARIANTS},
     {"seconds", required_argument, NULL, SECONDS},
     {"json", no_argument, NULL, JSON},
     {"no-cache", no_argument, NULL, NO_CACHE},
@@ -24,27 +28,32 @@ static const struct option long_options[] = {
     {"ir", no_argument, NULL, LISTING + WF_LISTING_IR},
     {"llvm", no_argument, NULL, LISTING + WF_LISTING_LLVM},
     {"asm", no_argument, NULL, LISTING + WF_LISTING_ASM},
+    {"device", no_argument, NULL, LISTING + WF_LISTING_DEVICE},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, VERSION},
     {0},
 };
 
-static const char *const command_names[] = {[COMMAND_RUN] = "run", [COMMAND_BENCH] = "bench", [COMMAND_SHOW] = "show"};
+static const char *const command_names[] = {
+    [COMMAND_RUN] = "run", [COMMAND_BENCH] = "bench", [COMMAND_SHOW] = "show", [COMMAND_COMPILE] = "compile"};
 
 void print_help(void)
 {
-    puts("Usage: weft run   FILE.weft... [NAME=VALUE]... [OPTION]... -o OUT...\n"
-         "       weft bench FILE.weft... [NAME=VALUE]... [OPTION]...\n"
-         "       weft show  FILE.weft... --loops | --ir | --llvm | --asm [--target T]\n"
+    puts("Usage: weft run     FILE.weft... [NAME=VALUE]... [OPTION]... -o OUT...\n"
+         "       weft bench   FILE.weft... [NAME=VALUE]... [OPTION]...\n"
+         "       weft show    FILE.weft... --loops | --ir | --llvm | --asm | --device\n"
+         "       weft compile FILE.weft... --name NAME [OPTION]... -o FOLDER\n"
          "\n"
-         "Compiles a pipeline, and then runs it, times it or shows its code. Several files\n"
-         "are read as one. NAME=VALUE gives an input's file or a Param's value. Images are\n"
-         "PNG, JPEG or NumPy .npy files, by their ending.\n"
+         "Compiles a pipeline, and then runs it, times it, shows its code or writes it to\n"
+         "files. Several files are read as one. NAME=VALUE gives an input's file or a\n"
+         "Param's value. Images are PNG, JPEG or NumPy .npy files, by their ending.\n"
          "\n"
          "  -o, --output OUT  one for each output, and for each element of a tuple\n"
          "  --size WxHxC      the outputs' extents (default: the first input's)\n"
          "  --min X,Y,C       the outputs' first coordinates (default: 0)\n"
-         "  --target T        host (default), interp or ARCH-OS, with -FEATURE parts\n"
+         "  --target T        host (default), cuda, opencl, interp or ARCH-OS, with\n"
+         "                    -FEATURE parts\n"
+         "  --load LIB.so     run the pipeline --name of this library, in place of files\n"
          "  -h, --help        print this text\n"
          "  --version         print the version\n"
          "\n"
@@ -58,6 +67,13 @@ void print_help(void)
          "  --ir              the loop IR after lowering\n"
          "  --llvm            LLVM IR after optimization\n"
          "  --asm             assembly\n"
+         "  --device          a GPU's kernels, as PTX or OpenCL C\n"
+         "\n"
+         "For compile:\n"
+         "  --name NAME       of the C function and the files\n"
+         "  --target T,...    of several, each run takes the best for its processor\n"
+         "  --emit KIND,...   object, header (the defaults), library, c, asm, llvm, ir\n"
+         "  --variants V,...  packed_rgb, packed_rgba, in_place\n"
          "\n"
          "WEFT_THREADS sets the number of threads. The exit status is 0 for success, 1 for\n"
          "a refusal and 2 for bad usage.");
@@ -112,6 +128,10 @@ static Outcome take_option(Options *options, int option, const char *value)
     case WORD: take_word(options, value); break;
     case 'o': append(&options->outputs, value); break;
     case TARGET: options->target = value; break;
+    case NAME: options->name = value; break;
+    case LOAD: options->library = value; break;
+    case EMIT: options->emit = value; break;
+    case VARIANTS: options->variants = value; break;
     case JSON: options->json = true; break;
     case NO_CACHE: break;
     case 'h': options->command = COMMAND_HELP; break;
@@ -130,7 +150,7 @@ static Outcome take_option(Options *options, int option, const char *value)
         break;
     default:
         if (options->has_listing)
-            return complain(BAD_USAGE, "only one of --loops, --ir, --llvm and --asm can be shown at a time");
+            return complain(BAD_USAGE, "only one of --loops, --ir, --llvm, --asm and --device can be shown at a time");
         options->has_listing = true;
         options->listing = (wf_listing)(option - LISTING);
     }
@@ -157,11 +177,11 @@ static Outcome take_words(Options *options, int argc, char **argv)
 static Outcome find_command(Options *options)
 {
     if (!options->command_name)
-        return complain(BAD_USAGE, "a command is needed: run, bench or show");
-    for (options->command = COMMAND_RUN; options->command <= COMMAND_SHOW; options->command++)
+        return complain(BAD_USAGE, "a command is needed: run, bench, show or compile");
+    for (options->command = COMMAND_RUN; options->command <= COMMAND_COMPILE; options->command++)
         if (strcmp(options->command_name, command_names[options->command]) == 0)
             return SUCCESS;
-    return complain(BAD_USAGE, "unknown command '%s'; there are run, bench and show", options->command_name);
+    return complain(BAD_USAGE, "unknown command '%s'; there are run, bench, show and compile", options->command_name);
 }
 
 static Outcome check_outputs(Words outputs)
@@ -177,14 +197,37 @@ static Outcome check_outputs(Words outputs)
     return SUCCESS;
 }
 
+static Outcome check_compile(const Options *options)
+{
+    if (!options->name)
+        return complain(BAD_USAGE, "compile needs --name with the name of the C function");
+    if (options->outputs.count != 1)
+        return complain(BAD_USAGE, "compile needs one -o, with a folder");
+    if (options->bindings.count > 0 || options->size.count > 0 || options->min.count > 0)
+        return complain(BAD_USAGE, "compile takes no NAME=VALUE, --size or --min; each call gives those");
+    return SUCCESS;
+}
+
+static Outcome check_source(const Options *options)
+{
+    const char *name = options->command_name;
+    bool runs = options->command == COMMAND_RUN || options->command == COMMAND_BENCH;
+    if (options->library && (!runs || !options->name || options->files.count > 0 || options->target))
+        return complain(BAD_USAGE, "--load is for run and bench, with --name and with no .weft file or --target");
+    if (!options->library && options->files.count == 0)
+        return complain(BAD_USAGE, "%s needs a .weft file", name);
+    bool writes_code = options->emit || options->variants || (options->name && !options->library);
+    if (writes_code && options->command != COMMAND_COMPILE)
+        return complain(BAD_USAGE, "--name, --emit and --variants are for compile, not %s", name);
+    return SUCCESS;
+}
+
 static Outcome check_options(const Options *options)
 {
     const char *name = options->command_name;
     bool shows = options->command == COMMAND_SHOW;
-    if (options->files.count == 0)
-        return complain(BAD_USAGE, "%s needs a .weft file", name);
     if (shows != options->has_listing)
-        return complain(BAD_USAGE, "%s %s of --loops, --ir, --llvm and --asm", name,
+        return complain(BAD_USAGE, "%s %s of --loops, --ir, --llvm, --asm and --device", name,
                         shows ? "needs one" : "takes none");
     if (shows && options->outputs.count > 0)
         return complain(BAD_USAGE, "show takes no -o; it prints to standard output");
@@ -192,12 +235,12 @@ static Outcome check_options(const Options *options)
         return complain(BAD_USAGE, "--json and --seconds are for bench, not %s", name);
     if (options->command == COMMAND_RUN && options->outputs.count == 0)
         return complain(BAD_USAGE, "run needs -o with a file to write");
-    return check_outputs(options->outputs);
+    return options->command == COMMAND_COMPILE ? check_compile(options) : check_outputs(options->outputs);
 }
 
 Outcome parse_options(Options *options, int argc, char **argv)
 {
-    *options = (Options){.target = "host", .seconds = -1};
+    *options = (Options){.seconds = -1};
     const char **room = calloc(3 * (size_t)argc + 1, sizeof *room);
     if (!room)
         return complain(REFUSAL, "out of memory");
@@ -208,6 +251,8 @@ Outcome parse_options(Options *options, int argc, char **argv)
     if (outcome != SUCCESS || options->command == COMMAND_HELP || options->command == COMMAND_VERSION)
         return outcome;
     outcome = find_command(options);
+    if (outcome == SUCCESS)
+        outcome = check_source(options);
     if (outcome == SUCCESS)
         outcome = check_options(options);
     if (options->seconds < 0)

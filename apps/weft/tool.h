@@ -7,7 +7,14 @@
 /* The tool's exit statuses, which most of its functions return after printing the cause. */
 typedef enum Outcome { SUCCESS, REFUSAL, BAD_USAGE } Outcome;
 
-typedef enum Command { COMMAND_RUN, COMMAND_BENCH, COMMAND_SHOW, COMMAND_HELP, COMMAND_VERSION } Command;
+typedef enum Command {
+    COMMAND_RUN,
+    COMMAND_BENCH,
+    COMMAND_SHOW,
+    COMMAND_COMPILE,
+    COMMAND_HELP,
+    COMMAND_VERSION
+} Command;
 
 typedef struct Words {
     const char **items;
@@ -24,7 +31,8 @@ typedef struct Options {
     Command command;
     Words files, bindings, outputs; /* a binding is NAME=VALUE */
     Numbers size, min;
-    const char *target;
+    const char *target; /* null for the default */
+    const char *name, *library, *emit, *variants;
     double seconds;
     bool json, has_listing;
     wf_listing listing;
@@ -44,6 +52,9 @@ typedef struct Call {
     int count, first_output;
 } Call;
 
+/* Takes the pipeline from the options' library. */
+Outcome load_pipeline(Call *call);
+
 /* Loads the inputs and makes the outputs. */
 Outcome bind_arguments(Call *call);
 Outcome save_outputs(const Call *call);
@@ -53,6 +64,7 @@ void free_call(Call *call);
 Outcome run(const Options *options, wf_context *context);
 Outcome bench(const Options *options, wf_context *context);
 Outcome show(const Options *options, wf_context *context);
+Outcome compile(const Options *options, wf_context *context);
 
 Outcome complain(Outcome outcome, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

@@ -26,7 +26,8 @@ typedef enum wf_listing {
     WF_LISTING_LOOPS, /* the loop nest that the schedule describes */
     WF_LISTING_IR,    /* the loop IR after lowering */
     WF_LISTING_LLVM,  /* LLVM IR after optimization */
-    WF_LISTING_ASM
+    WF_LISTING_ASM,
+    WF_LISTING_DEVICE /* the kernels as PTX or OpenCL C */
 } wf_listing;
 
 /* Text that shows what wf_compile_array would make, for any target. The caller frees it with free(). */

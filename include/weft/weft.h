@@ -2,6 +2,7 @@
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
 
+#include <weft/aot.h>
 #include <weft/context.h>
 #include <weft/expr.h>
 #include <weft/func.h>

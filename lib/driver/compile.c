@@ -35,6 +35,10 @@ static const char *list(Job *job)
     Module module = lower_for(&job->ir, program, target, job->variant);
     if (*job->listing == WF_LISTING_IR)
         return print_module(&job->ir.arena, &module);
+    if (*job->listing == WF_LISTING_DEVICE && !target->gpu)
+        fail(&job->ir.arena, NOWHERE, WF_ERROR_TARGET, "only a target with a GPU has device code to show");
+    if (*job->listing == WF_LISTING_DEVICE)
+        return module.device_code ? module.device_code : "";
     return (*job->listing == WF_LISTING_LLVM ? llvm_backend.source : llvm_backend.assembly)(&job->ir, &module, target);
 }
 
@@ -198,7 +202,7 @@ char *wf_show_array(wf_context *context, const char *target, wf_listing listing,
     Job job = {.variant = &usual, .listing = &listing};
     wf_pipeline *pipeline = pipeline_new(context, target, outputs, count, &usual);
     job.pipeline = pipeline;
-    if (pipeline && (unsigned)listing > WF_LISTING_ASM)
+    if (pipeline && (unsigned)listing > WF_LISTING_DEVICE)
         wf_rt_set_error(WF_ERROR_ARGUMENT, "%d is no wf_listing", (int)listing);
     else if (pipeline && pipeline->target.arch == ARCH_INTERP)
         wf_rt_set_error(WF_ERROR_TARGET,
