@@ -2,8 +2,10 @@
 
 #include "lang/evaluate_op.h"
 #include "runtime/run.h"
+#include "targets/printed.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -193,7 +195,7 @@ static int32_t run_module(const Module *module, const wf_rt_slot *slots)
 int32_t lab_run(const Node *body, const Function *other, const wf_rt_slot *slots)
 {
     const Function *functions[] = {other, function("entry", body)};
-    return run_module(&(Module){{.at = functions + !other, .count = other ? 2 : 1}}, slots);
+    return run_module(&(Module){.functions = {.at = functions + !other, .count = other ? 2 : 1}}, slots);
 }
 
 const char *lab_listing(const char *(*hook)(Ir *, const Module *, const Target *))
@@ -202,7 +204,7 @@ const char *lab_listing(const char *(*hook)(Ir *, const Module *, const Target *
     lab.stores.count = 0;
     Trap trap;
     TRY(&lab.ir.arena, &trap) {
-        const char *text = hook(&lab.ir, &(Module){{.at = &entry, .count = 1}}, &lab.target);
+        const char *text = hook(&lab.ir, &(Module){.functions = {.at = &entry, .count = 1}}, &lab.target);
         trap_leave(&lab.ir.arena);
         return text;
     }
@@ -271,9 +273,14 @@ static int output_elements(const Node *store)
     return (int)store->kids[1]->range.max + 2;
 }
 
+static size_t output_bytes(const Node *store)
+{
+    return (size_t)output_elements(store) * (size_t)type_bytes(store->kids[2]->type);
+}
+
 static char *new_output(const Node *store)
 {
-    size_t bytes = (size_t)output_elements(store) * (size_t)type_bytes(store->kids[2]->type);
+    size_t bytes = output_bytes(store);
     return memset(arena_alloc(&lab.ir.arena, bytes, 1), UNTOUCHED, bytes);
 }
 
@@ -304,10 +311,22 @@ void lab_check(void)
 {
     int count = lab.stores.count;
     wf_rt_slot *slots = NEW_ARRAY(&lab.ir.arena, wf_rt_slot, LAB_TYPES + count);
-    for (int i = 0; i < LAB_TYPES + count; i++)
-        slots[i].pointer = i < LAB_TYPES ? lab.data[i] : new_output(lab.stores.at[i - LAB_TYPES]);
-    for (int first = 0; first < count; first += CASES_IN_FUNCTION)
-        cr_assert_eq(lab_run(loop_of_cases(first, (int)min64(CASES_IN_FUNCTION, count - first)), NULL, slots), 0);
+    Bytes *memory = NEW_ARRAY(&lab.ir.arena, Bytes, LAB_TYPES + count);
+    for (int i = 0; i < LAB_TYPES + count; i++) {
+        const Node *store = i < LAB_TYPES ? NULL : lab.stores.at[i - LAB_TYPES];
+        slots[i].pointer = store ? new_output(store) : lab.data[i];
+        memory[i].start = slots[i].pointer;
+        memory[i].size = store           ? output_bytes(store)
+                         : lab.inputs[i] ? input_bytes(buffer_of(lab.inputs[i])->element)
+                                         : 0;
+    }
+    for (int first = 0; first < count; first += CASES_IN_FUNCTION) {
+        const Node *body = loop_of_cases(first, (int)min64(CASES_IN_FUNCTION, count - first));
+        if (lab.runner)
+            lab.runner(body, memory, LAB_TYPES + count);
+        else
+            cr_assert_eq(lab_run(body, NULL, slots), 0);
+    }
     for (int i = 0; i < count; i++)
         compare(lab.stores.at[i], i, slots[LAB_TYPES + i].pointer);
     cr_assert_gt(count, 0);
@@ -320,6 +339,25 @@ static void compile_only(void)
         int count = (int)min64(CASES_IN_FUNCTION, all.count);
         lab.stores = (Nodes){.at = all.at + all.count - count, .count = count};
         cr_expect_not_null(strstr(lab_listing(llvm_backend.assembly), "weft.entry:"));
+    }
+}
+
+static void check_printed(void (*add_cases)(void))
+{
+    LabRunner *const runners[] = {run_with_gcc, run_with_clang, run_with_opencl};
+    for (int i = 0; i < COUNT_OF(runners); i++) {
+        lab_begin("host");
+        lab.runner = runners[i];
+        add_cases();
+        int count = lab.stores.count;
+        if (count > CASES_IN_FUNCTION && !getenv("LAB_ALL_CASES")) {
+            lab.stores.count = CASES_IN_FUNCTION;
+            for (int k = 0; k < CASES_IN_FUNCTION; k++)
+                lab.stores.at[k] =
+                    lab.stores.at[(k * COUNT_OF(runners) + i) * count / (COUNT_OF(runners) * CASES_IN_FUNCTION)];
+        }
+        lab_check();
+        lab_end();
     }
 }
 
@@ -344,4 +382,5 @@ void lab_check_everywhere(void (*add_cases)(void))
         host = i == 0 ? lab.target : host;
         lab_end();
     }
+    check_printed(add_cases);
 }

@@ -22,6 +22,9 @@ enum { LAB_ELEMENTS = 4096, LAB_ROUNDS = 256, LAB_TYPES = WF_F64 + 1 };
 #define I64 TYPE_INT(64)
 #define F32 TYPE_FLOAT(32)
 
+/* Runs a block of two statements: LETs of pointers from slots that point at the memory, and a loop. */
+typedef void LabRunner(const Node *body, const Bytes *memory, int count);
+
 typedef struct Lab {
     Ir ir;
     Target target;
@@ -29,12 +32,14 @@ typedef struct Lab {
     const Node *inputs[LAB_TYPES]; /* pointers to LAB_ELEMENTS awkward values, between guard pages */
     void *data[LAB_TYPES];
     Nodes stores;
-    bool cold; /* puts the stores under BRANCH_RARELY */
+    bool cold;         /* puts the stores under BRANCH_RARELY */
+    LabRunner *runner; /* in place of the LLVM back end */
 } Lab;
 
 extern Lab lab;
 
-/* Calls `add_cases` for each kind of processor, and checks the cases if they run here, or else that they compile. */
+/* Calls `add_cases` for each kind of processor, and checks the cases if they run here, or else that they compile.
+ * The back ends that print source get a sample of the cases, or all if LAB_ALL_CASES is in the environment. */
 void lab_check_everywhere(void (*add_cases)(void));
 
 /* The same in steps, for one target. */

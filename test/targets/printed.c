@@ -1,0 +1,124 @@
+#include "targets/printed.h"
+
+#include "runtime/device_abi.h"
+#include "runtime/run.h"
+#include "targets/c/c.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *print_as_c(const Node *body)
+{
+    const Function function = {.name = "entry", .body = body}, *only = &function;
+    Entry entry = {"entry", true, {.functions = {.at = &only, .count = 1}}, lab.target};
+    Trap trap;
+    TRY(&lab.ir.arena, &trap) {
+        Bytes text = c_object(&lab.ir.arena, &(Object){.entries = {.at = &entry, .count = 1}});
+        trap_leave(&lab.ir.arena);
+        return text.start;
+    }
+    cr_assert_fail("%s", lab.ir.arena.message);
+    return "";
+}
+
+static void run_as_c(const char *compiler, const Node *body, const Bytes *memory, int count)
+{
+    char path[] = "/tmp/weft-printed-XXXXXX";
+    close(mkstemp(path));
+    const char *command = arena_format(
+        &lab.ir.arena, "%s -std=c11 -Wall -Wextra -Wpedantic -Werror -shared -fPIC -o %s -x c - -lm", compiler, path);
+    FILE *input = popen(command, "w"); /* NOLINT(cert-env33-c) */
+    cr_assert_geq(fputs(print_as_c(body), input), 0);
+    int status = pclose(input);
+    void *library = dlopen(path, RTLD_NOW);
+    unlink(path);
+    cr_assert(status == 0 && library, "%s failed", compiler);
+    wf_rt_slot *slots = NEW_ARRAY(&lab.ir.arena, wf_rt_slot, count);
+    for (int i = 0; i < count; i++)
+        slots[i].pointer = (void *)memory[i].start;
+    wf_rt_function *entry = __extension__(wf_rt_function *) dlsym(library, "entry");
+    cr_assert_eq(entry(NULL, slots, 0), 0);
+    dlclose(library);
+}
+
+void run_with_gcc(const Node *body, const Bytes *memory, int count)
+{
+    run_as_c("gcc -O1 -fsanitize=undefined,float-cast-overflow -fsanitize-undefined-trap-on-error", body, memory,
+             count);
+}
+
+void run_with_clang(const Node *body, const Bytes *memory, int count)
+{
+    run_as_c("clang-14 -O2", body, memory, count);
+}
+
+static const char *print_as_opencl(const Kernel *kernel)
+{
+    Trap trap;
+    TRY(&lab.ir.arena, &trap) {
+        const char *text =
+            opencl_backend.source(&lab.ir, &(Module){.kernels = {.at = &kernel, .count = 1}}, &lab.target);
+        trap_leave(&lab.ir.arena);
+        return text;
+    }
+    cr_assert_fail("%s", lab.ir.arena.message);
+    return "";
+}
+
+static void copy(wf_rt_run *run, bool to_device, Bytes host, void *device)
+{
+    const wf_rt_slot box[] = {{.pointer = (void *)host.start},
+                              {.pointer = device},
+                              {1},
+                              {1},
+                              {0},
+                              {(int64_t)host.size},
+                              {0},
+                              {0},
+                              {1},
+                              {0},
+                              {0},
+                              {1}};
+    wf_rt_copy_box(run, WF_RT_OPENCL, to_device, box);
+}
+
+void launch_with_opencl(const Kernel *kernel, int blocks, int shared_bytes, const Bytes *memory)
+{
+    enum { FIRST_ARGUMENT = 7 };
+    int count = kernel->parameters.count;
+    wf_rt_slot *slots = NEW_ARRAY(&lab.ir.arena, wf_rt_slot, FIRST_ARGUMENT + count),
+               *arguments = slots + FIRST_ARGUMENT;
+    const int64_t grid[FIRST_ARGUMENT] = {blocks, 1, 1, kernel->threads[0], 1, 1, shared_bytes};
+    memcpy(slots, grid, sizeof grid);
+    const char *signature = memset(NEW_ARRAY(&lab.ir.arena, char, count + 1), 'p', (size_t)count);
+    static wf_rt_run run;
+    wf_rt_run_begin(&run, kernel);
+    for (int i = 0; i < count; i++) {
+        arguments[i].pointer = wf_rt_device_allocate(&run, WF_RT_OPENCL, (int64_t)memory[i].size, "a test");
+        cr_assert_not_null(arguments[i].pointer, "%s", run.message);
+        copy(&run, true, memory[i], arguments[i].pointer);
+    }
+    wf_rt_launch(&run, WF_RT_OPENCL, print_as_opencl(kernel), kernel->name, "a test", signature, slots);
+    for (int i = 0; i < count; i++) {
+        copy(&run, false, memory[i], arguments[i].pointer);
+        wf_rt_device_release(&run, WF_RT_OPENCL, arguments[i].pointer);
+    }
+    cr_assert_eq(wf_rt_run_end(&run, wf_rt_status(&run)), WF_OK, "%s", wf_last_error());
+    wf_rt_forget(kernel);
+}
+
+void run_with_opencl(const Node *body, const Bytes *memory, int count)
+{
+    (void)count;
+    Kernel kernel = {.name = "cases", .threads = {1, 1, 1}, .body = body->kids[1]};
+    const Node *lets = body->kids[0];
+    Bytes *used = NEW_ARRAY(&lab.ir.arena, Bytes, lets->count);
+    for (int i = 0; i < lets->count; i++) {
+        PUSH(&lab.ir.arena, kernel.parameters, lets->kids[i]->kids[0]);
+        used[i] = memory[lets->kids[i]->kids[1]->value];
+    }
+    launch_with_opencl(&kernel, 1, 0, used);
+}
