@@ -82,6 +82,7 @@ typedef struct Backend {
     Pieces (*compile)(Arena *arena, const Module *module, const Target *target); /* `load` is this and then `link` */
     Code (*link)(Arena *arena, const Pieces *objects);
     void (*unload)(Code code);
+    const char *(*identity)(Arena *arena); /* of its build and of this processor; null if that is unknown */
     const char *(*source)(Ir *ir, const Module *module, const Target *target);
     const char *(*assembly)(Ir *ir, const Module *module, const Target *target);
     Bytes (*object)(Arena *arena, const Object *object, Output output);

@@ -3,6 +3,7 @@
 #define WEFT_WEFT_H
 
 #include <weft/aot.h>
+#include <weft/cache.h>
 #include <weft/context.h>
 #include <weft/expr.h>
 #include <weft/func.h>

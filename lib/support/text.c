@@ -49,3 +49,11 @@ const char *text_string(const Text *text)
 {
     return text->chars ? text->chars : "";
 }
+
+const char *hexadecimal(Arena *arena, const unsigned char *bytes, size_t count)
+{
+    Text text = {.arena = arena};
+    for (size_t i = 0; i < count; i++)
+        text_add(&text, "%02x", bytes[i]);
+    return text_string(&text);
+}

@@ -18,4 +18,6 @@ void text_add_quoted(Text *text, const char *string);
 
 const char *text_string(const Text *text);
 
+const char *hexadecimal(Arena *arena, const unsigned char *bytes, size_t count);
+
 #endif

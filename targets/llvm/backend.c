@@ -1,4 +1,5 @@
 /* The hooks of the LLVM back end. */
+#include "support/build_id.h"
 #include "support/text.h"
 #include "targets/llvm/compile.h"
 
@@ -36,6 +37,15 @@ static const char *source(Ir *ir, const Module *module, const Target *target)
 static const char *assembly(Ir *ir, const Module *module, const Target *target)
 {
     return listing(ir, module, target, OUTPUT_ASSEMBLY);
+}
+
+static const char *identity(Arena *arena)
+{
+    const char *library = build_id(arena, (uintptr_t)LLVMContextCreate);
+    Target host = target_parse(arena, NULL);
+    Machine *machine = machine_take(arena, isa_for(arena, &host), &host, true), processor = *machine;
+    machine_return(machine);
+    return library ? arena_format(arena, "%s %s %s", library, processor.cpu, processor.features) : NULL;
 }
 
 /* A loop that squares vectors in place. */
@@ -88,6 +98,7 @@ const Backend llvm_backend = {.warm_up = warm_up,
                               .compile = compile,
                               .link = jit_load,
                               .unload = jit_unload,
+                              .identity = identity,
                               .source = source,
                               .assembly = assembly,
                               .object = compile_object};
