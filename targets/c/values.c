@@ -113,9 +113,10 @@ static const char *cast_pattern(Printer *p, Type from, Type to)
     if (!is_float(from) || is_float(to))
         return from.kind == KIND_POINTER || to.kind == KIND_POINTER ? "($T)(uintptr_t)$0" : "($T)$0";
     if (!is_signed(to) && to.bits >= 32)
-        return "($T)(($0 > -1) & ($0 < ($A)($T)-1 + 1) ? $0 : 0)";
-    return FORMAT(p, "($T)(%s)(%s < 0x1p%d$f ? $0 : 0)", type_text(p, TYPE_INT(to.bits > 32 ? 64 : 32)),
-                  p->dialect->patterns[OP_ABS], to.bits > 32 ? 63 : 31);
+        return "($T)($0 > -1 && $0 < ($A)($T)-1 + 1 ? $0 : 0)";
+    int bits = to.bits > 32 ? 64 : 32;
+    return FORMAT(p, "($T)(%s)(%s < 0x1p%d$f ? $0 : -0x1p%d$f)", type_text(p, TYPE_INT(bits)),
+                  p->dialect->patterns[OP_ABS], bits - 1, bits - 1);
 }
 
 /* Compilers make better addresses from signed arithmetic, since they know that it does not wrap. */
