@@ -82,6 +82,9 @@ script_options = {'protocol': 'tap', 'timeout': 900, 'workdir': meson.current_so
 test('tool', python, args: ['-B', 'tool.py', weft_tool.full_path(), sharpen.full_path()], depends: [weft_tool, sharpen],
      kwargs: script_options)
 
+test('gallery', python, args: ['-B', 'gallery.py', weft_tool.full_path(), meson.project_build_root() / 'apps/gallery'],
+     depends: [weft_tool, gallery], kwargs: script_options)
+
 foreach name, words : {
   'core': ['core', '--target', 'host-verify'],
   'reductions': ['reductions', '--target', 'host-verify'],
@@ -93,4 +96,5 @@ foreach name, words : {
        depends: weft_tool, priority: 1, kwargs: script_options)
 endforeach
 
+subdir('aot')
 subdir('fuzz')
