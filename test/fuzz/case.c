@@ -53,10 +53,10 @@ static void write_settings(Sketch *sketch)
             describe_buffer(sketch, func, odd_layouts);
 }
 
-char *case_generate(uint64_t seed)
+char *case_generate(uint64_t seed, bool has_gpu)
 {
     static Sketch sketch;
-    sketch = (Sketch){.random = scramble(seed + 1)};
+    sketch = (Sketch){.random = scramble(seed + 1), .has_gpu = has_gpu};
     char *algorithm = capture(&sketch, write_algorithm);
     char *settings = capture(&sketch, write_settings);
     char *schedule = capture(&sketch, write_schedule);

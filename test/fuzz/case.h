@@ -13,7 +13,7 @@
 #define SCHEDULE_MARK "// The schedule.\n"
 
 /* The caller frees the text. */
-char *case_generate(uint64_t seed);
+char *case_generate(uint64_t seed, bool has_gpu);
 
 int case_threads(const char *text);
 

@@ -1,5 +1,6 @@
 #include "loops.h"
 
+#include <limits.h>
 #include <string.h>
 
 enum { MAX_COPIES = 8, MAX_LANES = 64 };
@@ -29,7 +30,7 @@ static void remove_loop(Stage *stage, Loop *at)
 static Loop *divide_loop(Stage *stage, Loop *loop, Name inner, int factor)
 {
     loop->extent = factor ? (loop->extent + factor - 1) / factor : 0;
-    insert_loop(stage, loop, (Loop){.name = inner, .extent = factor, .is_reduction = loop->is_reduction});
+    insert_loop(stage, loop, (Loop){inner, SERIAL, factor, loop->is_reduction, loop->is_in_kernel});
     return loop;
 }
 
@@ -48,19 +49,24 @@ static int any_factor(Sketch *sketch)
     return ANY_OF(sketch, factors);
 }
 
-static void split(Director *director)
+Loop *split_loop(Director *director, Loop *loop, int limit)
 {
     Sketch *sketch = director->sketch;
-    Loop *loop = any_loop(director);
     Name inner = fresh_name(sketch, "j"), number;
     Name outer = !loop->is_reduction && chance(sketch, 50) ? loop->name : fresh_name(sketch, "o");
     int factor = chance(sketch, 6) ? 0 : any_factor(sketch);
+    factor = factor < limit ? factor : limit;
     snprintf(number.text, sizeof number.text, "%d", factor);
     const char *tail = any_tail(director, loop);
     direct(director, "split(%s, %s, %s, %s%s)", loop->name.text, outer.text, inner.text,
            factor ? number.text : "factor", tail);
     loop->name = outer;
-    divide_loop(director->stage, loop, inner, factor);
+    return divide_loop(director->stage, loop, inner, factor);
+}
+
+static void split(Director *director)
+{
+    split_loop(director, any_loop(director), INT_MAX);
 }
 
 /* Whether a directive may change the order in which the domain is visited. */
@@ -99,8 +105,16 @@ static void fuse(Director *director)
         return;
     Name fused = fresh_name(director->sketch, "t");
     direct(director, "fuse(%s, %s, %s)", inner->name.text, outer->name.text, fused.text);
-    *outer = (Loop){fused, SERIAL, inner->extent * outer->extent, inner->is_reduction || outer->is_reduction};
+    *outer = (Loop){fused, SERIAL, inner->extent * outer->extent, inner->is_reduction || outer->is_reduction, false};
     remove_loop(director->stage, inner);
+}
+
+void write_order(Director *director)
+{
+    say(director->sketch, "%s.reorder(", director->subject);
+    for (int i = 0; i < own_loops(director); i++)
+        say(director->sketch, "%s%s", i ? ", " : "", director->stage->loops[i].name.text);
+    say(director->sketch, ");\n");
 }
 
 static void reorder(Director *director)
@@ -118,10 +132,7 @@ static void reorder(Director *director)
             *inner = outer;
         }
     }
-    say(sketch, "%s.reorder(", director->subject);
-    for (int i = 0; i < count; i++)
-        say(sketch, "%s%s", i ? ", " : "", loops[i].name.text);
-    say(sketch, ");\n");
+    write_order(director);
 }
 
 static void rename_loop(Director *director)
@@ -191,8 +202,7 @@ Func *factor_loops(Director *director)
     return partial;
 }
 
-/* Whether the loop's iterations may run at once, perhaps after a directive that this writes. */
-static bool allow_overlap(Director *director, const Loop *loop)
+bool allow_overlap(Director *director, const Loop *loop)
 {
     if (!loop->is_reduction || director->is_atomic)
         return true;
@@ -273,7 +283,7 @@ void choose_loop_kinds(Director *director)
         vectorize(director);
     if (chance(sketch, 20))
         unroll(director);
-    for (int count = 0; count < 2 && chance(sketch, 18); count++)
+    for (int count = 0; count < 2 && !director->is_in_kernel && chance(sketch, 18); count++)
         parallelize(director, is_in_vector);
 }
 

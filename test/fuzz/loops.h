@@ -14,6 +14,8 @@ typedef struct Director {
     int copies;          /* of its code, from the unrolling around and in it */
     int lanes;           /* likewise from vectorizing */
     bool is_atomic;
+    bool is_in_kernel;
+    int thread_loops; /* around its Func */
 } Director;
 
 /* Writes "subject." and then the directive, on a line of its own. */
@@ -26,6 +28,19 @@ void reshape_loops(Director *director);
 
 /* Returns the Func of partial results, or null if it did nothing. */
 Func *factor_loops(Director *director);
+
+/* Splits the loop by a factor of its choice, which is at most `limit` unless only the run knows it. Returns the
+ * inner part. */
+Loop *split_loop(Director *director, Loop *loop, int limit);
+
+/* Writes the order that the stage's own loops have. */
+void write_order(Director *director);
+
+/* Whether the loop's iterations may run at once, perhaps after a directive that this writes. */
+bool allow_overlap(Director *director, const Loop *loop);
+
+/* Perhaps makes the stage a kernel, or shares it among the threads of the block that it is in. */
+void choose_gpu_loops(Director *director);
 
 /* Vectorizes, unrolls and makes parallel. */
 void choose_loop_kinds(Director *director);

@@ -24,7 +24,7 @@ static const char usage[] =
     "  --failures N    stop after this many (10)\n"
     "  --shrink N      the most trials spent on shrinking each; a replay is shrunk only if this is given (400)\n"
     "  --seconds N     the time after which a case has hung (30)\n"
-    "  --target T      what is compared with interp (host-verify)\n"
+    "  --target T      what is compared with interp (host-verify); cuda and opencl get GPU schedules\n"
     "  --fit-schedule  size the inputs by the scheduled pipeline's bounds query, not by that with all at the root\n"
     "  --verbose       also list each refusal\n";
 
@@ -135,7 +135,7 @@ static void work(const Options *options, Tally *tally)
     for (int i = 0; tally->failures < options->failures && (i = tally->started++) < options->count;) {
         char name[32];
         snprintf(name, sizeof name, "seed-%d", options->seed + i);
-        char *text = case_generate((uint64_t)options->seed + (uint64_t)i);
+        char *text = case_generate((uint64_t)options->seed + (uint64_t)i, has_gpu(options->target));
         check_case(options, tally, name, text, options->count == 1);
         free(text);
     }

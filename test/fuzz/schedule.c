@@ -63,7 +63,7 @@ static int private_depth(const Sketch *sketch, const Nest *nest)
     int depth = nest->depth;
     for (; depth > 0; depth--) {
         LoopKind kind = loop_at(sketch, nest->levels[depth - 1])->kind;
-        if (kind == PARALLEL || kind == VECTORIZED)
+        if (kind != SERIAL && kind != UNROLLED)
             break;
     }
     return depth;
@@ -117,7 +117,9 @@ static void write_layout(Director *director)
         const char *var = any_var(director);
         direct(director, "align_storage(%s, %d)", var, between(sketch, 2, 16));
     }
-    if (chance(sketch, 12))
+    if (director->is_in_kernel && !director->thread_loops && chance(sketch, 25))
+        direct(director, "store_in(%s)", chance(sketch, 40) ? "gpu_shared" : "heap");
+    else if (chance(sketch, 12))
         direct(director, "store_in(%s)", chance(sketch, 75) ? "heap" : chance(sketch, 93) ? "stack" : "register");
 }
 
@@ -159,7 +161,7 @@ static void write_storage(const Scheduler *scheduler, Director *director)
     Sketch *sketch = director->sketch;
     const Nest *nest = &director->func->nest;
     int outermost = chance(sketch, 2) ? 0 : private_depth(sketch, nest), store = nest->depth;
-    bool is_async = director->lanes == 1 && chance(sketch, scheduler->async_percent);
+    bool is_async = director->lanes == 1 && !director->is_in_kernel && chance(sketch, scheduler->async_percent);
     if (outermost > 0 && !loop_at(sketch, nest->levels[outermost - 1])->name.text[0])
         outermost = store;
     if (outermost < store && chance(sketch, scheduler->slides ? 90 : 35)) {
@@ -175,7 +177,7 @@ static void write_storage(const Scheduler *scheduler, Director *director)
         write_place(director, "hoist_storage_root", "hoist_storage", any_depth(sketch, nest, outermost, store - 1));
         if (store == nest->depth && is_async && chance(sketch, 70))
             direct(director, "ring_buffer(%d)", between(sketch, 1, 3));
-    } else if (store == nest->depth && !is_async && director->lanes == 1 && chance(sketch, 4)) {
+    } else if (store == nest->depth && !is_async && director->lanes == 1 && !sketch->has_gpu && chance(sketch, 4)) {
         direct(director, "memoize()");
     }
     if (is_async)
@@ -204,13 +206,23 @@ static int matching_loops(const Func *func, const Func *other)
     return count;
 }
 
+static bool is_in_kernel(const Sketch *sketch, const Nest *nest)
+{
+    return nest->depth && loop_at(sketch, nest->levels[nest->depth - 1])->is_in_kernel;
+}
+
+static bool starts_kernel(const Sketch *sketch, const Func *func)
+{
+    return func->stages[0].loops[0].is_in_kernel && !is_in_kernel(sketch, &func->nest);
+}
+
 /* A Func that this one could be computed with, or null. */
 static const Func *find_partner(const Sketch *sketch, const Func *func, const Nest *uses)
 {
     for (const Func *other = sketch->funcs; other < sketch->funcs + sketch->func_count; other++)
         if (other->is_scheduled && !other->is_inline && other->stage_count == 1 && func->stage_count == 1 &&
             other->is_output == func->is_output && common_depth(&other->nest, uses) == other->nest.depth &&
-            matching_loops(func, other) && !reaches(sketch, other, func))
+            !starts_kernel(sketch, other) && matching_loops(func, other) && !reaches(sketch, other, func))
             return other;
     return NULL;
 }
@@ -224,7 +236,9 @@ static Director director_of(const Scheduler *scheduler, Func *func)
         const Loop *loop = loop_at(scheduler->sketch, func->nest.levels[depth]);
         director.copies *= loop->kind == UNROLLED ? loop->extent : 1;
         director.lanes *= loop->kind == VECTORIZED ? loop->extent : 1;
+        director.thread_loops += loop->kind == THREADS;
     }
+    director.is_in_kernel = is_in_kernel(scheduler->sketch, &func->nest);
     return director;
 }
 
@@ -246,13 +260,34 @@ static void schedule_stages(const Scheduler *scheduler, Func *func, const Func *
         }
         reshape_loops(&director);
         partials[i] = factor_loops(&director);
+        if (sketch->has_gpu && !partner)
+            choose_gpu_loops(&director);
         choose_loop_kinds(&director);
         add_refinements(&director);
+        for (int k = director.stage->loop_count - 1, inside = is_in_kernel(sketch, &func->nest); k >= 0; k--)
+            inside = director.stage->loops[k].is_in_kernel |= inside;
     }
     func->is_scheduled = true;
     for (int i = 0; i < func->stage_count; i++)
         if (partials[i])
             schedule_func(scheduler, partials[i]);
+}
+
+/* Much is computed for each block. Nothing can be between two block loops, and only the host can copy. */
+static void suit_depth_to_gpu(Sketch *sketch, Func *func, int use_depth)
+{
+    Nest *nest = &func->nest;
+    bool prefers_blocks = chance(sketch, 35);
+    for (int depth = use_depth; depth > 0; depth--) {
+        if (loop_at(sketch, nest->levels[depth - 1])->kind == BLOCKS) {
+            if (prefers_blocks || (nest->depth < depth && is_in_kernel(sketch, nest)))
+                nest->depth = depth;
+            break;
+        }
+    }
+    while (func->is_copy && nest->depth &&
+           (is_in_kernel(sketch, nest) || !loop_at(sketch, nest->levels[nest->depth - 1])->name.text[0]))
+        nest->depth--;
 }
 
 static void schedule_func(const Scheduler *scheduler, Func *func)
@@ -261,13 +296,16 @@ static void schedule_func(const Scheduler *scheduler, Func *func)
     if (!find_uses(sketch, func, chance(sketch, 30), &func->nest) && !func->is_output)
         return;
     func->nest.depth = func->is_output ? 0 : func->nest.depth;
-    if (!func->is_output && chance(sketch, scheduler->slides || func->stage_count > 1 ? 8 : 25)) {
+    if (!func->is_output && !func->is_copy && !func->is_copied &&
+        chance(sketch, scheduler->slides || func->stage_count > 1 ? 8 : 25)) {
         func->is_scheduled = func->is_inline = true;
         return;
     }
-    const Func *partner = chance(sketch, 50) ? find_partner(sketch, func, &func->nest) : NULL;
+    const Func *partner = chance(sketch, 50) && !func->is_copy ? find_partner(sketch, func, &func->nest) : NULL;
     int use_depth = func->nest.depth;
     func->nest.depth = partner ? partner->nest.depth : choose_compute_depth(scheduler, &func->nest);
+    if (sketch->has_gpu && !partner)
+        suit_depth_to_gpu(sketch, func, use_depth);
     Director director = director_of(scheduler, func);
     if (func->is_output) {
         write_promises(&director);
@@ -284,7 +322,11 @@ static void schedule_func(const Scheduler *scheduler, Func *func)
     }
     if (func->stage_count == 1 && chance(sketch, 3))
         direct(&director, "stream_stores()");
-    schedule_stages(scheduler, func, partner);
+    func->is_scheduled = func->is_copy;
+    if (func->is_copy)
+        direct(&director, "copy_to_%s()", chance(sketch, 60) ? "device" : "host");
+    else
+        schedule_stages(scheduler, func, partner);
 }
 
 /* Perhaps puts a wrapper or a clone between the Func and its consumers, and schedules that. */
@@ -313,6 +355,9 @@ static void interpose(const Scheduler *scheduler, Func *func)
         copy->stage_count = func->stage_count;
     } else {
         add_pure_stage(copy)->calls = only(sketch, func);
+        func->is_copied = copy->is_copy = sketch->has_gpu && chance(sketch, 50);
+        /* Nothing can be computed inside a copy. */
+        copy->stages[0].loop_count = copy->is_copy ? 0 : copy->rank;
     }
     say(sketch, "func %s = %s.%s(%s);\n", copy->name.text, func->name.text, clones ? "clone_in" : "in",
         for_all ? "" : consumers[0]->name.text);

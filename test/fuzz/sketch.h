@@ -16,13 +16,14 @@ typedef struct Name {
 /* Bit i stands for Func i. */
 typedef uint64_t FuncSet;
 
-typedef enum LoopKind { SERIAL, PARALLEL, VECTORIZED, UNROLLED } LoopKind;
+typedef enum LoopKind { SERIAL, PARALLEL, VECTORIZED, UNROLLED, BLOCKS, THREADS } LoopKind;
 
 typedef struct Loop {
     Name name; /* empty if the schedule cannot name it */
     LoopKind kind;
     int extent; /* 0 unless it is a constant */
     bool is_reduction;
+    bool is_in_kernel;
 } Loop;
 
 typedef struct Stage {
@@ -61,7 +62,8 @@ typedef struct Func {
     int mins[MAX_DIMS], extents[MAX_DIMS]; /* of an output, or an input with its own size */
 
     bool is_scheduled, is_inline;
-    Nest nest; /* around its computation */
+    bool is_copy, is_copied; /* a wrapper that goes between host and device, and what it wraps */
+    Nest nest;               /* around its computation */
 } Func;
 
 enum { SCATTER_REACH = 20 };
@@ -71,7 +73,7 @@ typedef struct Sketch {
     FILE *out;
     Func funcs[MAX_FUNCS];
     int func_count, names;
-    bool has_floats;
+    bool has_floats, has_gpu;
     int resamplings, wild_reads; /* how many more may be made, since each multiplies the work */
 } Sketch;
 

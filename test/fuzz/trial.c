@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -160,6 +161,8 @@ static wf_status run_and_compare(Trial *trial, wf_pipeline *pipeline, bool dense
 static bool may_refuse(const Trial *trial, wf_status status)
 {
     static const char *const demands[] = {"round_up", "shift_inwards", "bound", "fold_storage", "set_", NULL};
+    if (status == WF_ERROR_LIMIT && has_gpu(trial->conditions.target))
+        return true;
     return (status == WF_ERROR_BOUNDS || status == WF_ERROR_SCHEDULE) && mentions(trial->schedule, demands);
 }
 
@@ -195,11 +198,31 @@ static _Noreturn void conclude_wrong(Trial *trial)
     conclude(trial, VERDICT_WRONG, trial->difference);
 }
 
+/* Oclgrind tells of races and wild accesses only in its log, which this makes a file in memory. */
+static FILE *open_simulator_log(void)
+{
+    char path[64];
+    int file = memfd_create("log", 0);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    FILE *log = fdopen(file, "r");
+    if (!log || setenv("OCLGRIND_LOG", path, true) != 0)
+        give_up("cannot make a log");
+    return log;
+}
+
+static void check_simulator_log(Trial *trial, FILE *log)
+{
+    char text[sizeof trial->outcome->message] = "";
+    if (fread(text, 1, sizeof text - 1, log))
+        conclude(trial, VERDICT_ERROR, text + strspn(text, "\n"));
+}
+
 static _Noreturn void try_case(Trial *trial)
 {
     Outcome *outcome = trial->outcome;
     wf_set_thread_count(case_threads(trial->text));
     guard_memory(true);
+    FILE *log = open_simulator_log();
     outcome->activity = "compiling for interp";
     wf_pipeline *evaluator = compile(trial, "interp", UNSCHEDULED);
     read_shapes(trial, evaluator);
@@ -216,6 +239,7 @@ static _Noreturn void try_case(Trial *trial)
     guard_memory(false);
     if (status == WF_OK)
         status = run_and_compare(trial, scheduled, false);
+    check_simulator_log(trial, log);
     if (trial->is_wrong)
         conclude_wrong(trial);
     if (status != WF_OK)

@@ -3,6 +3,7 @@
 #define WEFT_FUZZ_TRIAL_H
 
 #include <stdbool.h>
+#include <string.h>
 
 typedef enum Verdict {
     VERDICT_RIGHT,
@@ -30,6 +31,11 @@ typedef struct Conditions {
 } Conditions;
 
 Outcome run_trial(const char *text, Conditions conditions);
+
+static inline bool has_gpu(const char *target)
+{
+    return strstr(target, "cuda") || strstr(target, "opencl");
+}
 
 static inline bool is_failure(Verdict verdict)
 {
