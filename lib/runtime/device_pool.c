@@ -80,20 +80,20 @@ static wf_rt_device_block *reuse(const wf_rt_device_block *wanted, const void *s
 static bool allocate(wf_rt_device_block *block, int64_t bytes)
 {
     const wf_rt_device *device = block->device;
+    const wf_device_info *info = &device->limits.info;
+    /* Some drivers would grant such a request, and fail when the memory was used. */
+    if (!block->is_pinned && bytes > info->memory_bytes)
+        return WF_RT_FAIL(WF_ERROR_MEMORY, "it needs %" PRId64 " bytes of memory, and %s has %" PRId64, bytes,
+                          info->name, info->memory_bytes);
     if (device->driver->allocate(block))
         return true;
     if (wf_last_status() != WF_ERROR_MEMORY)
         return false;
     wf_device_pool_clear();
     block->bytes = (size_t)bytes + READABLE_PAST_END;
-    if (device->driver->allocate(block))
-        return true;
-    if (block->is_pinned)
-        return WF_RT_FAIL(wf_last_status(), "%" PRId64 " bytes of pinned memory are not available (%s)", bytes,
-                          wf_last_error());
-    return WF_RT_FAIL(wf_last_status(),
-                      "%" PRId64 " bytes of memory are not available on %s, which has %" PRId64 " (%s)", bytes,
-                      device->limits.info.name, device->limits.info.memory_bytes, wf_last_error());
+    return device->driver->allocate(block) ||
+           WF_RT_FAIL(wf_last_status(), "it needs %" PRId64 " bytes of %smemory, which %s cannot give (%s)", bytes,
+                      block->is_pinned ? "pinned " : "", info->name, wf_last_error());
 }
 
 wf_rt_device_block *wf_rt_device_take(wf_rt_device *device, void *stream, bool is_pinned, int64_t bytes)

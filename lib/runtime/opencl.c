@@ -326,9 +326,7 @@ static bool load_module(wf_rt_device *device, const char *code, void **module)
     if (!check_extensions(device, code) || !ASK(GetDeviceInfo, flags, device->unit, CL_DEVICE_SINGLE_FLAGS) ||
         !MAKE(*module, CreateProgramWithSource, device->handles.context, 1, &code, NULL))
         return false;
-    /* Code that forbids contraction is strict about floats. */
-    bool is_exact = flags & CL_EXACT_DIVISION && strstr(code, "FP_CONTRACT OFF");
-    const char *options = is_exact ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
+    const char *options = flags & CL_EXACT_DIVISION ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
     if (CALL(BuildProgram, *module, 1, &device->unit, options, NULL, NULL))
         return true;
     report_build_log(device, *module);
