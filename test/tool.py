@@ -1,20 +1,16 @@
 """The `weft` tool and the sharpen app as users meet them: tool.py WEFT SHARPEN"""
 
-import contextlib
 import json
 import re
-import shlex
 import sys
-import tempfile
-import traceback
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 import tap
 
-WEFT, SHARPEN = (str(Path(word).resolve()) for word in sys.argv[1:])
+WEFT, SHARPEN = (tap.Program(word) for word in sys.argv[1:])
+succeed, refuse = WEFT.succeed, WEFT.refuse
 
 FILES = {
     "copy.weft": "input src(x, y, c): u8;\ncopy(x, y, c) = src(x, y, c);\noutput copy;\n",
@@ -26,21 +22,6 @@ FILES = {
 }
 PICTURE = np.random.default_rng(1).integers(0, 256, (3, 6, 7), dtype=np.uint8)
 FOUR_OUTPUTS = "-o a.npy -o b.npy -o c.npy -o d.npy"
-
-
-def succeed(line: str, program: str = WEFT) -> str:
-    done = tap.execute([program, *shlex.split(line)])
-    assert (done.returncode, done.stderr) == (0, ""), done
-    return done.stdout
-
-
-def refuse(line: str, words: str, status: int = 1, program: str = WEFT) -> list[str]:
-    before = set(Path().iterdir())
-    done = tap.execute([program, *shlex.split(line)])
-    assert (done.returncode, done.stdout) == (status, ""), done
-    assert words in done.stderr.partition("\n")[0], done
-    assert set(Path().iterdir()) == before, "a file was left"
-    return done.stderr.splitlines()
 
 
 def assert_holds(path: str, expected: np.ndarray) -> None:
@@ -161,32 +142,29 @@ def test_bench_reports_and_saves() -> None:
 def test_show_prints_each_listing() -> None:
     for listing, word in {"loops": "parallel", "ir": "pair", "llvm": "define", "asm": "ret"}.items():
         assert word in succeed(f"show pair.weft rows.weft --{listing}")
+    Path("gpu.weft").write_text("pair.gpu_tile(x, y, tx, ty, 8, 8);")
+    for target, word in {"cuda": ".entry", "opencl": "get_group_id"}.items():
+        assert word in succeed(f"show pair.weft gpu.weft --device --target {target}")
+    refuse("show pair.weft --device", "GPU")
 
 
 def test_sharpen_is_an_unsharp_mask_that_keeps_alpha() -> None:
     picture = np.random.default_rng(2).integers(0, 65536, (4, 21, 45), dtype=np.uint16)
     np.save("rgba.npy", picture)
-    assert "compile" in succeed("rgba.npy sharp.npy", SHARPEN)
+    assert "compile" in SHARPEN.succeed("rgba.npy sharp.npy")
     soft = np.pad(picture.astype(float), ((0, 0), (3, 3), (3, 3)), "edge")
     for axis in (1, 2):
         soft = np.apply_along_axis(np.convolve, axis, soft, np.array([1, 6, 15, 20, 15, 6, 1]) / 64, "valid")
     expected = np.clip(picture + 1.5 * (picture - soft), 0, 65535)
     sharp = np.load("sharp.npy")
     assert np.abs(sharp[:3] - expected[:3]).max() < 0.6 and np.array_equal(sharp[3], picture[3])
-    refuse("absent.jpg out.png", "absent.jpg", program=SHARPEN)
+    SHARPEN.refuse("absent.jpg out.png", "absent.jpg")
 
 
-def fault_of(test: Callable[[], None]) -> str | None:
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for name, text in FILES.items():
-            Path(name).write_text(text)
-        np.save("in.npy", PICTURE)
-        try:
-            test()
-        except Exception:
-            return traceback.format_exc()
-    return None
+def write_files() -> None:
+    for name, text in FILES.items():
+        Path(name).write_text(text)
+    np.save("in.npy", PICTURE)
 
 
-TESTS = {name: test for name, test in globals().items() if name.startswith("test_")}
-sys.exit(tap.report((name, fault_of(test)) for name, test in TESTS.items()))
+sys.exit(tap.run_tests(globals(), write_files))

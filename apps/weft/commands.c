@@ -54,15 +54,21 @@ static Outcome time_compiling(Timings *timings, Call *call, wf_context *context)
     return outcome;
 }
 
+static wf_status run_and_wait(wf_pipeline *pipeline, const wf_argument *arguments, int count)
+{
+    wf_status status = wf_run_array(pipeline, arguments, count);
+    return status == WF_OK ? wf_device_sync() : status;
+}
+
 static Outcome time_running(Timings *timings, const Call *call)
 {
     /* The first run starts the threads and touches the pages, and is not timed. */
-    Outcome outcome = apply(call, wf_run_array);
+    Outcome outcome = apply(call, run_and_wait);
     double end = now_ms() + call->options->seconds * 1e3;
     while (outcome == SUCCESS && (timings->runs < FEWEST_RUNS || (timings->runs < MOST_RUNS && now_ms() < end))) {
         wf_memo_clear();
         double start = now_ms();
-        outcome = apply(call, wf_run_array);
+        outcome = apply(call, run_and_wait);
         timings->run_ms[timings->runs++] = now_ms() - start;
     }
     return outcome;

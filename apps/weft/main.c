@@ -18,6 +18,8 @@ static Outcome with_files(const Options *options, Outcome (*command)(const Optio
 
 static Outcome execute(const Options *options)
 {
+    if (options->no_cache)
+        wf_cache_set_limit(0);
     switch (options->command) {
     case COMMAND_RUN: return with_files(options, run);
     case COMMAND_BENCH: return with_files(options, bench);

@@ -133,7 +133,7 @@ static Outcome take_option(Options *options, int option, const char *value)
     case EMIT: options->emit = value; break;
     case VARIANTS: options->variants = value; break;
     case JSON: options->json = true; break;
-    case NO_CACHE: wf_cache_set_limit(0); break;
+    case NO_CACHE: options->no_cache = true; break;
     case 'h': options->command = COMMAND_HELP; break;
     case VERSION: options->command = COMMAND_VERSION; break;
     case SIZE:

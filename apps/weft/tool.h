@@ -34,7 +34,7 @@ typedef struct Options {
     const char *target; /* null for the default */
     const char *name, *library, *emit, *variants;
     double seconds;
-    bool json, has_listing;
+    bool json, no_cache, has_listing;
     wf_listing listing;
 } Options;
 

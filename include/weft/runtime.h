@@ -8,6 +8,7 @@
 #include <weft/buffer.h>
 #include <weft/call.h>
 #include <weft/device.h>
+#include <weft/dlpack.h>
 #include <weft/extern.h>
 
 /* The library's version, such as "1.2.0". */

@@ -53,8 +53,7 @@ static bool check_span(const wf_buffer *shape)
     return true;
 }
 
-/* A buffer with the shape's figures and a reference to its storage, if it has any. */
-static wf_buffer *new_reference(const wf_buffer *shape)
+wf_buffer *wf_rt_new_reference(const wf_buffer *shape)
 {
     wf_buffer *buffer = malloc(sizeof *buffer);
     if (!buffer) {
@@ -76,7 +75,7 @@ static wf_buffer *new_with_storage(wf_buffer *shape, wf_rt_block *block)
             (wf_rt_storage){.block = block, .owner = block ? WF_RT_TRACKED : WF_RT_USER_ON_HOST, .whole = *shape};
     else
         wf_rt_set_error(WF_ERROR_MEMORY, "out of memory for a buffer");
-    wf_buffer *buffer = storage ? new_reference(shape) : NULL;
+    wf_buffer *buffer = storage ? wf_rt_new_reference(shape) : NULL;
     if (!buffer) {
         wf_rt_blocks_free(block);
         free(storage);
@@ -229,7 +228,7 @@ static bool crop(const char *caller, wf_buffer *view, const wf_buffer *source, i
 wf_buffer *wf_buffer_crop(const wf_buffer *source, int dimension, int32_t min, int32_t extent)
 {
     wf_buffer view;
-    return crop(__func__, &view, source, dimension, min, extent) ? new_reference(&view) : NULL;
+    return crop(__func__, &view, source, dimension, min, extent) ? wf_rt_new_reference(&view) : NULL;
 }
 
 wf_buffer *wf_buffer_slice(const wf_buffer *source, int dimension, int32_t coordinate)
@@ -240,7 +239,7 @@ wf_buffer *wf_buffer_slice(const wf_buffer *source, int dimension, int32_t coord
     view.rank--;
     for (int d = dimension; d < view.rank; d++)
         view.dim[d] = view.dim[d + 1];
-    return new_reference(&view);
+    return wf_rt_new_reference(&view);
 }
 
 wf_buffer *wf_buffer_transpose(const wf_buffer *source, int first, int second)
@@ -250,7 +249,7 @@ wf_buffer *wf_buffer_transpose(const wf_buffer *source, int first, int second)
     wf_buffer view = *source;
     view.dim[first] = source->dim[second];
     view.dim[second] = source->dim[first];
-    return new_reference(&view);
+    return wf_rt_new_reference(&view);
 }
 
 wf_buffer *wf_buffer_translate(const wf_buffer *source, int dimension, int32_t offset)
@@ -262,7 +261,7 @@ wf_buffer *wf_buffer_translate(const wf_buffer *source, int dimension, int32_t o
     if (!check_coordinates(dimension, (int64_t)moved->min + offset, moved->extent))
         return NULL;
     moved->min += offset;
-    return new_reference(&view);
+    return wf_rt_new_reference(&view);
 }
 
 wf_type wf_buffer_type(const wf_buffer *buffer)

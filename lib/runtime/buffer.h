@@ -45,6 +45,9 @@ typedef struct wf_rt_span {
 
 wf_rt_span wf_rt_span_of(const wf_buffer *buffer);
 
+/* A buffer with the shape's figures and a reference to its storage, if it has any; or null. */
+wf_buffer *wf_rt_new_reference(const wf_buffer *shape);
+
 /* A buffer with those dimensions whose elements have no values yet; or null. */
 wf_buffer *wf_rt_buffer_new_strided(wf_type type, int rank, const wf_dimension *dimensions);
 

@@ -18,6 +18,7 @@ runtime_sources = files(
   'device_modules.c',
   'device_pool.c',
   'device_transfer.c',
+  'dlpack.c',
   'extern.c',
   'layout.c',
   'lock.c',

@@ -2,6 +2,7 @@
 
     python3 -m conformance ../build/weft core reductions
     python3 -m conformance ../build/weft core/divide.weft --target interp
+    python3 -m conformance ../build/weft core --ahead c --cc "clang -O2"
 
 cases.py describes a case. The results in each folder's expected.npz were computed by Halide 21 from the algorithm
 alone. `--record --target interp` adds the reference evaluator's results for runs that have none.
@@ -9,6 +10,7 @@ alone. `--record --target interp` adds the reference evaluator's results for run
 
 import argparse
 import re
+import shlex
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -38,9 +40,24 @@ def says(message: str, word: str, case: Case) -> bool:
     return bool(re.search(rf"\b{word}\b", message.replace(str(case.path), "")))
 
 
+def compile_ahead(options: argparse.Namespace, case: Case, library: Path) -> Result | None:
+    """Make a shared library of the case, or return the refusal."""
+    source = library.with_suffix(".c" if options.ahead == "c" else ".o")
+    flags = ["--target", options.target, "--emit", options.ahead, "--name", library.stem, "-o", str(library.parent)]
+    done = tap.execute([options.tool, "compile", str(case.path), *flags])
+    if done.returncode == 0:
+        done = tap.execute([*options.cc, "-shared", "-fPIC", str(source), "-lm", "-o", str(library)])
+    return Result(done.returncode, done.stderr.strip(), []) if done.returncode else None
+
+
 def run(options: argparse.Namespace, case: Case, arguments: list[str], folder: Path) -> Result:
     flags, paths = output_flags(case, folder)
     words = [options.tool, "run", "--target", options.target, str(case.path)]
+    if options.ahead:
+        library = folder / "compiled.so"
+        if not library.exists() and (refusal := compile_ahead(options, case, library)):
+            return refusal
+        words = [*(options.runner or [options.tool]), "run", "--load", str(library), "--name", library.stem]
     done = tap.execute(words + command_line(case, arguments, folder) + flags)
     return Result(done.returncode, done.stderr.strip(), paths)
 
@@ -90,6 +107,9 @@ def main() -> int:
     parser.add_argument("places", nargs="+", help="folders or files under test/conformance")
     parser.add_argument("--target", default="host")
     parser.add_argument("--no-refusals", action="store_true", help="for a target that ignores schedules")
+    parser.add_argument("--ahead", choices=["object", "c"], help="compile ahead of time, into this form")
+    parser.add_argument("--cc", type=shlex.split, default="cc", help="what makes a shared library of that")
+    parser.add_argument("--runner", type=shlex.split, help="what runs that library in the tool's place")
     parser.add_argument("--record", action="store_true")
     return tap.report(results(parser.parse_args()))
 
