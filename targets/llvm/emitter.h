@@ -84,6 +84,7 @@ typedef struct Frame {
     Map clearings;                 /* stack allocation that may yet become registers -> the call that zeroes it */
     Map depths;                    /* symbol -> int, the loops around its LET */
     Map unchanged;                 /* the Buffers that a kernel only reads */
+    Map elements;                  /* the origin of a Row -> a list of the elements that have been loaded from it */
     int depth;
     Scratch slots, lanes;
     int64_t slots_used;
@@ -271,9 +272,18 @@ Value ll_window(Emitter *e, Type element, const Window *window);
 
 /* thread_memory.c */
 
-/* A GPU thread's store, or its load if there is no value. Dense lanes that may well start at a multiple of `aligned`
- * bytes move that many at once if they do. */
-Value ll_thread_access(Emitter *e, Type type, Value stored, const Lanes *lanes, const Buffer *buffer, int aligned);
+enum { GLOBAL_SPACE = 1, SHARED_SPACE = 3 };
+
+/* Dense lanes start a constant past the rest of their index, which is given if their elements never change. */
+typedef struct Row {
+    bool is_dense;
+    const Node *pointer;
+    LLVMValueRef origin;
+    int64_t first;
+} Row;
+
+/* A GPU thread's store, or its load if there is no value. */
+Value ll_thread_access(Emitter *e, Type type, Value stored, const Lanes *lanes, const Buffer *buffer, Row row);
 
 /* ptx.c */
 

@@ -60,11 +60,16 @@ static void describe(Emitter *e, LLVMValueRef access, Type type, const Buffer *b
     ll_annotate(e, access, "tbaa", (LLVMMetadataRef[]){tag, tag, zero}, 3);
 }
 
+static bool is_unchanged(Emitter *e, const Buffer *buffer)
+{
+    return buffer && (buffer->read_only || map_get(&e->frame.unchanged, buffer));
+}
+
 Value ll_load(Emitter *e, Type type, Value address, const Buffer *buffer)
 {
     LLVMValueRef load = LLVMBuildLoad2(e->builder, ll_type(e, type), address.ref, "");
     describe(e, load, type, buffer);
-    if (buffer && (buffer->read_only || map_get(&e->frame.unchanged, buffer)))
+    if (is_unchanged(e, buffer))
         ll_annotate(e, load, "invariant.load", NULL, 0);
     return (Value){load, type};
 }
@@ -374,18 +379,17 @@ static Value load_lanes(Emitter *e, const Access *access)
     return ll_from_lanes(e, scalars, access->type.lanes);
 }
 
-/* Rows tend to start aligned, and vectors with them, so it is a constant in the index that says otherwise. */
-static int likely_alignment(Emitter *e, const Access *access)
+static Row dense_row(Emitter *e, const Access *access)
 {
-    int64_t elements = access->type.lanes;
-    Nodes terms = {0};
-    for (int i = 0; i < access->term_count; i++)
-        add_term(&terms, e, access->terms[i], 0);
-    EACH(term, terms) {
-        const Node *last = (*term)->op == OP_ADD ? (*term)->kids[1] : *term;
-        elements |= is_const(last) ? last->value : 0;
-    }
-    return (int)(elements & -elements) * type_bytes(access->type);
+    if (access->mask || small_step(access->varying) != 1)
+        return (Row){0};
+    const Node *first = access->varying->kids[0];
+    bool has_constant = first->op == OP_ADD && is_const(first->kids[1]);
+    Row row = {.is_dense = true, .first = is_const(first) ? first->value : has_constant ? first->kids[1]->value : 0};
+    if (access->term_count == 1 && !is_const(first) && is_unchanged(e, access->buffer))
+        row.origin = emit(e, has_constant ? first->kids[0] : first).ref;
+    row.pointer = access->pointer;
+    return row;
 }
 
 static Value access_in_thread(Emitter *e, const Access *access, Value stored)
@@ -393,8 +397,7 @@ static Value access_in_thread(Emitter *e, const Access *access, Value stored)
     Lanes lanes = emit_lanes(e, access);
     if (!LLVMIsConstant(lanes.indices.ref ? lanes.indices.ref : lanes.step.ref))
         ll_pin(e, base_pointer(e, access->pointer));
-    int aligned = !access->mask && small_step(access->varying) == 1 ? likely_alignment(e, access) : 0;
-    return ll_thread_access(e, access->type, stored, &lanes, access->buffer, aligned);
+    return ll_thread_access(e, access->type, stored, &lanes, access->buffer, dense_row(e, access));
 }
 
 static Value load(Emitter *e, const Access *access)

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { GLOBAL_SPACE = 1, SHARED_SPACE = 3, SHARED_ALIGNMENT = 16, LAST_LANE = 31 };
+enum { SHARED_ALIGNMENT = 16, LAST_LANE = 31 };
 
 static void initialize(void)
 {

@@ -9,7 +9,27 @@ typedef struct Move {
     Value stored;
     const Lanes *lanes;
     const Buffer *buffer;
+    Row row;
 } Move;
+
+/* The key under which a loaded lane is bound, so that the overlapping vectors of a stencil share it. */
+typedef struct Element {
+    const struct Element *next;
+    const Node *pointer;
+    int64_t offset;
+} Element;
+
+static const Element *element_at(Emitter *e, const Row *row, int lane)
+{
+    const Element *all = map_get(&e->frame.elements, row->origin), *found = all;
+    while (found && (found->pointer != row->pointer || found->offset != row->first + lane))
+        found = found->next;
+    if (!found) {
+        found = arena_copy(e->arena, &(Element){all, row->pointer, row->first + lane}, 1, sizeof *found);
+        map_put(e->arena, &e->frame.elements, row->origin, found);
+    }
+    return found;
+}
 
 /* One of the two sides of a branch, which may have loaded a value. */
 static void end_side(Emitter *e, Value phi, Value loaded, LLVMBasicBlockRef after)
@@ -33,6 +53,10 @@ static Value add_phi(Emitter *e, const Move *move, Type type, LLVMBasicBlockRef 
 static Value move_lane(Emitter *e, const Move *move, int lane)
 {
     const Lanes *lanes = move->lanes;
+    Value known =
+        move->row.origin ? emit_bound(e, element_at(e, &move->row, lane), with_lanes(move->type, 1)) : NO_VALUE;
+    if (known.ref)
+        return known;
     Value index = lanes->indices.ref ? ll_lane(e, lanes->indices, lane) : ll_with(e, OP_MUL, lanes->step, lane);
     Value address = ll_offset(e, lanes->base, move->type, index);
     if (!move->stored.ref)
@@ -87,7 +111,9 @@ static Value move_wide(Emitter *e, const Move *move, int bytes)
 /* LLVM drops the test where it can tell the address's low bits. */
 static Value move_wide_if_aligned(Emitter *e, const Move *move, int bytes)
 {
-    Value excess = ll_with(e, OP_AND, ll_cast(e, move->lanes->base, TYPE_UINT(64)), bytes - 1);
+    LLVMTypeRef global = LLVMPointerTypeInContext(e->context, GLOBAL_SPACE);
+    Value address = {LLVMBuildAddrSpaceCast(e->builder, move->lanes->base.ref, global, ""), TYPE_POINTER};
+    Value excess = ll_with(e, OP_AND, ll_cast(e, address, TYPE_UINT(64)), bytes - 1);
     LLVMBasicBlockRef aligned = ll_block(e), unaligned = ll_block(e), after = ll_block(e);
     Value phi = add_phi(e, move, move->type, after);
     ll_branch(e, ll_with(e, OP_EQ, excess, 0), BRANCH_USUALLY, aligned, unaligned);
@@ -99,12 +125,21 @@ static Value move_wide_if_aligned(Emitter *e, const Move *move, int bytes)
     return phi;
 }
 
-/* In the nearer memories a test would cost what it saves, and LLVM itself joins accesses that it knows are aligned. */
-Value ll_thread_access(Emitter *e, Type type, Value stored, const Lanes *lanes, const Buffer *buffer, int aligned)
+/* The bytes to try to move at once. Rows tend to start aligned, so it is a constant in the index that says otherwise.
+ * In the nearer memories a test would cost what it saves, and LLVM itself joins accesses that it knows are aligned. */
+static int likely_width(const Move *move)
 {
-    Move move = {type, stored, lanes, buffer};
-    bool is_near = buffer->memory != MEMORY_AUTO && buffer->memory != MEMORY_HEAP;
-    if (is_near || aligned <= type_bytes(type))
-        return move_each_lane(e, &move);
-    return move_wide_if_aligned(e, &move, (int)min64(aligned, WIDEST_ACCESS));
+    int bytes = move->type.lanes * type_bytes(move->type), width = (int)min64(bytes & -bytes, WIDEST_ACCESS);
+    bool is_far = move->buffer->memory == MEMORY_AUTO || move->buffer->memory == MEMORY_HEAP;
+    return is_far && move->row.is_dense && move->row.first % (width / type_bytes(move->type)) == 0 ? width : 0;
+}
+
+Value ll_thread_access(Emitter *e, Type type, Value stored, const Lanes *lanes, const Buffer *buffer, Row row)
+{
+    Move move = {type, stored, lanes, buffer, row};
+    int width = likely_width(&move);
+    Value loaded = width > type_bytes(type) ? move_wide_if_aligned(e, &move, width) : move_each_lane(e, &move);
+    for (int lane = 0; row.origin && lane < type.lanes; lane++)
+        emit_bind(e, element_at(e, &row, lane), ll_lane(e, loaded, lane));
+    return loaded;
 }

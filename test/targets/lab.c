@@ -344,9 +344,9 @@ static void compile_only(void)
 
 static void check_printed(void (*add_cases)(void))
 {
-    LabRunner *const runners[] = {run_with_gcc, run_with_clang, run_with_opencl};
+    LabRunner *const runners[] = {run_with_gcc, run_with_clang, run_on_device, run_on_device};
     for (int i = 0; i < COUNT_OF(runners); i++) {
-        lab_begin("host");
+        lab_begin(i == COUNT_OF(runners) - 1 ? "cuda" : "host");
         lab.runner = runners[i];
         add_cases();
         int count = lab.stores.count;

@@ -52,7 +52,7 @@ static const Node *counting(const Node *out, int offset)
                      update(own, 3, OP_SUB, -1), barrier, STATEMENT(ATOMIC, out, lab_int(2), old, total));
 }
 
-Test(opencl, atomics_of_every_type_in_both_memories)
+static void check_atomics(void)
 {
     Kernel kernel = {.name = "count", .threads = {THREADS, 1, 1}, .body = leaf(OP_BLOCK, TYPE_VOID, 0)};
     Bytes memory[LAB_TYPES];
@@ -65,7 +65,7 @@ Test(opencl, atomics_of_every_type_in_both_memories)
         PUSH(&lab.ir.arena, kernel.parameters, lab_pointer((Buffer){.name = "out", .element = type}));
         kernel.body = STATEMENT(BLOCK, kernel.body, counting(LAST(kernel.parameters), 32 * number));
     }
-    launch_with_opencl(&kernel, BLOCKS, 32 * kernel.parameters.count, memory);
+    launch_on_device(&kernel, BLOCKS, 32 * kernel.parameters.count, memory);
     for (int i = 0; i < kernel.parameters.count; i++) {
         Type type = buffer_of(kernel.parameters.at[i])->element;
         const int wanted[] = {0, BLOCKS * THREADS, THREADS, 0};
@@ -77,6 +77,17 @@ Test(opencl, atomics_of_every_type_in_both_memories)
     }
 }
 
+Test(opencl, atomics_of_every_type_in_both_memories)
+{
+    check_atomics();
+}
+
+Test(opencl, the_same_atomics_in_ptx)
+{
+    lab.target = target_parse(&lab.ir.arena, "cuda-verify");
+    check_atomics();
+}
+
 Test(opencl, a_counter_may_end_at_the_largest_i32)
 {
     int32_t ends[] = {INT32_MAX - 2, INT32_MAX, 0};
@@ -86,7 +97,7 @@ Test(opencl, a_counter_may_end_at_the_largest_i32)
     const Node *sum = lab_op(OP_ADD, NODE(LOAD, I32, out, lab_int(2)), lab_with(OP_AND, counter, 7));
     Kernel kernel = {
         "sum", {.at = &out, .count = 1}, {1, 1, 1}, lab_for(counter, STATEMENT(STORE, out, lab_int(2), sum))};
-    launch_with_opencl(&kernel, 1, 0, &(Bytes){(const char *)ends, sizeof ends});
+    launch_on_device(&kernel, 1, 0, &(Bytes){(const char *)ends, sizeof ends});
     cr_expect_eq(ends[2], 5 + 6 + 7);
 }
 

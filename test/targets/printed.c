@@ -55,12 +55,21 @@ void run_with_clang(const Node *body, const Bytes *memory, int count)
     run_as_c("clang-14 -O2", body, memory, count);
 }
 
-static const char *print_as_opencl(const Kernel *kernel)
+static wf_rt_api device_api(void)
+{
+    if (lab.target.gpu != GPU_CUDA)
+        return WF_RT_OPENCL;
+    /* Once it is loaded, the runtime finds it by its name. */
+    cr_assert_not_null(dlopen(LIBCUDA_STANDIN, RTLD_NOW), "%s", dlerror());
+    return WF_RT_CUDA;
+}
+
+const char *print_kernel(const Kernel *kernel)
 {
     Trap trap;
     TRY(&lab.ir.arena, &trap) {
-        const char *text =
-            opencl_backend.source(&lab.ir, &(Module){.kernels = {.at = &kernel, .count = 1}}, &lab.target);
+        const char *text = (lab.target.gpu == GPU_CUDA ? ptx_backend : opencl_backend)
+                               .source(&lab.ir, &(Module){.kernels = {.at = &kernel, .count = 1}}, &lab.target);
         trap_leave(&lab.ir.arena);
         return text;
     }
@@ -82,10 +91,10 @@ static void copy(wf_rt_run *run, bool to_device, Bytes host, void *device)
                               {0},
                               {0},
                               {1}};
-    wf_rt_copy_box(run, WF_RT_OPENCL, to_device, box);
+    wf_rt_copy_box(run, device_api(), to_device, box);
 }
 
-void launch_with_opencl(const Kernel *kernel, int blocks, int shared_bytes, const Bytes *memory)
+wf_status try_on_device(const Kernel *kernel, int blocks, int shared_bytes, const Bytes *memory)
 {
     enum { FIRST_ARGUMENT = 7 };
     int count = kernel->parameters.count;
@@ -97,20 +106,26 @@ void launch_with_opencl(const Kernel *kernel, int blocks, int shared_bytes, cons
     static wf_rt_run run;
     wf_rt_run_begin(&run, kernel);
     for (int i = 0; i < count; i++) {
-        arguments[i].pointer = wf_rt_device_allocate(&run, WF_RT_OPENCL, (int64_t)memory[i].size, "a test");
+        arguments[i].pointer = wf_rt_device_allocate(&run, device_api(), (int64_t)memory[i].size, "a test");
         cr_assert_not_null(arguments[i].pointer, "%s", run.message);
         copy(&run, true, memory[i], arguments[i].pointer);
     }
-    wf_rt_launch(&run, WF_RT_OPENCL, print_as_opencl(kernel), kernel->name, "a test", signature, slots);
+    wf_rt_launch(&run, device_api(), print_kernel(kernel), kernel->name, "a test", signature, slots);
     for (int i = 0; i < count; i++) {
         copy(&run, false, memory[i], arguments[i].pointer);
-        wf_rt_device_release(&run, WF_RT_OPENCL, arguments[i].pointer);
+        wf_rt_device_release(&run, device_api(), arguments[i].pointer);
     }
-    cr_assert_eq(wf_rt_run_end(&run, wf_rt_status(&run)), WF_OK, "%s", wf_last_error());
+    wf_status status = wf_rt_run_end(&run, wf_rt_status(&run));
     wf_rt_forget(kernel);
+    return status;
 }
 
-void run_with_opencl(const Node *body, const Bytes *memory, int count)
+void launch_on_device(const Kernel *kernel, int blocks, int shared_bytes, const Bytes *memory)
+{
+    cr_assert_eq(try_on_device(kernel, blocks, shared_bytes, memory), WF_OK, "%s", wf_last_error());
+}
+
+void run_on_device(const Node *body, const Bytes *memory, int count)
 {
     (void)count;
     Kernel kernel = {.name = "cases", .threads = {1, 1, 1}, .body = body->kids[1]};
@@ -120,5 +135,5 @@ void run_with_opencl(const Node *body, const Bytes *memory, int count)
         PUSH(&lab.ir.arena, kernel.parameters, lets->kids[i]->kids[0]);
         used[i] = memory[lets->kids[i]->kids[1]->value];
     }
-    launch_with_opencl(&kernel, 1, 0, used);
+    launch_on_device(&kernel, 1, 0, used);
 }

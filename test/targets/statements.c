@@ -114,7 +114,7 @@ Test(statements, stack_memory_with_constant_indices_becomes_registers)
     EXPECT_RESULTS(56, 111, 166, 221, 56, 111, 166, 221);
 
     const Function entry = {.name = "entry", .body = STATEMENT(BLOCK, lab_slot(out, 0), constant)}, *only = &entry;
-    const char *source = llvm_backend.source(&lab.ir, &(Module){{.at = &only, .count = 1}}, &lab.target);
+    const char *source = llvm_backend.source(&lab.ir, &(Module){.functions = {.at = &only, .count = 1}}, &lab.target);
     cr_expect(strstr(source, "phi <4 x i64>") && !strstr(source, "load <4 x i64>") &&
                   !strstr(source, "call void @llvm.memset"),
               "%s", source);
@@ -154,7 +154,7 @@ Test(statements, a_faulty_module_is_an_error)
     const Function entry = {.name = "entry", .body = put(0, lab_int(1))}, *only = &entry;
     Trap trap;
     TRY(&lab.ir.arena, &trap) {
-        llvm_backend.load(&lab.ir, &(Module){{.at = &only, .count = 1}}, &lab.target);
+        llvm_backend.load(&lab.ir, &(Module){.functions = {.at = &only, .count = 1}}, &lab.target);
     }
     cr_expect_eq(lab.ir.arena.status, WF_ERROR_INTERNAL);
     cr_expect_str_eq(lab.ir.arena.message, "'out' is used where it has no value");
