@@ -4,22 +4,19 @@ Each is compared with NumPy, or with the benchmark's text for the same algorithm
 """
 
 import sys
-import tempfile
-import traceback
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-from conformance.cases import difference, make_image
 from numpy.lib.stride_tricks import sliding_window_view
-from tap import execute, report
+
+from conformance.cases import difference, make_image
+from tap import execute, run_tests
 
 WEFT, GALLERY = Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve()
 TARGET = sys.argv[3] if len(sys.argv) > 3 else "host"
 PIPELINES = Path(__file__).resolve().parent.parent / "apps" / "pipelines"
 WIDTH, HEIGHT = 77, 45
-FOLDER = tempfile.TemporaryDirectory()
-OUT = Path(FOLDER.name) / "out.npy"
+OUT = Path("out.npy")
 
 
 def picture(kind: str, *channels: int, size: tuple[int, int] = (WIDTH, HEIGHT)) -> np.ndarray:
@@ -170,14 +167,4 @@ def test_mistakes_are_named() -> None:
     expect_refusal("resize", "must be a number", grey, "scale=half")
 
 
-def outcomes(tests: dict[str, Callable[[], None]]) -> Iterator[tuple[str, str | None]]:
-    for name, test in tests.items():
-        try:
-            test()
-            yield name, None
-        except AssertionError:
-            yield name, traceback.format_exc()
-
-
-with FOLDER:
-    sys.exit(report(outcomes({name: test for name, test in globals().items() if name.startswith("test_")})))
+sys.exit(run_tests(globals()))
