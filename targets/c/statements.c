@@ -104,7 +104,8 @@ static void print_allocate(Printer *p, const Node *node)
     int scope = print_open(p, "");
     const char *name = fresh_name(p, buffer->name);
     print_line(p, "%s %s[%" PRId64 "] __attribute__((aligned(%d)))%s;", type_text(p, buffer->element), name,
-               count + padding, BUFFER_ALIGNMENT, count <= MOST_CLEARED_ELEMENTS ? " = {0}" : "");
+               count + padding, (int)max64(buffer->alignment, type_bytes(buffer->element)),
+               count <= MOST_CLEARED_ELEMENTS ? " = {0}" : "");
     print_bind(p, node->kids[0], name);
     print_statement(p, node->kids[2]);
     print_close(p, scope);
