@@ -26,6 +26,9 @@ libweft_runtime = both_libraries(
   'weft-runtime',
   runtime_sources,
   dependencies: threads,
+  # The runtime's calls to its own exports are much of what a small pipeline's call costs.
+  c_args: '-fno-semantic-interposition',
+  link_args: '-Wl,-Bsymbolic-functions',
   version: meson.project_version(),
   install: true,
   kwargs: library_options,

@@ -140,7 +140,8 @@ wf_rt_span wf_rt_span_of(const wf_buffer *buffer)
     wf_rt_span span = {(uintptr_t)buffer->host, (uintptr_t)buffer->host + (uintptr_t)size - 1};
     for (int d = 0; d < buffer->rank; d++) {
         int64_t reach = buffer->dim[d].stride * (buffer->dim[d].extent - 1) * size;
-        *(reach < 0 ? &span.first : &span.last) += (uintptr_t)reach;
+        span.first += (uintptr_t)(reach < 0 ? reach : 0);
+        span.last += (uintptr_t)(reach < 0 ? 0 : reach);
     }
     return span;
 }
