@@ -7,4 +7,7 @@ tiny = custom_target(
 )
 executable('call_cost', 'call_cost.c', tiny, dependencies: weft_runtime_dep)
 
+frame_sums = static_library('frame_sums', 'frame_sums.c', include_directories: public_includes)
+frames = executable('frames', 'frames.c', link_with: frame_sums, dependencies: weft_dep)
+
 subdir('gallery')

@@ -5,6 +5,7 @@ criterion_tests = [
   'arithmetic/integers',
   'arithmetic/relax',
   'arithmetic/spell',
+  'driver/cache',
   'io/files',
   'ir/fold',
   'lang/algorithm',
@@ -31,6 +32,7 @@ criterion_tests = [
   'targets/names',
   'targets/opencl',
   'targets/operations',
+  'targets/ptx',
   'targets/statements',
 ]
 
@@ -39,6 +41,9 @@ thread_tests = [
   'runtime/pipelines',
   'runtime/threads',
 ]
+
+# Tests leave the user's cache alone.
+add_test_setup('usual', env: {'WEFT_CACHE_DIR': meson.current_build_dir() / 'cache'}, is_default: not meson.is_subproject())
 
 subdir('libcuda')
 
@@ -57,6 +62,7 @@ helpers = declare_dependency(
   link_with: helper_sources.length() == 0 ? [] : static_library(
     'helpers',
     helper_sources,
+    c_args: '-DLIBCUDA_STANDIN="@0@"'.format(libcuda_standin.full_path()),
     dependencies: [weft_internal_dep.partial_dependency(compile_args: true, includes: true), criterion],
   ),
   dependencies: [weft_internal_dep, criterion],
@@ -64,7 +70,8 @@ helpers = declare_dependency(
 
 foreach topic : criterion_tests
   name = topic.replace('/', '-')
-  test(name, executable(name, topic + '.c', dependencies: helpers), args: '--tap=-', protocol: 'tap', timeout: 600)
+  test(name, executable(name, topic + '.c', dependencies: helpers), args: '--tap=-', protocol: 'tap', timeout: 600,
+       depends: libcuda_standin)
 endforeach
 
 thread_programs = []
@@ -98,3 +105,4 @@ endforeach
 
 subdir('aot')
 subdir('fuzz')
+subdir('gpu')
