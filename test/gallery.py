@@ -80,6 +80,8 @@ def test_camera() -> None:
     raw = picture("u16")
     want = text("camera", "--size", f"{WIDTH}x{HEIGHT}x3", raw=np.pad(raw, [(12, 12), (16, 16)], "reflect"))
     expect(app("camera", raw), want, 1)
+    flat = np.full((3, 5, 7), [[[200]], [[120]], [[90]]], np.uint8)
+    expect(app("camera", flat), flat, 2)
 
 
 def test_composite_of_a_smaller_front() -> None:

@@ -134,13 +134,17 @@ static void compile_camera(void)
     compile(wf);
 }
 
-/* A grey picture is a sensor's samples already. Of a colour one, each site keeps one colour, in linear light. */
+/* A grey picture is a sensor's samples already. A colour one has the tone curve and the matrix undone, and each
+ * site keeps one colour. */
 static wf_buffer *samples_of(const wf_buffer *picture)
 {
     if (wf_buffer_extent(picture, 2) < 3)
         return keep(wf_buffer_slice(channels_of(picture, WF_U16), 2, 0));
     return derive(keep(wf_buffer_new(WF_U16, width_of(picture), height_of(picture))), rgb_of(picture, WF_F32),
-                  "out(x, y) = u16_sat(65535 * pow(src(x, y, x %% 2 + y %% 2), 2.2));");
+                  "light(x, y, c) = 65535 * pow(src(x, y, c), 2.2);"
+                  "let r = light(x, y, 0); let g = light(x, y, 1); let b = light(x, y, 2);"
+                  "out(x, y) = u16_sat(mux(x %% 2 + y %% 2, 0.643 * r + 0.247 * g + 0.111 * b,"
+                  "    0.106 * r + 0.760 * g + 0.134 * b, 0.027 * r + 0.281 * g + 0.691 * b));");
 }
 
 static int round_up(int extent, int multiple)
