@@ -7,8 +7,8 @@
 #include "lowering/passes/passes.h"
 
 static void (*const steps[])(Plan *plan) = {
-    plan_arguments, plan_placement, plan_fusion,  plan_devices,  plan_bounds,
-    plan_sliding,   plan_storage,   plan_threads, plan_skipping, plan_checks,
+    plan_arguments, plan_placement, plan_fusion,   plan_devices,      plan_bounds, plan_sliding,
+    plan_storage,   plan_threads,   plan_skipping, plan_value_ranges, plan_checks,
 };
 
 static const struct {
@@ -25,6 +25,7 @@ static const struct {
     {"concretize indices", concretize_indices, FORM_CONCRETE},
     {"lower arithmetic", lower_arithmetic, FORM_CONCRETE},
     {"hoist", hoist_invariants, FORM_CONCRETE},
+    {"choose streaming", choose_streaming, FORM_CONCRETE},
 };
 
 static Plan *make_plan(Ir *ir, const Program *program, const Target *target, const Variant *variant)

@@ -63,12 +63,14 @@ typedef struct Buffer {
     const char *name;
     Type element;
     Memory memory;
-    int alignment;  /* of element 0, in bytes */
-    bool read_only; /* nothing writes it during the run */
-    bool small;     /* every index into it fits i32 */
-    bool exact;     /* bounds rest on its floats, so they must be computed as written */
-    bool in_warp;   /* shared memory that may live in a warp's registers instead */
-    bool padded;    /* a read may pass its last element by up to BUFFER_PADDING bytes */
+    int alignment;            /* of element 0, in bytes */
+    bool read_only;           /* nothing writes it during the run */
+    bool small;               /* every index into it is within 2^30 of 0 */
+    bool exact;               /* bounds rest on its floats, so they must be computed as written */
+    bool in_warp;             /* shared memory that may live in a warp's registers instead */
+    bool padded;              /* a read may pass its last element by up to BUFFER_PADDING bytes */
+    Range values;             /* of its elements; zero for all of the type */
+    const Node *streams_when; /* if not null, its streamed stores are plain unless this holds */
     wf_site site;
 } Buffer;
 

@@ -163,6 +163,11 @@ static Range shifted_product(const Node *node, Range a, Range b)
     return divide(range_mul(a, b), exactly((int64_t)1 << count->value));
 }
 
+static Range stored_values(const Buffer *buffer)
+{
+    return buffer->values.min || buffer->values.max ? buffer->values : UNBOUNDED;
+}
+
 static Range unwrapped_range(const Node *node)
 {
     Range a = node->count > 0 ? node->kids[0]->range : UNBOUNDED;
@@ -171,6 +176,7 @@ static Range unwrapped_range(const Node *node)
     switch (node->op) {
     case OP_CONST: return node->type.kind == KIND_UINT && node->value < 0 ? exactly(INT64_MAX) : exactly(node->value);
     case OP_SYMBOL: return symbol_of(node)->range;
+    case OP_LOAD: return stored_values(buffer_of(node->kids[0]));
     case OP_COUNTER: return clip(a.min, max64(a.min, b.max));
     case OP_ADD: return range_add(a, b);
     case OP_SUB: return range_add(a, negate(b));

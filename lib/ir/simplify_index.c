@@ -256,6 +256,24 @@ static const Node *comparison_node(Ir *ir, Op op, const Linear *excess)
     return node_make(ir, op, TYPE_BOOL, 0, NULL, KIDS(linear_node(ir, &left), linear_node(ir, &right)));
 }
 
+/* max(a, b) <= c is b <= c, if a <= c is sure. */
+static const Node *without_sure_side(Ir *ir, const Linear *excess)
+{
+    EACH_TERM(term, excess) {
+        if (term->atom->op != (term->factor > 0 ? OP_MAX : OP_MIN))
+            continue;
+        Linear sides[2] = {*excess, *excess};
+        for (int i = 0; i < 2; i++) {
+            linear_add(&sides[i], term->atom, -term->factor);
+            linear_add(&sides[i], term->atom->kids[i], term->factor);
+        }
+        for (int i = 0; i < 2; i++)
+            if (!sides[1 - i].overflowed && is_never_positive(&sides[i]))
+                return make_with(ir, OP_LE, linear_node(ir, &sides[1 - i]), 0);
+    }
+    return NULL;
+}
+
 static const Node *at_most(Ir *ir, const Node *a, const Node *b, int gap)
 {
     Linear excess, shortfall;
@@ -269,6 +287,9 @@ static const Node *at_most(Ir *ir, const Node *a, const Node *b, int gap)
         return node_bool(ir, true);
     if (is_never_positive(&shortfall))
         return node_bool(ir, false);
+    const Node *plainer = without_sure_side(ir, &excess);
+    if (plainer)
+        return plainer;
     int64_t common = linear_gcd(&excess, 0);
     linear_add_constant(&excess, common - 1, 1);
     divide_terms(&excess, common);

@@ -122,8 +122,7 @@ static const Node *emit_elements(Flattener *flattener)
     const Nest *nest = flattener->nest;
     const Producer *producer = nest->producer;
     bool is_tuple = nest->body.values.count > 1, atomic = races(nest);
-    bool streams =
-        producer->func->schedule.stream_stores.is_set && producer->func->stages.count == 1 && nest->writes == SIDE_HOST;
+
     if (atomic && is_tuple && nest->writes == SIDE_DEVICE)
         fail(&ir->arena, nest->stage->definition.site, WF_ERROR_SCHEDULE,
              "the schedule updates the tuple %s atomically on a GPU, which has no locks; use rfactor",
@@ -142,9 +141,10 @@ static const Node *emit_elements(Flattener *flattener)
             value = held(ir, &reads, value);
             wanted = held(ir, &reads, wanted);
         }
-        const Node *store = atomic && !is_tuple ? atomic_store(ir, pointer, index, value)
-                                                : make(ir, OP_STORE, TYPE_VOID, streams ? STORE_STREAM : STORE_PLAIN,
-                                                       NULL, KIDS(pointer, index, value));
+        const Node *store = atomic && !is_tuple
+                                ? atomic_store(ir, pointer, index, value)
+                                : make(ir, OP_STORE, TYPE_VOID, nest->streams ? STORE_STREAM : STORE_PLAIN, NULL,
+                                       KIDS(pointer, index, value));
         PUSH(&ir->arena, writes, make_if(ir, wanted, store));
     }
     const Node *update =

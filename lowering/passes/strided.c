@@ -118,8 +118,9 @@ static const Node *joined_store(Ir *ir, const Node *const *stores, int available
 
 static const Node *combine_run(Ir *ir, const Node *run, const void *state)
 {
-    (void)state;
+    const Target *target = state;
     run = combine_loads(ir, run);
+    run = target->gpu ? run : combine_gathers(ir, run);
     Nodes statements = statements_of(&run), result = {0};
     for (int i = 0; i < statements.count;) {
         const Node *joined = joined_store(ir, statements.at + i, statements.count - i);
@@ -131,6 +132,5 @@ static const Node *combine_run(Ir *ir, const Node *run, const void *state)
 
 const Node *combine_strided(Ir *ir, const Node *statement, const Target *target)
 {
-    (void)target;
-    return rewrite_runs(ir, statement, combine_run, NULL);
+    return rewrite_runs(ir, statement, combine_run, target);
 }

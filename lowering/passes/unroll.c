@@ -1,46 +1,147 @@
-/* Unrolls loops. Of vectorized loops that nest, the widest makes the vectors and the others are unrolled around and
- * within it, after which neighbouring loads and stores join up again as shuffles. */
+/* Unrolls the loops that the schedule names, and small ones that are better off so.
+ *
+ * Of vectorized loops that nest, the widest makes the vectors and the others are unrolled around and within it, after
+ * which neighbouring loads and stores join up again as shuffles. */
+#include "ir/linear.h"
 #include "lowering/passes/passes.h"
+
+enum {
+    SHORT_LOOP = 16,
+    LARGEST_UNROLLED = 320, /* operations, over all the copies */
+    COSTLY_OPERATION = 24,  /* what an elementary function counts as */
+    WIDEST_TRANSPOSE = 8,
+    SHUFFLED_STEP = 4
+};
 
 typedef struct Unroller {
     Rewriter rewriter;
-    struct Unroller *in_vector; /* the one for bodies of vectorized loops; null in that one */
+    struct Unroller *cold; /* the like one for rare paths */
+    const Node *lane;      /* the counter of the vectorized loop around */
 } Unroller;
 
-static bool find_widest(void *state, const Node *node)
+static const Node *unroll_within(Rewriter *rewriter, const Node *node);
+
+static Unroller *new_unroller(Ir *ir, const Node *lane, bool is_cold)
 {
-    int *widest = state;
-    if (node->op == OP_FOR && loop_of(node)->kind == LOOP_VECTORIZED && loop_of(node)->most > *widest)
-        *widest = loop_of(node)->most;
-    return is_statement(node);
+    Unroller *unroller = NEW(&ir->arena, Unroller);
+    *unroller = (Unroller){.rewriter = {.ir = ir, .rule = unroll_within}, .lane = lane};
+    unroller->cold = is_cold ? unroller : new_unroller(ir, lane, true);
+    return unroller;
+}
+
+typedef struct Survey {
+    Ir *ir;
+    const Node *counter, *lane;
+    int widest; /* vectorized loop */
+    int operations;
+    bool has_loops, transposes;
+} Survey;
+
+/* Whether each lane's load steps on to its neighbour in memory, while the lanes themselves lie far apart. */
+static bool walks_across_lanes(const Survey *survey, const Node *load)
+{
+    const Node *index = load->kids[1];
+    if (!survey->lane || !(index->loops & loop_bit(survey->lane)) || type_bytes(load->type) < 4 ||
+        affine_in(survey->ir, index, survey->counter).factor != 1)
+        return false;
+    int64_t step = affine_in(survey->ir, index, survey->lane).factor;
+    return !step || step > SHUFFLED_STEP || step < -SHUFFLED_STEP;
+}
+
+static bool survey_node(void *state, const Node *node)
+{
+    Survey *survey = state;
+    if (node->op == OP_FOR && loop_of(node)->kind == LOOP_VECTORIZED) {
+        survey->widest = loop_of(node)->most > survey->widest ? loop_of(node)->most : survey->widest;
+        survey->lane = node->kids[0];
+    } else {
+        survey->has_loops |= node->op == OP_FOR || node->op == OP_IF || node->op == OP_CHECK || node->op == OP_KERNEL;
+    }
+    if (node->op == OP_LOAD)
+        survey->transposes |= walks_across_lanes(survey, node);
+    bool counts = (node->flags & HAS_READ) && node->count && node->type.kind != KIND_INDEX;
+    survey->operations += node->op >= OP_EXP && node->op <= OP_FAST_POW ? COSTLY_OPERATION : counts;
+    return is_statement(node) || counts;
+}
+
+static Survey survey_loop(Unroller *unroller, const Node *counter, const Node *body)
+{
+    Survey survey = {.ir = unroller->rewriter.ir, .counter = counter, .lane = unroller->lane};
+    visit(&survey.ir->arena, body, survey_node, &survey);
+    return survey;
+}
+
+static const Node *copies_of(Rewriter *rewriter, const Node *counter, const Node *body, const Node *first,
+                             int64_t count)
+{
+    Ir *ir = rewriter->ir;
+    Nodes copies = {0};
+    for (int64_t i = 0; i < count; i++)
+        PUSH(&ir->arena, copies, rewrite(rewriter, substitute(ir, body, counter, make_with(ir, OP_ADD, first, i))));
+    return make_block(ir, copies.at, copies.count);
+}
+
+static const Node *in_groups(Rewriter *rewriter, const Node *counter, const Node *body, int size)
+{
+    Ir *ir = rewriter->ir;
+    const Node *first = counter->kids[0], *zero = make_index(ir, 0);
+    const Node *groups = make_max(
+        ir, make_with(ir, OP_DIV, make_with(ir, OP_ADD, make_sub(ir, counter->kids[1], first), 1), size), zero);
+    const Node *group = make_counter(ir, *loop_of(counter), zero, make_with(ir, OP_SUB, groups, 1));
+    const Node *whole =
+        copies_of(rewriter, counter, body, make_add(ir, first, make_with(ir, OP_MUL, group, size)), size);
+    const Node *rest = make_add(ir, first, make_with(ir, OP_MUL, groups, size));
+    return make_block(
+        ir, KIDS(make_for(ir, group, whole), remake_loop(ir, make_for(ir, counter, body), LOOP_SERIAL, rest, NULL)));
+}
+
+/* A short loop costs a branch that is often mispredicted. Unrolling also lets loads from columns become a
+ * transposition. */
+static const Node *unroll_if_better(Unroller *unroller, const Node *loop)
+{
+    Rewriter *rewriter = &unroller->rewriter;
+    const Node *counter = loop->kids[0], *body = rewrite(rewriter, loop->kids[1]);
+    Survey survey = survey_loop(unroller, counter, body);
+    int64_t count = has_constant_bounds(counter) ? counter->kids[1]->value - counter->kids[0]->value + 1 : INT64_MAX;
+    if (survey.has_loops || (body->flags & HAS_EFFECT))
+        return make_for(rewriter->ir, counter, body);
+    if (count <= SHORT_LOOP && count * survey.operations <= LARGEST_UNROLLED)
+        return copies_of(rewriter, counter, body, counter->kids[0], count);
+    if (survey.transposes && count > WIDEST_TRANSPOSE && WIDEST_TRANSPOSE * survey.operations <= LARGEST_UNROLLED &&
+        !loop_of(loop)->on_device)
+        return in_groups(rewriter, counter, body, WIDEST_TRANSPOSE);
+    return make_for(rewriter->ir, counter, body);
+}
+
+static const Node *unroll_branch(Unroller *unroller, const Node *branch)
+{
+    Rewriter *hot = &unroller->rewriter, *cold = &unroller->cold->rewriter;
+    return make_branch(hot->ir, (Branch)branch->value, branch->kids[0],
+                       rewrite(branch->value == BRANCH_RARELY ? cold : hot, branch->kids[1]),
+                       rewrite(branch->value == BRANCH_USUALLY ? cold : hot, branch->kids[2]));
 }
 
 static const Node *unroll_within(Rewriter *rewriter, const Node *node)
 {
     Unroller *unroller = (Unroller *)rewriter;
     Ir *ir = rewriter->ir;
-    if (!is_statement(node))
-        return node;
+    if (node->op == OP_IF)
+        return unroll_branch(unroller, node);
+    if (node->op == OP_FOR && loop_of(node)->kind == LOOP_SERIAL && unroller != unroller->cold)
+        return unroll_if_better(unroller, node);
     if (node->op != OP_FOR || (loop_of(node)->kind != LOOP_UNROLLED && loop_of(node)->kind != LOOP_VECTORIZED))
-        return rewrite_kids(rewriter, node);
+        return is_statement(node) ? rewrite_kids(rewriter, node) : node;
     const Node *counter = node->kids[0], *body = node->kids[1];
     if (!has_constant_bounds(counter))
         return rewrite(rewriter, whole_or_serial(ir, node));
-    if (loop_of(node)->kind == LOOP_VECTORIZED && unroller->in_vector) {
-        int widest = 0;
-        visit(&ir->arena, body, find_widest, &widest);
-        if (widest < loop_of(node)->most)
-            return make_for(ir, counter, rewrite(&unroller->in_vector->rewriter, body));
-    }
-    Nodes copies = {0};
-    for (int64_t i = counter->kids[0]->value; i <= counter->kids[1]->value; i++)
-        PUSH(&ir->arena, copies, rewrite(rewriter, substitute(ir, body, counter, make_index(ir, i))));
-    return make_block(ir, copies.at, copies.count);
+    if (loop_of(node)->kind == LOOP_VECTORIZED && !unroller->lane &&
+        survey_loop(unroller, counter, body).widest < loop_of(node)->most)
+        return make_for(ir, counter, rewrite(&new_unroller(ir, counter, unroller == unroller->cold)->rewriter, body));
+    return copies_of(rewriter, counter, body, counter->kids[0], counter->kids[1]->value - counter->kids[0]->value + 1);
 }
 
 const Node *unroll_loops(Ir *ir, const Node *statement, const Target *target)
 {
     (void)target;
-    Unroller inner = {{.ir = ir, .rule = unroll_within}, NULL}, outer = {{.ir = ir, .rule = unroll_within}, &inner};
-    return rewrite(&outer.rewriter, statement);
+    return rewrite(&new_unroller(ir, NULL, false)->rewriter, statement);
 }

@@ -257,8 +257,12 @@ const Node *widen_address(Widener *widener, const Node *pointer, const Node *ind
         lanes = clamped_lanes(widener, &clamped);
     else if (is_exact_in_32(varying) || !buffer_of(pointer)->small)
         lanes = index_lanes(widener, varying, 64);
-    else
-        return index_lanes(widener, index, 32);
+    else {
+        /* Without its constant, it is the same for a stencil's neighbouring loads. */
+        bool is_near = index->op == OP_SUM && index->value > INT32_MIN / 2 && index->value < INT32_MAX / 2;
+        shape.first = make_index(ir, is_near ? index->value : 0);
+        lanes = index_lanes(widener, make_sub(ir, index, shape.first), 32);
+    }
     return make_add(ir, uniform(widener, shape.first, 64), make_cast(ir, TYPE_INT(64), lanes));
 }
 

@@ -27,6 +27,8 @@ const Node *widen_address(Widener *widener, const Node *pointer, const Node *ind
 /* Indices that step evenly. */
 const Node *index_ramp(Ir *ir, const Node *first, const Node *step, int lanes);
 
+const Node *combine_gathers(Ir *ir, const Node *run);
+
 /* Lane i of part p becomes lane i * count + p. */
 const Node *interleave(Ir *ir, const Node *const *parts, int count);
 

@@ -4,6 +4,7 @@
 #include "lowering/plan/instantiate.h"
 #include "lowering/plan/loops.h"
 #include "lowering/plan/regions.h"
+#include "lowering/plan/streaming.h"
 
 /* Within these, the fast variant can prove that most arithmetic on coordinates fits 32-bit lanes. */
 enum { ORDINARY_COORDINATE = 1 << 22, ORDINARY_LENGTH = 1 << 28 };
@@ -56,6 +57,7 @@ static const Buffer *describe_buffer(Plan *plan, int number, const wf_func *func
         buffer->name = arena_format(plan->arena, "%s.%d", func->name, element);
     buffer->read_only = func->kind == FUNC_INPUT;
     buffer->small = is_fast(plan);
+    buffer->streams_when = func->schedule.stream_stores.is_set ? NULL : plan->is_large;
     EACH(overlap, plan->variant->overlaps) {
         buffer->read_only &= overlap->input != number;
         const Buffer *input =
@@ -98,7 +100,7 @@ static void read_buffer(Plan *plan, int number, const wf_func *func, int element
         reach = make_add(ir, reach, make_mul(ir, size, make_with(ir, OP_SUB, argument->extents[d], 1)));
     }
     if (is_fast(plan))
-        assume(plan, node_bool(ir, true), make_le(ir, reach, make_index(ir, INT32_MAX)));
+        assume(plan, node_bool(ir, true), make_le(ir, reach, make_index(ir, INT32_MAX / 2)));
     if (element == 0)
         map_put(plan->arena, &plan->first_argument, func, argument);
 }
@@ -153,6 +155,7 @@ void plan_arguments(Plan *plan)
     EACH(output, program->outputs)
         count += (*output)->types.count;
     plan->arguments = NEW_ARRAY(plan->arena, BufferArgument, count);
+    plan->is_large = node_symbol(plan->ir, TYPE_BOOL, (Symbol){.name = "is_large"});
     EACH(parameter, program->parameters) {
         if (parameter->input)
             read_buffer(plan, number, parameter->input, 0);
@@ -166,4 +169,6 @@ void plan_arguments(Plan *plan)
     for (BufferArgument *argument = plan->arguments; argument < plan->arguments + count; argument++)
         for (int d = 0; argument->func && d < argument->func->vars.count; d++)
             keep_promises(plan, argument, d);
+    if (is_fast(plan))
+        PUSH(plan->arena, plan->prologue, make_let(plan->ir, plan->is_large, outgrows_cache(plan, count)));
 }

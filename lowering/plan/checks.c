@@ -144,7 +144,7 @@ static void check_size(Plan *plan, const Producer *producer, const Node *used)
 {
     Ir *ir = plan->ir;
     const Node *elements = producer->ring ? producer->ring : make_index(ir, 1), *fits = node_bool(ir, true);
-    const Node *limit = make_index(ir, is_fast(plan) ? INT32_MAX / 2 : MOST_ELEMENTS);
+    const Node *limit = make_index(ir, is_fast(plan) ? INT32_MAX / 4 : MOST_ELEMENTS);
     for (int d = 0; d < producer->rank; d++) {
         const Node *extent = interval_of(&plan->root.scope, producer->storage.extents[d]).max;
         extent = make_clamp(ir, extent, make_index(ir, 1), make_index(ir, UINT32_MAX));

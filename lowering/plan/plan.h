@@ -78,7 +78,10 @@ struct Nest {
     Region region;        /* of the Func, as this stage computes it */
     Interval *roots;      /* for each axis that runs over a Var: the Var's values */
     const Node **extents; /* for each axis */
-    Edge *edges;          /* for each split */
+    bool streams;
+    const Split *aligned_split; /* whose pieces start on whole vectors in memory, or null */
+    const Node *phase;          /* by how much that moves them back */
+    Edge *edges;                /* for each split */
 };
 
 /* The calls that one nest makes of a Func. */
@@ -170,6 +173,7 @@ typedef struct Plan {
     int slot_count;
     BufferArgument *arguments; /* numbered as the caller's; those of Params are zero */
     Map first_argument;        /* wf_func -> its first BufferArgument */
+    const Node *is_large;      /* whether the buffers outgrow the cache */
     Checks promises;           /* about the arguments alone */
     Checks checks;             /* what else can be checked before anything is computed */
 
@@ -196,6 +200,7 @@ void plan_sliding(Plan *plan);
 void plan_storage(Plan *plan);
 void plan_threads(Plan *plan);
 void plan_skipping(Plan *plan);
+void plan_value_ranges(Plan *plan);
 void plan_checks(Plan *plan);
 
 /* All of them under one node. */
