@@ -37,7 +37,7 @@ class Exporter:
 
 def test_arrays_go_there_and_back_without_a_copy() -> None:
     for form in CAPSULE_NAMES:
-        for number, kind in enumerate("? u1 u2 u4 u8 i1 i2 i4 i8 f2 f4 f8".split(), 1):
+        for number, kind in enumerate(["?", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8"], 1):
             whole = np.arange(60).astype(kind).reshape(3, 4, 5)
             for array in (whole, whole.T[::-1, 1:], whole[1, 2, 3, ...], whole[:0]):
                 buffer = to_buffer(array, form)
