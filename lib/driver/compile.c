@@ -1,4 +1,5 @@
 /* Making, showing and freeing pipelines, and compiling their variants. */
+#include "driver/cache.h"
 #include "driver/pipeline.h"
 #include "ir/print.h"
 #include "runtime/run.h"
@@ -50,10 +51,8 @@ static void *do_job(void *state)
     TRY(arena, &trap) {
         if (job->listing && !(job->text = strdup(list(job))))
             fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory for a listing");
-        if (!job->listing) {
-            Module module = lower_for(&job->ir, job->pipeline->program, &job->pipeline->target, job->variant);
-            job->code = llvm_backend.load(&job->ir, &module, &job->pipeline->target);
-        }
+        if (!job->listing)
+            job->code = cache_load(&job->ir, job->pipeline->program, &job->pipeline->target, job->variant);
         trap_leave(arena);
     }
     arena_free(arena);
