@@ -8,6 +8,9 @@ criterion_tests = [
   'driver/cache',
   'io/files',
   'ir/fold',
+  'ir/interval',
+  'ir/simplify',
+  'ir/verify',
   'lang/algorithm',
   'lang/c_api',
   'lang/directives',
@@ -28,6 +31,7 @@ criterion_tests = [
   'runtime/calls',
   'runtime/memory',
   'targets/accesses',
+  'targets/c',
   'targets/instructions',
   'targets/names',
   'targets/opencl',
@@ -50,6 +54,7 @@ subdir('libcuda')
 # Code that several tests share. A test links only the files that it uses.
 helper_sources = files(
   'arithmetic/probe.c',
+  'ir/algebra.c',
   'lang/likeness.c',
   'pipelines/rig.c',
   'reference/reference.c',
@@ -98,6 +103,8 @@ foreach name, words : {
   'storage': ['storage', '--target', 'host-verify'],
   'mistakes': ['pitfalls', 'refusals', '--target', 'host-verify'],
   'interp': ['core', 'reductions', 'storage', 'pitfalls', '--target', 'interp', '--no-refusals'],
+  'c': ['core/half_floats.weft', 'core/odd_lanes.weft', 'core/params.weft', 'reductions/atomic_histogram.weft',
+        'storage/async_fold.weft', 'storage/memoize.weft', '--ahead', 'c', '--cc', 'cc -O2 -Wall -Wextra -Werror'],
 }
   test('conformance-' + name, python, args: ['-B', '-m', 'conformance', weft_tool.full_path(), words],
        depends: weft_tool, priority: 1, kwargs: script_options)

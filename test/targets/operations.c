@@ -1,6 +1,8 @@
 /* Each operation of the LLVM back end against the reference evaluator. */
 #include "targets/lab.h"
 
+#include <math.h>
+
 /* Successive cases take these in turn: one lane, parts of registers, whole ones, odd counts and many registers. */
 static int next_lanes(void)
 {
@@ -114,6 +116,27 @@ static void add_cast_cases(void)
 Test(operations, casts)
 {
     lab_check_everywhere(add_cast_cases);
+}
+
+static void add_extreme_cases(void)
+{
+    static const double reals[] = {-0.0, 0x1p-149, -0x1.fffffep127, 0.1, -INFINITY};
+    for (int i = 0; i < COUNT_OF(reals); i++)
+        lab_case(node_float(&lab.ir, with_lanes(F32, 1 + i), reals[i]));
+    lab_case(node_float(&lab.ir, TYPE_FLOAT(64), 0x1p-1074));
+    lab_case(node_float(&lab.ir, TYPE_FLOAT(64), NAN));
+    lab_case(node_float(&lab.ir, with_lanes(TYPE_FLOAT(16), 2), -0.1));
+    lab_case(node_int(&lab.ir, TYPE_UINT(64), -1));
+    for (int bits = 32; bits <= 64; bits *= 2) {
+        const Node *least = node_int(&lab.ir, TYPE_INT(bits), type_range(TYPE_INT(bits)).min);
+        lab_case(least);
+        lab_case(lab_cast(least->type, lab_cast(F32, least)));
+    }
+}
+
+Test(operations, extreme_constants)
+{
+    lab_check_everywhere(add_extreme_cases);
 }
 
 static void add_packing_cases(void)
