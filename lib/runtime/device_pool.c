@@ -47,7 +47,7 @@ static void shrink(size_t bytes, const wf_rt_device *device)
 {
     size_t count = 0;
     for (wf_rt_device_block **link = &pool.blocks; *link;) {
-        if ((*link)->device == device || (*link)->bytes > bytes || count == MOST_BLOCKS) {
+        if ((device && (*link)->device == device) || (*link)->bytes > bytes || count == MOST_BLOCKS) {
             free_block(unlink_block(link));
         } else {
             count++;
