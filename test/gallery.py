@@ -1,8 +1,9 @@
-"""The gallery's programs as users meet them: gallery.py WEFT GALLERY_FOLDER [TARGET]
+"""The gallery's programs as users meet them: gallery.py WEFT GALLERY_FOLDER
 
 Each is compared with NumPy, or with the benchmark's text for the same algorithm without any schedule.
 """
 
+import os
 import sys
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from conformance.cases import difference, make_image
 from tap import execute, run_tests
 
 WEFT, GALLERY = Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve()
-TARGET = sys.argv[3] if len(sys.argv) > 3 else "host"
+TARGET = os.environ.get("WEFT_TEST_TARGET", "host")
 PIPELINES = Path(__file__).resolve().parent.parent / "apps" / "pipelines"
 WIDTH, HEIGHT = 77, 45
 OUT = Path("out.npy")

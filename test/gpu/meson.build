@@ -56,6 +56,9 @@ foreach place : ['pocl', 'stand-in']
 endforeach
 test('gpu-frames', on, args: [devices['stand-in'], frames, 'cuda', '24', '1'], depends: libcuda_standin,
      kwargs: gpu_options)
+test('gpu-gallery', on, depends: [weft_tool, gallery, libcuda_standin], suite: 'gpu', kwargs: script_options,
+     args: [devices['stand-in'], python.full_path(), '-B', 'gallery.py', weft_tool.full_path(),
+            meson.project_build_root() / 'apps/gallery'])
 
 ptxas = find_program('ptxas', '/usr/local/cuda/bin/ptxas', required: false)
 if ptxas.found()

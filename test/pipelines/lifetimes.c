@@ -101,6 +101,7 @@ Test(lifetimes, memory_is_flat_over_a_thousand_rounds)
 #endif
     enum { WARM_UP = 100, ROUNDS = 1000, BYTES_A_ROUND = 32 };
     int mappings_before, mappings_after;
+    wf_cache_set_limit(0); /* so that every round compiles, and none leaves a file */
     compile_run_and_free(0, WARM_UP);
     size_t code = mapped_code(&mappings_before), heap = heap_in_use();
     compile_run_and_free(WARM_UP, ROUNDS);
