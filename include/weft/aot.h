@@ -17,7 +17,7 @@ typedef struct wf_aot_options {
 
     /* Calls that get code of their own, beside those with dense rows. By default there are none.
      *
-     *     packed_rgb, packed_rgba    every buffer of three dimensions has packed pixels
+     *     packed_rgb, packed_rgba    every buffer of three dimensions is (x, y, c) with packed pixels
      *     in_place                   an output is the same buffer as an input, which is otherwise refused */
     const char *variants;
 } wf_aot_options;

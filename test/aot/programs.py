@@ -55,8 +55,8 @@ if platform.machine() == "x86_64":
     def test_the_processor_chooses_among_targets() -> None:
         targets = "x86_64-linux-avx2,x86_64-linux,x86_64-linux-avx512"
         assert lanes_on(targets, ["Nehalem", "Haswell"]) == ["16", "32"]
-        best = "64" if " avx512bw" in Path("/proc/cpuinfo").read_text() else None
-        assert best is None or tap.Program("./main").succeed("").strip() == best
+        if " avx512bw" in Path("/proc/cpuinfo").read_text():
+            assert tap.Program("./main").succeed("") == "64\n"
 
     def test_a_processor_that_lacks_a_feature_gets_an_error() -> None:
         refusal = "this processor cannot run code for the target x86_64-linux-avx2"
@@ -64,10 +64,11 @@ if platform.machine() == "x86_64":
 
 
 def test_the_tool_runs_compiled_code() -> None:
-    Path("p.weft").write_text("param by: i32; out(x) = x * by; output out;")
-    words = shlex.join([WEFT.path, "run", "p.weft", "by=3", "--size", "4", "--target", "host", "-o", "a.npy"])
-    tap.Program(f"{ROOT}/scripts/weft-aot").succeed(words)
-    assert np.load("a.npy").tolist() == [0, 3, 6, 9]
+    for target, schedule in (("host", ""), ("opencl", "out.gpu_tile(x, tx, 8);")):
+        Path("p.weft").write_text(f"param by: i32; out(x) = x * by; output out; {schedule}")
+        words = f"{shlex.quote(WEFT.path)} run p.weft by=3 --size 4 --target {target} -o {target}.npy"
+        tap.Program(f"{ROOT}/scripts/weft-aot").succeed(words)
+        assert np.load(f"{target}.npy").tolist() == [0, 3, 6, 9]
     WEFT.refuse("run --load absent.so --name p -o b.npy", "absent.so")
 
 
