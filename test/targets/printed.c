@@ -55,7 +55,7 @@ void run_with_clang(const Node *body, const Bytes *memory, int count)
     run_as_c("clang-14 -O2", body, memory, count);
 }
 
-static wf_rt_api device_api(void)
+static wf_rt_api lab_api(void)
 {
     if (lab.target.gpu != GPU_CUDA)
         return WF_RT_OPENCL;
@@ -91,7 +91,7 @@ static void copy(wf_rt_run *run, bool to_device, Bytes host, void *device)
                               {0},
                               {0},
                               {1}};
-    wf_rt_copy_box(run, device_api(), to_device, box);
+    wf_rt_copy_box(run, lab_api(), to_device, box);
 }
 
 wf_status try_on_device(const Kernel *kernel, int blocks, int shared_bytes, const Bytes *memory)
@@ -106,14 +106,14 @@ wf_status try_on_device(const Kernel *kernel, int blocks, int shared_bytes, cons
     static wf_rt_run run;
     wf_rt_run_begin(&run, kernel);
     for (int i = 0; i < count; i++) {
-        arguments[i].pointer = wf_rt_device_allocate(&run, device_api(), (int64_t)memory[i].size, "a test");
+        arguments[i].pointer = wf_rt_device_allocate(&run, lab_api(), (int64_t)memory[i].size, "a test");
         cr_assert_not_null(arguments[i].pointer, "%s", run.message);
         copy(&run, true, memory[i], arguments[i].pointer);
     }
-    wf_rt_launch(&run, device_api(), print_kernel(kernel), kernel->name, "a test", signature, slots);
+    wf_rt_launch(&run, lab_api(), print_kernel(kernel), kernel->name, "a test", signature, slots);
     for (int i = 0; i < count; i++) {
         copy(&run, false, memory[i], arguments[i].pointer);
-        wf_rt_device_release(&run, device_api(), arguments[i].pointer);
+        wf_rt_device_release(&run, lab_api(), arguments[i].pointer);
     }
     wf_status status = wf_rt_run_end(&run, wf_rt_status(&run));
     wf_rt_forget(kernel);
