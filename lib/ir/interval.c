@@ -352,6 +352,14 @@ static Interval term_by_term(Scope *scope, const Linear *terms)
     return (Interval){linear_node(scope->ir, &low), linear_node(scope->ir, &high), doubtful};
 }
 
+/* A min may be all that keeps a large factor from overflowing. */
+static bool is_safe_to_scale(const Term *term)
+{
+    Range factor = {term->factor, term->factor};
+    return range_is_finite(range_mul(term->atom->kids[0]->range, factor)) &&
+           range_is_finite(range_mul(term->atom->kids[1]->range, factor));
+}
+
 /* Where terms are related, as x and min(7, w - x) are, one is taken apart so that they can cancel. */
 static bool related_terms(Scope *scope, const Node *node, const Linear *terms, Interval *result)
 {
@@ -383,7 +391,7 @@ static bool related_terms(Scope *scope, const Node *node, const Linear *terms, I
             result->max = interval_of(scope, replaced(ir, node, term, atom->kids[rises])).max;
             return true;
         } else if ((atom->op == OP_MIN || atom->op == OP_MAX) && (atom->loops & others) &&
-                   scope->nesting < DEEPEST_SPLIT) {
+                   scope->nesting < DEEPEST_SPLIT && is_safe_to_scale(term)) {
             scope->nesting++;
             Interval a = interval_of(scope, replaced(ir, node, term, atom->kids[0]));
             Interval b = interval_of(scope, replaced(ir, node, term, atom->kids[1]));

@@ -22,7 +22,7 @@ static bool divides_by_constant(const Node *atom)
     return atom->op == OP_DIV && is_const(atom->kids[1]) && atom->kids[1]->value > 0;
 }
 
-/* The newest atom cannot be part of another, so replacing it breaks no relation between them. */
+/* The tallest atom cannot be part of another, so replacing it breaks no relation between them. */
 static const Term *choose_term(const Linear *sum)
 {
     const Term *chosen = NULL;
@@ -30,7 +30,8 @@ static const Term *choose_term(const Linear *sum)
         Op op = term->atom->op;
         if (needs_both(term))
             return term;
-        if (!chosen && (op == OP_MIN || op == OP_MAX || op == OP_COUNTER || divides_by_constant(term->atom)))
+        if ((!chosen || term->atom->height > chosen->atom->height) &&
+            (op == OP_MIN || op == OP_MAX || op == OP_COUNTER || divides_by_constant(term->atom)))
             chosen = term;
     }
     return chosen;

@@ -206,7 +206,7 @@ static const Node *drop_beaten(Ir *ir, Op op, const Node *nested, const Node *ot
             sides[i] = make_add(ir, nested,
                                 make_with(ir, OP_MUL, make_sub(ir, term->atom->kids[i], term->atom), term->factor));
         for (int i = 0; i < 2; i++)
-            if (wins(op, other, sides[i]))
+            if (range_is_finite(sides[1 - i]->range) && wins(op, other, sides[i]))
                 return make_binary(ir, op, sides[1 - i], other);
     }
     return NULL;

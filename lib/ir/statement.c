@@ -137,3 +137,8 @@ const Node *make_let_allocation(Ir *ir, const Node *pointer, const Node *call)
         ir, KIDS(make_let(ir, pointer, call),
                  make_branch(ir, BRANCH_RARELY, failed, make_checked(ir, "status", NULL, 0), make_nothing(ir))));
 }
+
+const Node *device_api(Ir *ir, const Target *target)
+{
+    return make_index(ir, target->gpu);
+}

@@ -32,10 +32,7 @@ const Node *make_checked(Ir *ir, const char *name, const Node *const *arguments,
 const Node *make_let_allocation(Ir *ir, const Node *pointer, const Node *call);
 
 /* The `api` of runtime/device_abi.h. */
-static inline const Node *device_api(Ir *ir, const Target *target)
-{
-    return make_index(ir, target->gpu);
-}
+const Node *device_api(Ir *ir, const Target *target);
 
 static inline bool is_nothing(const Node *statement)
 {

@@ -153,13 +153,39 @@ static const Node *flatten_allocation(KernelBuilder *kernel, const Node *allocat
     return body;
 }
 
+typedef struct Search {
+    const KernelBuilder *kernel;
+    bool found;
+} Search;
+
 static bool find_cooperation(void *state, const Node *node)
 {
-    const KernelBuilder *kernel = ((void **)state)[0];
-    bool in_warp = (node->op == OP_LOAD || node->op == OP_STORE) && map_get(&kernel->in_registers, node->kids[0]);
-    if (is_block_loop(node) || is_thread_loop(node) || is_sliced(node) || in_warp)
-        ((void **)state)[1] = state;
-    return is_statement(node) || (kernel->in_registers.count && (node->flags & HAS_READ));
+    Search *search = state;
+    const Map *in_registers = &search->kernel->in_registers;
+    bool in_warp = (node->op == OP_LOAD || node->op == OP_STORE) && map_get(in_registers, node->kids[0]);
+    search->found |= is_block_loop(node) || is_thread_loop(node) || is_sliced(node) || in_warp;
+    return !search->found && (is_statement(node) || (in_registers->count && (node->flags & HAS_READ)));
+}
+
+/* Whether threads may have to wait for one another, or share memory, inside the statement. */
+static bool cooperates(const KernelBuilder *kernel, const Node *statement)
+{
+    Search search = {kernel, false};
+    visit(&kernel->ir->arena, statement, find_cooperation, &search);
+    return search.found;
+}
+
+/* What follows a LET stays in one step with it. */
+static const Node *flatten_block(KernelBuilder *kernel, const Node *block, Context context)
+{
+    Nodes parts = {0};
+    for (int first = 0, end = 1; first < block->count; first = end++) {
+        while (block->kids[first]->op == OP_LET && end < block->count && !cooperates(kernel, block->kids[end]))
+            end++;
+        PUSH(&kernel->ir->arena, parts,
+             flatten(kernel, make_block(kernel->ir, block->kids + first, end - first), context));
+    }
+    return make_block(kernel->ir, parts.at, parts.count);
 }
 
 static bool is_run(const Node *statement)
@@ -174,12 +200,11 @@ static bool is_run(const Node *statement)
 static const Node *flatten(KernelBuilder *kernel, const Node *statement, Context context)
 {
     Ir *ir = kernel->ir;
-    void *search[] = {kernel, NULL};
-    visit(&ir->arena, statement, find_cooperation, (void *)search);
-    if (!search[1] || is_run(statement)) {
+    bool together = cooperates(kernel, statement);
+    if (!together || is_run(statement)) {
         const Node *condition = idle_down_to(kernel, context, 0).condition;
         const Node *step =
-            search[1] ? exchange_in_warp(kernel, condition, statement) : make_if(ir, condition, statement);
+            together ? exchange_in_warp(kernel, condition, statement) : make_if(ir, condition, statement);
         return is_nothing(step) ? step : make(ir, OP_TASK, TYPE_VOID, 0, condition, KIDS(step));
     }
     switch (statement->op) {
@@ -190,10 +215,7 @@ static const Node *flatten(KernelBuilder *kernel, const Node *statement, Context
     case OP_ALLOCATE: return flatten_allocation(kernel, statement, context);
     default: break;
     }
-    Nodes parts = {0};
-    for (int i = 0; i < statement->count; i++)
-        PUSH(&ir->arena, parts, flatten(kernel, statement->kids[i], context));
-    return make_block(ir, parts.at, parts.count);
+    return flatten_block(kernel, statement, context);
 }
 
 static const Node *build_kernel(Ir *ir, const Node *node, const Target *target)
