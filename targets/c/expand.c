@@ -170,7 +170,7 @@ static const Node *without_halves(Ir *ir, const Node *node)
         kids[i] = convert(ir, TYPE_FLOAT(32), node->kids[i]);
     if (casts || !is_half(node->type))
         return node_with_kids(ir, node, kids);
-    return convert(ir, node->type, node_make(ir, node->op, kids[0]->type, 0, NULL, kids, node->count));
+    return convert(ir, node->type, node_make(ir, node->op, with_bits(node->type, 32), 0, NULL, kids, node->count));
 }
 
 static const Node *load_truth(Ir *ir, const Node *node)
