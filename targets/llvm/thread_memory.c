@@ -92,7 +92,7 @@ static Value move_wide(Emitter *e, const Move *move, int bytes)
     Type word = move->type.bits >= 32 ? move->type : TYPE_UINT(bytes < 4 ? 16 : 32);
     Type piece = with_lanes(word, bytes / type_bytes(word));
     Type part = with_lanes(move->type, bytes / type_bytes(move->type));
-    int count = move->type.lanes / part.lanes;
+    int count = move->type.lanes * type_bytes(move->type) / bytes;
     Value *parts = NEW_ARRAY(e->arena, Value, count);
     for (int i = 0; i < count; i++) {
         Value address = ll_offset(e, move->lanes->base, part, ll_index(e, (int64_t)i * part.lanes));

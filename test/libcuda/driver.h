@@ -86,8 +86,8 @@ typedef struct Work {
 } Work;
 
 /* Frees the work if the stream is no good. */
-int enqueue(void *stream, Work *work);
-int finish_stream(void *stream);
+int enqueue(void *handle, Work *work);
+int finish_stream(void *handle);
 void finish_all_streams(void);
 
 #endif
