@@ -108,6 +108,7 @@ static const char *add_parameters(Writer *writer, const wf_rt_pipeline *model)
         row->first_slot = from->first_slot;
         row->is_measured = from->is_measured;
         row->continues_tuple = from->continues_tuple;
+        row->is_overwritten = from->is_overwritten;
     }
     return finish_datum(writer, &datum, "parameters");
 }

@@ -20,6 +20,16 @@ static wf_rt_parameter describe_buffer(const wf_func *func, int element)
         .continues_tuple = element > 0};
 }
 
+static bool has_undef(const Program *program)
+{
+    EACH(func, program->funcs)
+        EACH(definition, (*func)->definitions)
+            EACH(value, definition->values)
+                if ((*value)->flags & HAS_UNDEF)
+                    return true;
+    return false;
+}
+
 void describe_arguments(wf_pipeline *pipeline)
 {
     Arena *arena = &pipeline->arena;
@@ -33,6 +43,7 @@ void describe_arguments(wf_pipeline *pipeline)
     EACH(output, program->outputs) {
         for (int element = 0; element < (*output)->types.count; element++) {
             PUSH(arena, parameters, describe_buffer(*output, element));
+            LAST(parameters).is_overwritten = !has_undef(program);
             PUSH(arena, pipeline->funcs, *output);
         }
     }

@@ -42,13 +42,14 @@ static wf_status enter(const wf_rt_request *request, Mode mode, Purpose purpose,
     return wf_rt_run_end(&run, *suited ? status : WF_OK);
 }
 
-/* Outputs are fetched too, as a pipeline may leave some of their elements as they were. */
+/* Inputs come first, so one that is an output too is fetched. */
 static wf_status bring_to_host(const wf_rt_request *request)
 {
     const wf_rt_pipeline *pipeline = request->pipeline;
     for (int i = 0; i < pipeline->count; i++) {
         const wf_buffer *buffer = request->values[i].pointer;
-        int access = i < pipeline->first_output ? WF_RT_READ : WF_RT_READ | WF_RT_WRITE;
+        int access =
+            (pipeline->parameters[i].is_overwritten ? 0 : WF_RT_READ) | (i < pipeline->first_output ? 0 : WF_RT_WRITE);
         if (pipeline->parameters[i].about.kind != WF_PARAMETER_SCALAR && wf_rt_has_mirror(buffer) &&
             wf_rt_buffer_to_host(buffer, access) != WF_OK)
             return wf_last_status();

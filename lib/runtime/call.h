@@ -16,6 +16,7 @@ typedef struct wf_rt_parameter {
     int first_slot;
     bool is_measured;     /* the pipeline asks for this input's size */
     bool continues_tuple; /* it is a further element of the output before it */
+    bool is_overwritten;  /* a run writes every element of this output */
 } wf_rt_parameter;
 
 /* What a processor may have beyond its architecture's baseline. */

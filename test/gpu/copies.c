@@ -85,6 +85,27 @@ Test(copies, data_stays_where_it_is_until_it_is_needed)
     wf_pipeline_free(evaluator);
 }
 
+Test(copies, the_host_fetches_an_output_only_if_it_may_keep_some)
+{
+    wf_pipeline *gpu = add_one_on_device(), *cpu = build(ADD_ONE);
+    wf_pipeline *dot = build("dot(x, y) = undef(i32); dot(1, 1) = 9; output dot;");
+    wf_buffer *in = wf_buffer_new(WF_I32, SIDE, SIDE), *out = wf_buffer_new_like(in);
+    ASSERT_OK(wf_run(gpu, in, out));
+    ASSERT_OK(wf_run(cpu, in, out));
+    EXPECT_COPIES(1, BYTES, 0, 0);
+    ASSERT_OK(wf_run(gpu, out, in));
+    ASSERT_OK(wf_run(dot, in));
+    cr_expect(AT(int32_t, in, 0, 0) == 2 && AT(int32_t, in, 1, 1) == 9);
+    ASSERT_OK(wf_run(gpu, in, out));
+    ASSERT_OK(wf_run(cpu, out, out));
+    cr_expect_eq(AT(int32_t, out, 0, 0), 4);
+    wf_buffer_free(in);
+    wf_buffer_free(out);
+    wf_pipeline_free(gpu);
+    wf_pipeline_free(cpu);
+    wf_pipeline_free(dot);
+}
+
 Test(copies, an_output_in_place_is_read_first)
 {
     wf_pipeline *gpu = add_one_on_device();
