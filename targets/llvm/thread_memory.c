@@ -130,6 +130,8 @@ static Value move_wide_if_aligned(Emitter *e, const Move *move, int bytes)
 static int likely_width(const Move *move)
 {
     int bytes = move->type.lanes * type_bytes(move->type), width = (int)min64(bytes & -bytes, WIDEST_ACCESS);
+    if (width <= type_bytes(move->type))
+        return 0;
     bool is_far = move->buffer->memory == MEMORY_AUTO || move->buffer->memory == MEMORY_HEAP;
     return is_far && move->row.is_dense && move->row.first % (width / type_bytes(move->type)) == 0 ? width : 0;
 }
@@ -138,7 +140,7 @@ Value ll_thread_access(Emitter *e, Type type, Value stored, const Lanes *lanes, 
 {
     Move move = {type, stored, lanes, buffer, row};
     int width = likely_width(&move);
-    Value loaded = width > type_bytes(type) ? move_wide_if_aligned(e, &move, width) : move_each_lane(e, &move);
+    Value loaded = width ? move_wide_if_aligned(e, &move, width) : move_each_lane(e, &move);
     for (int lane = 0; row.origin && lane < type.lanes; lane++)
         emit_bind(e, element_at(e, &row, lane), ll_lane(e, loaded, lane));
     return loaded;
