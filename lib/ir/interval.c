@@ -322,7 +322,11 @@ static Interval choice(Scope *scope, const Node *node)
 /* The sum with another node in the place of a term's atom. */
 static const Node *replaced(Ir *ir, const Node *whole, const Term *term, const Node *replacement)
 {
-    return make_add(ir, whole, make_with(ir, OP_MUL, make_sub(ir, replacement, term->atom), term->factor));
+    Linear sum;
+    linear_read(&sum, whole);
+    linear_add(&sum, term->atom, -term->factor);
+    linear_add(&sum, replacement, term->factor);
+    return linear_node(ir, &sum);
 }
 
 static int varying_terms(const Scope *scope, const Node *node)
@@ -378,7 +382,7 @@ static bool related_terms(Scope *scope, const Node *node, const Linear *terms, I
         } else if (atom->op == OP_DIV && is_const(atom->kids[1]) && term->factor % atom->kids[1]->value == 0 &&
                    (atom->loops & others)) {
             /* k * (a / k) is at most a. */
-            const Node *rest = make_sub(ir, node, make_with(ir, OP_MUL, atom, term->factor));
+            const Node *rest = replaced(ir, node, term, make_index(ir, 0));
             Interval exact = interval_of(
                 scope, make_add(ir, rest, make_with(ir, OP_MUL, atom->kids[0], term->factor / atom->kids[1]->value)));
             *result = term_by_term(scope, terms);

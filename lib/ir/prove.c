@@ -22,7 +22,16 @@ static bool divides_by_constant(const Node *atom)
     return atom->op == OP_DIV && is_const(atom->kids[1]) && atom->kids[1]->value > 0;
 }
 
-/* The tallest atom cannot be part of another, so replacing it breaks no relation between them. */
+/* The tallest atom cannot be part of another, so replacing it breaks no relation between them. A clamp goes before even
+ * that, because its inner half loses nothing. */
+static int urgency(const Node *atom)
+{
+    Op inner = atom->op == OP_MAX ? OP_MIN : OP_MAX;
+    bool is_clamp =
+        (atom->op == OP_MIN || atom->op == OP_MAX) && (atom->kids[0]->op == inner || atom->kids[1]->op == inner);
+    return atom->height + (is_clamp ? MAX_HEIGHT : 0);
+}
+
 static const Term *choose_term(const Linear *sum)
 {
     const Term *chosen = NULL;
@@ -30,7 +39,7 @@ static const Term *choose_term(const Linear *sum)
         Op op = term->atom->op;
         if (needs_both(term))
             return term;
-        if ((!chosen || term->atom->height > chosen->atom->height) &&
+        if ((!chosen || urgency(term->atom) > urgency(chosen->atom)) &&
             (op == OP_MIN || op == OP_MAX || op == OP_COUNTER || divides_by_constant(term->atom)))
             chosen = term;
     }

@@ -142,10 +142,22 @@ static void keep_promises(Plan *plan, BufferArgument *argument, int d)
     const Node *modulus = setting_value(plan, dim->align_modulus);
     if (!modulus)
         return;
-    const Node *min = aligned_down(plan->ir, argument->mins[d], modulus, setting_value(plan, dim->align_remainder));
-    const Node *extent = aligned_down(plan->ir, argument->extents[d], modulus, make_index(plan->ir, 0));
-    argument->mins[d] = promised(plan, func, d, "min", argument->mins[d], min, dim->align_modulus.site);
-    argument->extents[d] = promised(plan, func, d, "extent", argument->extents[d], extent, dim->align_modulus.site);
+    Ir *ir = plan->ir;
+    const Node *remainder = setting_value(plan, dim->align_remainder), *old_min = argument->mins[d],
+               *old_extent = argument->extents[d];
+    argument->mins[d] = aligned_down(ir, old_min, modulus, remainder);
+    argument->extents[d] = aligned_down(ir, old_extent, modulus, make_index(ir, 0));
+    const Node *aligned =
+        make_and(ir, make_eq(ir, old_min, argument->mins[d]), make_eq(ir, old_extent, argument->extents[d]));
+    const char *message =
+        arena_format(plan->arena,
+                     "output %s has min {} and extent {} in dimension %d (%s), but the schedule aligns "
+                     "its bounds, so the extent must be a multiple of {}, and the min {} more than one",
+                     func->name, d, dim_name(func, d));
+    if (plan->variant->mode != MODE_QUERY)
+        add_check(plan, &plan->promises, node_bool(ir, true),
+                  new_check(plan, aligned, WF_ERROR_BOUNDS, dim->align_modulus.site, message,
+                            KIDS(old_min, old_extent, modulus, remainder)));
 }
 
 void plan_arguments(Plan *plan)
