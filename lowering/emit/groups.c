@@ -65,33 +65,35 @@ static const Node *fused_counter(Ir *ir, const Members *members, int depth, bool
 
 static const Node *emit_together(Plan *plan, const Members *members, int depth);
 
-/* The members' loops at that depth: each set that shares it as one loop, and the rest alone. */
-static const Node *emit_sets(Plan *plan, const Members *members, int depth)
-{
-    Nodes statements = {0};
-    Map done = {0};
-    EACH(leader, *members) {
-        Members set = {0};
-        EACH(member, *members)
-            if ((member == leader || levels_shared((*leader)->nest, (*member)->nest) > depth) &&
-                map_add(plan->arena, &done, *member))
-                PUSH(plan->arena, set, *member);
-        if (set.count)
-            PUSH(plan->arena, statements, emit_together(plan, &set, depth));
-    }
-    return make_block(plan->ir, statements.at, statements.count);
-}
-
 static const Node *emit_alone(Plan *plan, Member *member, const Node *statement)
 {
     return make_if(plan->ir, member->active, rewrite(&member->shared, statement));
 }
 
+static bool goes_on_together(const Member *a, const Member *b, int depth)
+{
+    return levels_shared(a->nest, b->nest) > depth + 1 && only_holds_next_loop(a->nest->levels.at[depth]) &&
+           only_holds_next_loop(b->nest->levels.at[depth]);
+}
+
+/* The insides of the members' loops at that depth, in order. Neighbours that share the next loop too run it as one. */
+static const Node *emit_insides(Plan *plan, const Members *members, int depth)
+{
+    Nodes statements = {0};
+    for (int first = 0, end = 1; first < members->count; first = end++) {
+        Member *leader = members->at[first];
+        while (end < members->count && goes_on_together(leader, members->at[end], depth))
+            end++;
+        PUSH(plan->arena, statements,
+             end - first > 1 ? emit_together(plan, &(Members){members->at + first, end - first, 0}, depth + 1)
+                             : emit_alone(plan, leader, emit_level(plan, leader->nest->levels.at[depth], NULL)));
+    }
+    return make_block(plan->ir, statements.at, statements.count);
+}
+
 static const Node *emit_together(Plan *plan, const Members *members, int depth)
 {
     Ir *ir = plan->ir;
-    if (members->count == 1)
-        return emit_alone(plan, members->at[0], emit_loop(plan, members->at[0]->nest->levels.at[depth], NULL));
     const Node *any = node_bool(ir, false);
     bool alike = true;
     EACH(member, *members) {
@@ -99,8 +101,7 @@ static const Node *emit_together(Plan *plan, const Members *members, int depth)
         alike &= (*member)->active == members->at[0]->active;
     }
     const Node *counter = fused_counter(ir, members, depth, alike);
-    Members deeper = {0};
-    Nodes statements = {0};
+
     EACH(item, *members) {
         Member *member = *item;
         const Level *level = member->nest->levels.at[depth];
@@ -112,13 +113,8 @@ static const Node *emit_together(Plan *plan, const Members *members, int depth)
         const Node *inside = make_and(ir, make_le(ir, first, value), make_le(ir, value, last));
         inside = make_and(ir, inside, rewrite(&member->shared, level->condition));
         member->active = alike ? inside : make_and(ir, member->active, inside);
-        if (level != LAST(member->nest->levels) && only_holds_next_loop(level))
-            PUSH(plan->arena, deeper, member);
-        else
-            PUSH(plan->arena, statements, emit_alone(plan, member, emit_level(plan, level, NULL)));
     }
-    PUSH(plan->arena, statements, emit_sets(plan, &deeper, depth + 1));
-    const Node *body = make_block(ir, statements.at, statements.count);
+    const Node *body = emit_insides(plan, members, depth);
     return make_if(ir, any, counter ? make_for(ir, counter, body) : body);
 }
 
@@ -133,11 +129,11 @@ typedef struct Group {
 static bool gather_fused(const Group *group, const Nest *nest, Members *members)
 {
     for (int i = 0; i < group->count; i++) {
-        for (int n = 0; n < group->producers[i]->nests.count; n++) {
+        for (int n = 0, due = group->next[i]; n < group->producers[i]->nests.count; n++) {
             const Nest *other = group->producers[i]->nests.at[n];
             if (!levels_shared(nest, other))
                 continue;
-            if (n != group->next[i])
+            if (n != due++)
                 return false;
             Member *member = NEW(group->plan->arena, Member);
             *member = (Member){other, nest_condition(group->plan, other), substitution(group->plan->ir)};

@@ -81,6 +81,16 @@ static const Node *copies_of(Rewriter *rewriter, const Node *counter, const Node
     return make_block(ir, copies.at, copies.count);
 }
 
+/* A serial tail would index a thread's arrays by a variable, which takes them out of its registers. */
+static const Node *guarded_copies(Rewriter *rewriter, const Node *loop)
+{
+    Ir *ir = rewriter->ir;
+    const Node *old = loop->kids[0], *zero = make_index(ir, 0);
+    const Node *counter = make_counter(ir, *loop_of(loop), zero, make_index(ir, loop_of(loop)->most - 1));
+    const Node *body = make_if(ir, make_le(ir, counter, old->kids[1]), substitute(ir, loop->kids[1], old, counter));
+    return copies_of(rewriter, counter, body, zero, loop_of(loop)->most);
+}
+
 static const Node *in_groups(Rewriter *rewriter, const Node *counter, const Node *body, int size)
 {
     Ir *ir = rewriter->ir;
@@ -132,6 +142,8 @@ static const Node *unroll_within(Rewriter *rewriter, const Node *node)
     if (node->op != OP_FOR || (loop_of(node)->kind != LOOP_UNROLLED && loop_of(node)->kind != LOOP_VECTORIZED))
         return is_statement(node) ? rewrite_kids(rewriter, node) : node;
     const Node *counter = node->kids[0], *body = node->kids[1];
+    if (!has_constant_bounds(counter) && loop_of(node)->on_device && loop_of(node)->kind == LOOP_UNROLLED)
+        return guarded_copies(rewriter, node);
     if (!has_constant_bounds(counter))
         return rewrite(rewriter, whole_or_serial(ir, node));
     if (loop_of(node)->kind == LOOP_VECTORIZED && !unroller->lane &&

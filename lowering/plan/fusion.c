@@ -1,4 +1,5 @@
 /* compute_with: checks that two stages can share their outer loops, and makes their Funcs neighbours. */
+#include "lowering/plan/loops.h"
 #include "lowering/plan/placement.h"
 
 static _Noreturn void refuse(Plan *plan, const Nest *nest, const char *reason)
@@ -11,8 +12,6 @@ static _Noreturn void refuse(Plan *plan, const Nest *nest, const char *reason)
 static Nest *find_partner(Plan *plan, const Nest *nest)
 {
     const Place *place = &nest->stage->compute_with;
-    if (place->func == nest->producer->func)
-        refuse(plan, nest, "stages of one Func run one after another; reorder their loops, or use compute_at");
     EACH(producer, nest->producer->compute->computed)
         EACH(other, (*producer)->nests)
             if ((*producer)->func == place->func && (*other)->index == (place->stage ? place->stage->index : 0))
@@ -41,6 +40,22 @@ static int shared_levels(Plan *plan, const Nest *nest, const Nest *partner)
             return i + 1;
     }
     return 1;
+}
+
+/* Two stages of one Func can share a loop over a Var that is pure in all, since its iterations are separate slices. */
+static void check_own_stages(Plan *plan, const Nest *nest)
+{
+    const Nest *partner = nest->fused_with;
+    if (partner->index + 1 != nest->index)
+        refuse(plan, nest, "it is not the stage just before; fuse each stage with the one that it follows");
+    for (int i = 1; i < nest->fused_levels; i++) {
+        int dim = pure_dimension(nest->stage, nest->levels.at[i]->axis);
+        if (dim < 0 || dim != pure_dimension(partner->stage, partner->levels.at[i]->axis) ||
+            !is_pure_throughout(nest->producer, dim) || nest->body.constraints.count || partner->body.constraints.count)
+            refuse(plan, nest,
+                   "the update could run before the values that it reads; share only unsplit loops over Vars that "
+                   "every stage has in their own place");
+    }
 }
 
 static void move_with_group(Plan *plan, Producers *order, Map *state, const Level *level, Producer *producer);
@@ -100,6 +115,8 @@ static void fuse_at(Plan *plan, Level *level)
                 continue;
             nest->fused_with = find_partner(plan, nest);
             nest->fused_levels = shared_levels(plan, nest, nest->fused_with);
+            if (nest->fused_with->producer == *producer)
+                check_own_stages(plan, nest);
             for (const Nest *other = nest->fused_with; other; other = other->fused_with)
                 if (other == nest)
                     refuse(plan, nest, "that one is computed with this in turn; say it only once");

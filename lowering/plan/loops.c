@@ -21,6 +21,18 @@ int pure_dimension(const wf_stage *stage, const Axis *axis)
     return -1;
 }
 
+bool is_pure_throughout(const Producer *producer, int dim)
+{
+    EACH(nest, producer->nests) {
+        bool pure = !(*nest)->stage;
+        for (int axis = 0; (*nest)->stage && axis < (*nest)->stage->axes.count; axis++)
+            pure |= pure_dimension((*nest)->stage, &(*nest)->stage->axes.at[axis]) == dim;
+        if (!pure)
+            return false;
+    }
+    return true;
+}
+
 static int axis_number(const Level *level)
 {
     return (int)(level->axis - level->nest->stage->axes.at);
@@ -49,9 +61,9 @@ static const Split *split_of(const wf_stage *stage, int axis)
 static bool wants_whole_pieces(const wf_stage *stage, const Nest *nest, const Split *split)
 {
     const Axis *inner = &stage->axes.at[split->inner];
-    /* Blocks that overlapped would race, and a thread too many costs nothing. */
-    if (stage->axes.at[split->outer].kind >= LOOP_GPU_BLOCKS || inner->kind >= LOOP_GPU_BLOCKS)
-        return split->tail == TAIL_SHIFT_INWARDS;
+    /* A thread too many costs nothing, and threads that overlapped in shared memory would race. */
+    if (inner->kind >= LOOP_GPU_BLOCKS || (nest && nest->producer->allocate->has_threads))
+        return false;
     if (split_of(stage, split->inner) || inner->kind == LOOP_VECTORIZED || inner->kind == LOOP_UNROLLED ||
         split->tail == TAIL_SHIFT_INWARDS)
         return true;

@@ -25,4 +25,7 @@ const Node *past_rewind(Ir *ir, const Level *level);
 /* The dimension of the Func that an axis runs over as a pure Var, or -1. */
 int pure_dimension(const wf_stage *stage, const Axis *axis);
 
+/* Whether every stage has that dimension's Var in its own place. */
+bool is_pure_throughout(const Producer *producer, int dim);
+
 #endif

@@ -66,6 +66,23 @@ static const char *place_name(Arena *arena, const Place *place)
     return arena_format(arena, "loop %s of %s", place->var ? place->var->name : "outermost", place->func->name);
 }
 
+static bool is_in_stage(const Nest *nest, const Place *place)
+{
+    return nest->producer->func == place->func && (!place->stage || place->stage->index == nest->index);
+}
+
+/* A loop that compute_with shares belongs to both stages, so what is computed at it is computed for each. */
+static bool is_shared_with(const Level *level, const Place *place)
+{
+    const Place *with = level->nest->stage ? &level->nest->stage->compute_with : NULL;
+    if (!with || !with->is_set || with->func != place->func ||
+        (place->stage && place->stage->index != with->stage->index))
+        return false;
+    while (level && level->axis && level->axis->var != with->var)
+        level = next_level(level);
+    return level;
+}
+
 /* The nearest level, from `from` outwards, that the place names. */
 static Level *find_level(Level *from, const Place *place)
 {
@@ -73,7 +90,7 @@ static Level *find_level(Level *from, const Place *place)
     for (; level->nest; level = level->parent) {
         const Nest *nest = level->nest;
         bool named = place->var ? level->axis && level->axis->var == place->var : !level->axis;
-        if (named && nest->producer->func == place->func && (!place->stage || place->stage->index == nest->index))
+        if (named && (is_in_stage(nest, place) || is_shared_with(level, place)))
             return level;
     }
     return place->func ? NULL : level;

@@ -55,18 +55,6 @@ static bool moves_forwards(Ir *ir, Interval window, Level *const *loops, int ste
     return never_falls(ir, window.min, loops, stepped) && never_falls(ir, window.max, loops, stepped);
 }
 
-static bool is_pure_throughout(const Producer *producer, int dim)
-{
-    EACH(nest, producer->nests) {
-        bool pure = !(*nest)->stage;
-        for (int axis = 0; (*nest)->stage && axis < (*nest)->stage->axes.count; axis++)
-            pure |= pure_dimension((*nest)->stage, &(*nest)->stage->axes.at[axis]) == dim;
-        if (!pure)
-            return false;
-    }
-    return true;
-}
-
 static const Node *is_first(Ir *ir, const Level *level)
 {
     return make_le(ir, level->counter, level->counter->kids[0]);

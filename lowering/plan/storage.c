@@ -219,10 +219,11 @@ static void hoist_allocation(Plan *plan, Producer *producer)
 {
     if (plan->has_async || producer->func->schedule.memoize.is_set)
         return;
-    for (Level *level = producer->allocate; level->nest && is_sequential(level); level = level->parent) {
+    Level *start = producer->allocate;
+    for (Level *level = start; level->nest && is_sequential(level); level = level->parent) {
         if (level->counter && (producer->storage.elements->loops & loop_bit(level->counter)))
             return;
-        if (level->counter)
+        if (level->counter || producer->allocate != start)
             producer->allocate = level->parent;
     }
 }

@@ -102,6 +102,21 @@ Test(compute_with, interleaves_down_to_the_named_loop)
     cr_expect_str_eq(visits.order, "010101010101");
 }
 
+Test(compute_with, fuses_an_update_with_the_stage_before)
+{
+    observe("g(x, y) = visit(0, x, y); g(x, y) += visit(1, x, y); output g; g.update().compute_with(g, y);", 3, 2);
+    cr_expect_str_eq(visits.order, "000111000111");
+}
+
+Test(compute_with, lets_both_use_what_is_computed_at_the_shared_loop)
+{
+    observe("s(x, y) = visit(2, x, y); a(x, y) = s(x, y) + visit(0, x, y); b(x, y) = s(x, y) + visit(1, x, y);"
+            "g(x, y) = a(x, y) + b(x, y); output g;"
+            "a.compute_root(); b.compute_root().compute_with(a, y); s.compute_at(a, y);",
+            2, 2);
+    cr_expect_str_eq(visits.order, "2200221122002211");
+}
+
 Test(compute_with, computes_no_more_of_either_than_is_needed)
 {
     observe("a(x, y) = visit(0, x, y); b(x, y) = visit(1, x, y); g(x, y) = a(x, y) + b(x + 2, y - 1) + b(x, y);"
