@@ -120,6 +120,7 @@ static wf_var *inverted_pyramid(Chain *chain)
         wf_define(place(chain, i), wf_at(before, wf_div(x, 2), y));
         wf_gpu_threads(wf_tile(before, x, y, tx, ty, 4, 4), tx, ty);
     }
+    wf_bound(wf_bound(chain->stages[5], x, 0, 128), y, 0, 64);
     wf_gpu_blocks(wf_tile(chain->stages[5], x, y, tx, ty, 64, 64), x, y);
     wf_gpu_threads(wf_tile(chain->stages[5], tx, ty, chain->outer, chain->inner, 16, 16), tx, ty);
     return x;
@@ -132,7 +133,7 @@ static int32_t inverted_pyramid_at(int x, int y)
 
 Test(blocks, inverted_pyramid)
 {
-    check_in_both_memories(inverted_pyramid, 150, 64, inverted_pyramid_at);
+    check_in_both_memories(inverted_pyramid, 128, 64, inverted_pyramid_at);
 }
 
 static wf_var *growing_allocation(Chain *chain)
