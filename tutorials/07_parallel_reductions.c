@@ -24,8 +24,7 @@ static void with_partial_results(wf_func *count, wf_rdom *r)
     wf_context *wf = wf_context_of(count);
     wf_var *rows = wf_var_new(wf, "rows"), *row = wf_var_new(wf, "row"), *strip = wf_var_new(wf, "strip");
     wf_split(wf_update(count), wf_y(r), rows, row, 32);
-    wf_func *partial = wf_rfactor(wf_update(count), rows, strip);
-    wf_compute_root(partial);
+    wf_func *partial = wf_compute_root(wf_rfactor(wf_update(count), rows, strip));
     wf_parallel(wf_update(partial), strip);
 }
 

@@ -47,9 +47,9 @@ int main(void)
     CHECK(needs[0].min[1] == -2 && needs[0].extent[1] == 54);
 
     /* So this is the least that will do. */
-    uint8_t pixels[54][102] = {[0][1] = 60};
-    wf_dimension shape[] = {{needs[0].min[0], needs[0].extent[0], 1}, {needs[0].min[1], needs[0].extent[1], 102}};
-    wf_buffer *in = wf_buffer_wrap(pixels, WF_U8, 2, shape);
+    wf_buffer *in = wf_buffer_new_region(WF_U8, 2, &needs[0]);
+    CHECK(in);
+    AT(uint8_t, in, 0, -2) = 60;
     CHECK(wf_run(blur, in, out) == WF_OK && AT(uint8_t, out, 0, 0) == 10);
 
     wf_buffer_free(in);

@@ -11,23 +11,11 @@ typedef struct Pyramids {
     wf_func *boost, *luma[LEVELS], *bank[LEVELS], *built[LEVELS], *result;
 } Pyramids;
 
-/* A Func at its own Vars, but for one coordinate. This lets the helpers below take any rank. */
-static wf_expr at_along(wf_func *func, int dimension, wf_expr coordinate)
-{
-    wf_expr coordinates[WF_MAX_RANK];
-    for (int d = 0; d < wf_func_rank(func); d++)
-        coordinates[d] = d == dimension ? coordinate : wf_expr_var(wf_func_var(func, d));
-    return wf_at(func, wf_spread(coordinates, wf_func_rank(func)));
-}
-
 /* A new Func with the model's Vars. */
 static wf_func *func_like(wf_func *model, const char *name, wf_expr value)
 {
-    wf_expr vars[WF_MAX_RANK];
-    for (int d = 0; d < wf_func_rank(model); d++)
-        vars[d] = wf_expr_var(wf_func_var(model, d));
     wf_func *func = wf_func_new(wf_context_of(model), name);
-    wf_define(wf_at(func, wf_spread(vars, wf_func_rank(model))), value);
+    wf_define(wf_at(func, wf_func_vars(model)), value);
     return func;
 }
 
@@ -36,7 +24,7 @@ static wf_func *halve(wf_func *source, int dimension, const char *name)
 {
     wf_expr taps[4];
     for (int i = 0; i < 4; i++)
-        taps[i] = at_along(source, dimension, wf_add(wf_mul(2, wf_func_var(source, dimension)), i - 1));
+        taps[i] = wf_at_along(source, dimension, wf_add(wf_mul(2, wf_func_var(source, dimension)), i - 1));
     return func_like(source, name, wf_mul(wf_add(taps[0], wf_mul(3, wf_add(taps[1], taps[2])), taps[3]), 0.125));
 }
 
@@ -44,8 +32,8 @@ static wf_func *halve(wf_func *source, int dimension, const char *name)
 static wf_func *stretch(wf_func *source, int dimension)
 {
     wf_var *v = wf_func_var(source, dimension);
-    wf_expr before = at_along(source, dimension, wf_div(wf_sub(v, 1), 2));
-    wf_expr after = at_along(source, dimension, wf_div(wf_add(v, 1), 2));
+    wf_expr before = wf_at_along(source, dimension, wf_div(wf_sub(v, 1), 2));
+    wf_expr after = wf_at_along(source, dimension, wf_div(wf_add(v, 1), 2));
     return func_like(source, "stretched", wf_lerp(before, after, wf_sub(0.75, wf_mul(wf_mod(v, 2), 0.5))));
 }
 

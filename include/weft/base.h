@@ -58,6 +58,9 @@ WF_API const char *wf_last_error(void);
 /* The status of this thread's latest failure, for calls that return a pointer. */
 WF_API wf_status wf_last_status(void);
 
+/* The status as C spells it, such as "WF_ERROR_FILE", or "an unknown status". */
+WF_API const char *wf_status_name(wf_status status);
+
 /* The type's name in the language, such as "u8", or null if it is no type. */
 WF_API const char *wf_type_name(wf_type type);
 

@@ -28,6 +28,9 @@ typedef struct wf_region {
 /* The same from an array. Rank 0 gives a scalar, and then the extents may be null. */
 WF_API wf_buffer *wf_buffer_new_array(wf_type type, int rank, const int32_t *extents);
 
+/* The same with the mins and extents of the region's first `rank` dimensions, as the bounds query gives them. */
+WF_API wf_buffer *wf_buffer_new_region(wf_type type, int rank, const wf_region *region);
+
 /* A dense buffer of zeros with the model's type, mins, extents and order of dimensions in memory. */
 WF_API wf_buffer *wf_buffer_new_like(const wf_buffer *model);
 
@@ -73,6 +76,9 @@ WF_API const void *wf_buffer_const_data(const wf_buffer *buffer);
 /* The address of the element at one coordinate for each dimension, or null if it lies outside the buffer. It treats
  * the whole buffer as wf_buffer_data does. */
 WF_API void *wf_buffer_element(wf_buffer *buffer, const int32_t *coordinates);
+
+/* The same for reading alone. */
+WF_API const void *wf_buffer_const_element(const wf_buffer *buffer, const int32_t *coordinates);
 
 /* Fills the destination with the source's elements at the same coordinates. The two must have the same type and rank,
  * and the source must cover the destination. Their layouts may differ, and they may overlap. */

@@ -63,6 +63,11 @@ WF_API wf_rdom *wf_rdom_find_at(wf_site site, wf_context *context, const char *n
 /* wf_at(func, coordinates...): the Func's value there, or the left-hand side of a definition. */
 #define wf_at(...) WF_APPLY("at", __VA_ARGS__)
 
+/* For helpers that take any rank. wf_func_vars stands for all of a defined Func's Vars in a list of operands, as in
+ * wf_at(copy, wf_func_vars(source)). wf_at_along is the Func at its own Vars, but for that one coordinate. */
+#define wf_func_vars(func) WF_APPLY("func_vars", func)
+#define wf_at_along(func, dimension, coordinate) WF_APPLY("at_along", func, dimension, coordinate)
+
 /* wf_define(wf_at(f, x, y), value). A Func's first definition is pure, and later ones are updates. */
 #define wf_define(place, value) WF_APPLY("define", place, value)
 
@@ -93,11 +98,11 @@ WF_API wf_type wf_func_type(const wf_func *func, int element);
 #define wf_dim_extent(func, dimension) WF_APPLY("dim_extent", func, dimension)
 #define wf_dim_stride(func, dimension) WF_APPLY("dim_stride", func, dimension)
 
-/* Promises about that buffer, which each run checks. */
-#define wf_dim_set_min(func, dimension, min) WF_APPLY("dim_set_min", func, dimension, min)
-#define wf_dim_set_extent(func, dimension, extent) WF_APPLY("dim_set_extent", func, dimension, extent)
-#define wf_dim_set_bounds(func, dimension, min, extent) WF_APPLY("dim_set_bounds", func, dimension, min, extent)
-#define wf_dim_set_stride(func, dimension, stride) WF_APPLY("dim_set_stride", func, dimension, stride)
+/* Promises about that buffer, which each run checks. Each gives the Func back. */
+#define wf_dim_set_min(func, dimension, min) WF_DIRECT_("dim_set_min", func, dimension, min)
+#define wf_dim_set_extent(func, dimension, extent) WF_DIRECT_("dim_set_extent", func, dimension, extent)
+#define wf_dim_set_bounds(func, dimension, min, extent) WF_DIRECT_("dim_set_bounds", func, dimension, min, extent)
+#define wf_dim_set_stride(func, dimension, stride) WF_DIRECT_("dim_set_stride", func, dimension, stride)
 
 /* Boundary conditions, which give a new Func with the source's Vars. They take (input), or (func, min, extent, ...) for
  * the first dimensions. wf_constant_exterior takes the value second. */

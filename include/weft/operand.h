@@ -79,6 +79,16 @@ WF_API wf_stage *wf_expr_as_stage(wf_expr expr);
             wf_stage *: wf_expr_stage, wf_function *: wf_expr_function)(name);                                  \
     })
 
+/* A directive is its first operand, in that operand's own type. */
+#define WF_DIRECT_(name, subject, ...) WF_DIRECT_AS_(WF_JOIN_(wf_subject_, __COUNTER__, _), name, subject, __VA_ARGS__)
+#define WF_DIRECT_ALONE_(name, subject) WF_DIRECT_(name, subject, wf_spread(NULL, 0))
+#define WF_DIRECT_AS_(kept, name, subject, ...) \
+    __extension__({                             \
+        __auto_type kept = (subject);           \
+        WF_APPLY(name, kept, __VA_ARGS__);      \
+        kept;                                   \
+    })
+
 #define WF_JOIN_(a, b, c) WF_PASTE_(a, b, c)
 #define WF_PASTE_(a, b, c) a##b##c
 #define WF_OPERANDS_(...) WF_COUNTED_(wf_expr, WF_LIFT, WF_COUNT_(__VA_ARGS__), __VA_ARGS__)

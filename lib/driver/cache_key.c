@@ -86,7 +86,7 @@ RECORD(Prefetch, ONE(func), ONE(at), ONE(from), ONE(distance), ONE(site))
 RECORD(Specialization, ONE(condition), ONE(stage))
 RECORD(Flag, ONE(is_set), ONE(site))
 RECORD(wf_stage, ONE(func), ONE(index), ONE(definition), LIST(axes), LIST(splits), LIST(loops), LIST(specializations),
-       LIST(prefetches), ONE(compute_with), ONE(atomic), ONE(allow_race_conditions), ONE(is_factored),
+       LIST(prefetches), LIST(counts), ONE(compute_with), ONE(atomic), ONE(allow_race_conditions), ONE(is_factored),
        ONE(reorder_site), ONE(gpu_single_thread), ONE(general))
 RECORD(Setting, ONE(value), ONE(site))
 RECORD(DimSchedule, ONE(bound_min), ONE(bound_extent), ONE(align_modulus), ONE(align_remainder), ONE(fold),

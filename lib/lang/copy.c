@@ -31,6 +31,7 @@ wf_stage *stage_copy(const wf_stage *stage, wf_func *func)
     UNSHARE(arena, copy->splits);
     UNSHARE(arena, copy->loops);
     UNSHARE(arena, copy->prefetches);
+    UNSHARE(arena, copy->counts);
     return copy;
 }
 

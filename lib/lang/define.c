@@ -167,6 +167,34 @@ Value handle_at(Call *call)
     return value_of(call->context, VALUE_REFERENCE, reference);
 }
 
+/* The first operand, and then its Vars. */
+static Values func_and_vars(const Call *call)
+{
+    const wf_func *func = wf_expr_as_func(call->operands[0]);
+    if (!func)
+        refuse_operand(call, call->operands[0], "a Func");
+    if (!func->types.count)
+        refuse(call, "'%s' has no Vars until it is defined", func->name);
+    Values operands = {0};
+    PUSH(call->arena, operands, call->operands[0]);
+    EACH(var, func->vars)
+        PUSH(call->arena, operands, wf_expr_var(*var));
+    return operands;
+}
+
+Value handle_func_vars(Call *call)
+{
+    Values operands = func_and_vars(call);
+    return wf_spread(operands.at + 1, operands.count - 1);
+}
+
+Value handle_at_along(Call *call)
+{
+    Values operands = func_and_vars(call);
+    operands.at[1 + as_index(call, call->operands[1], operands.count - 1, "the dimension")] = call->operands[2];
+    return apply(call->context, call->site, builtin_named("at"), operands.at, operands.count);
+}
+
 /* The left-hand side, whose Func must be open to another definition. */
 static const Reference *defined_place(const Call *call)
 {

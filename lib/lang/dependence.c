@@ -116,10 +116,11 @@ static _Noreturn void refuse_race(Arena *arena, const wf_stage *stage, int loop,
         advice = "the first of equals must win, so use rfactor on the outermost reduction loop";
     else if (stage->atomic)
         advice = "atomic() helps only a sum, product, min, max or the like, so keep that loop serial";
+    bool is_vector = axis->kind == LOOP_VECTORIZED;
     fail(arena, axis->site, WF_ERROR_SCHEDULE,
-         "the schedule %s the loop %s of %s, but one iteration may write an element that another uses; %s",
-         axis->kind == LOOP_VECTORIZED ? "vectorizes" : "runs in parallel", axis_name(arena, stage, loop),
-         stage_name(arena, stage), advice);
+         "the schedule %s the loop %s of %s%s, but one iteration may write an element that another uses; %s",
+         is_vector ? "vectorizes" : "runs", axis_name(arena, stage, loop), stage_name(arena, stage),
+         is_vector ? "" : " in parallel", advice);
 }
 
 void stage_check_dependences(Arena *arena, const wf_stage *stage)

@@ -122,7 +122,7 @@ static Step *step_for(Evaluator *evaluator, Machine *machine, const Node *node)
     if (node->op == OP_CALL) {
         step->callee = source_of(evaluator, node->info);
     } else if (node->op == OP_C_CALL || node->op == OP_PRINT || node->op == OP_REQUIRE) {
-        step->effect = effect_new(arena, node);
+        step->effect = effect_new(arena, node, machine->source->func);
     } else if (node->count == 0) {
         step->value = leaf_value(evaluator, node);
         step->is_undefined = node->op == OP_UNDEF;

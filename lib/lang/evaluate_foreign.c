@@ -83,12 +83,12 @@ static void add_verbatim(Text *format, const char *string)
         text_add(format, *string == '%' ? "%c%%" : "%c", *string);
 }
 
-static void prepare_message(Arena *arena, Effect *effect)
+static void prepare_message(Arena *arena, Effect *effect, const wf_func *func)
 {
     const Node *node = effect->node;
     Text format = {.arena = arena};
     if (node->op == OP_REQUIRE)
-        text_add(&format, "a requirement failed%s", node->count > first_shown(node) ? ":" : "");
+        text_add(&format, "a requirement failed in %s%s", func->name, node->count > first_shown(node) ? ":" : "");
     for (int i = first_shown(node); i < node->count; i++) {
         text_add(&format, "%s", i ? " " : "");
         if (node->kids[i]->op == OP_STRING)
@@ -101,14 +101,14 @@ static void prepare_message(Arena *arena, Effect *effect)
     effect->shown = NEW_ARRAY(arena, wf_rt_slot, node->count);
 }
 
-Effect *effect_new(Arena *arena, const Node *node)
+Effect *effect_new(Arena *arena, const Node *node, const wf_func *func)
 {
     Effect *effect = NEW(arena, Effect);
     *effect = (Effect){.node = node, .operands = NEW_ARRAY(arena, Scalar, node->count)};
     if (node->op == OP_C_CALL)
         prepare_c_call(arena, effect);
     else
-        prepare_message(arena, effect);
+        prepare_message(arena, effect, func);
     return effect;
 }
 
@@ -202,10 +202,11 @@ static void shape_scratch(Arena *arena, const wf_func *func, Scratch *scratch, c
     }
 }
 
-static void check_extern_status(Arena *arena, const wf_func *func, wf_status status)
+static void check_extern_status(Arena *arena, const char *part, const wf_func *func, wf_status status)
 {
     if (status != WF_OK)
-        fail(arena, func->site, WF_ERROR_REQUIRE, "the extern stage %s failed with status %d", func->name, status);
+        fail(arena, func->site, WF_ERROR_REQUIRE, "%sextern stage %s failed with %s (%d)", part, func->name,
+             wf_status_name(status), (int)status);
 }
 
 static void ask_for_bounds(Arena *arena, ExternCall *call, const wf_region *wanted)
@@ -219,7 +220,8 @@ static void ask_for_bounds(Arena *arena, ExternCall *call, const wf_region *want
     }
     const wf_extern *callbacks = &func->external.description->callbacks;
     if (callbacks->bounds)
-        check_extern_status(arena, func, callbacks->bounds(callbacks->user, call->scalars, wanted, call->needed));
+        check_extern_status(arena, "the bounds query of ", func,
+                            callbacks->bounds(callbacks->user, call->scalars, wanted, call->needed));
 }
 
 void extern_call_fill(Arena *arena, ExternCall *call, const wf_region *wanted, Grid *values)
@@ -240,7 +242,8 @@ void extern_call_fill(Arena *arena, ExternCall *call, const wf_region *wanted, G
     const wf_extern *callbacks = &func->external.description->callbacks;
     wf_buffer *const *outputs = call->buffers + inputs;
     check_extern_status(
-        arena, func, callbacks->fill(callbacks->user, call->scalars, (const wf_buffer *const *)call->buffers, outputs));
+        arena, "", func,
+        callbacks->fill(callbacks->user, call->scalars, (const wf_buffer *const *)call->buffers, outputs));
 
     for (int i = 0; i < func->types.count; i++)
         for (bool more = first_point(outputs[i], point); more; more = next_point(outputs[i], point))

@@ -9,7 +9,8 @@
 /* An OP_C_CALL, OP_PRINT or OP_REQUIRE, made ready to happen many times. */
 typedef struct Effect Effect;
 
-Effect *effect_new(Arena *arena, const Node *node);
+/* The Func is the one whose definition has the node. */
+Effect *effect_new(Arena *arena, const Node *node, const wf_func *func);
 
 /* Where the caller puts the value of each of the node's operands. */
 Scalar *effect_operands(Effect *effect);

@@ -219,6 +219,12 @@ static Exact integer_op(Arena *arena, const Node *node, const Scalar *operands)
     }
 }
 
+/* By way of f64, an f32 would be rounded twice. */
+static double multiply_add(Type type, double a, double b, double c)
+{
+    return type.bits == 64 ? fma(a, b, c) : fmaf((float)a, (float)b, (float)c);
+}
+
 /* The result has yet to be rounded. */
 static double float_op(Arena *arena, const Node *node, const Scalar *operands)
 {
@@ -233,7 +239,7 @@ static double float_op(Arena *arena, const Node *node, const Scalar *operands)
     switch (node->op) {
     case OP_NEG: return -a;
     case OP_ABSD: return fabs(a - b);
-    case OP_FMA: return fma(a, b, real(node->type, operands[2]));
+    case OP_FMA: return multiply_add(node->type, a, b, real(node->type, operands[2]));
     case OP_POW:
     case OP_FAST_POW: return pow(a, b);
     case OP_ATAN2: return atan2(a, b);

@@ -319,6 +319,8 @@ const Builtin functions[] = {
     DEFINITION("define_div", handle_compound, DIV, "/="),
 
     SYNTAX("at", 1, MANY, handle_at),
+    SYNTAX("at_along", 3, 3, handle_at_along),
+    SYNTAX("func_vars", 1, 1, handle_func_vars),
     SYNTAX("call", 1, MANY, handle_call),
     SYNTAX("tuple", 1, MANY, handle_tuple),
     SYNTAX("element", 2, 2, handle_element),

@@ -18,7 +18,7 @@ Handler handle_random;
 Handler handle_reduction, handle_search;
 
 /* define.c */
-Handler handle_at, handle_define, handle_compound, handle_output;
+Handler handle_at, handle_at_along, handle_func_vars, handle_define, handle_compound, handle_output;
 
 /* declare.c */
 Handler handle_let, handle_param_default, handle_where, handle_rdom_var;

@@ -95,6 +95,12 @@ typedef struct Flag {
     wf_site site;
 } Flag;
 
+/* A value that a directive gave; null if none did. It depends on no Var. */
+typedef struct Setting {
+    const Node *value;
+    wf_site site;
+} Setting;
+
 struct wf_stage {
     wf_func *func;
     int index;             /* 0 for the pure definition */
@@ -104,6 +110,7 @@ struct wf_stage {
     VEC(int) loops;    /* the axes that are loops now, innermost first; `outermost` is not among them */
     VEC(Specialization) specializations;
     VEC(Prefetch) prefetches;
+    VEC(Setting) counts; /* i64 numbers of points that rfactor counts in i32, so a run must check that they fit */
     Place compute_with;
     bool atomic, allow_race_conditions;
     bool is_factored;     /* rfactor has left it to merge partial results */
@@ -111,12 +118,6 @@ struct wf_stage {
     Flag gpu_single_thread;
     wf_stage *general; /* that it is a specialization of */
 };
-
-/* A value that a directive gave; null if none did. It depends on no Var. */
-typedef struct Setting {
-    const Node *value;
-    wf_site site;
-} Setting;
 
 typedef struct DimSchedule {
     Setting bound_min, bound_extent;        /* bound gives both, and bound_extent the second */

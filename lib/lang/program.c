@@ -172,6 +172,8 @@ static wf_stage *fill_stage(Copier *copier, const wf_stage *stage)
         split->factor = copy_node(copier, split->factor);
         keep_site(copier, &split->site);
     }
+    EACH(count, copy->counts)
+        *count = (Setting){copy_node(copier, count->value), site_keep(copier->context, count->site)};
     EACH(fetch, copy->prefetches)
         *fetch = (Prefetch){copy_func(copier, fetch->func), copy_var(copier, fetch->at), copy_var(copier, fetch->from),
                             copy_node(copier, fetch->distance), site_keep(copier->context, fetch->site)};

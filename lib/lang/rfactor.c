@@ -118,6 +118,21 @@ static void check_regrouping(Factoring *work, int first)
                "rfactor only the outermost of them");
 }
 
+/* The new definitions count the points of a split or a fuse in i32. */
+static void limit_count(Factoring *work, const Split *split)
+{
+    const Node *sides[] = {work->plans[split->outer].span.extent, work->plans[split->inner].span.extent};
+    for (int i = 0; i < COUNT_OF(sides); i++)
+        sides[i] = node_make(work->ir, OP_CAST, TYPE_INT(64), 0, NULL, KIDS(at_least(work, sides[i], 0)));
+    const Node *count = node_make(work->ir, OP_MUL, TYPE_INT(64), 0, NULL, sides, COUNT_OF(sides));
+    if (count->range.min > INT32_MAX)
+        refuse(work, split->whole,
+               arena_format(work->arena, "it has %lld points, and the limit is %d", (long long)count->range.min,
+                            INT32_MAX));
+    if (count->range.max > INT32_MAX)
+        PUSH(work->arena, work->stage->counts, (Setting){count, work->site});
+}
+
 /* Gives each reduction axis its min and its extent, from the domain down. */
 static void measure_axes(Factoring *work)
 {
@@ -141,6 +156,7 @@ static void measure_axes(Factoring *work)
         } else {
             refuse(work, split->whole, "it is fused from a pure Var and a reduction loop; fuse them after the rfactor");
         }
+        limit_count(work, split);
     }
 }
 

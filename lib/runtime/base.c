@@ -45,6 +45,29 @@ wf_status wf_last_status(void)
     return last_status;
 }
 
+const char *wf_status_name(wf_status status)
+{
+#define NAMED(name) \
+    case name: return #name
+    switch (status) {
+        NAMED(WF_OK);
+        NAMED(WF_ERROR_MEMORY);
+        NAMED(WF_ERROR_ARGUMENT);
+        NAMED(WF_ERROR_SYNTAX);
+        NAMED(WF_ERROR_DEFINITION);
+        NAMED(WF_ERROR_SCHEDULE);
+        NAMED(WF_ERROR_BOUNDS);
+        NAMED(WF_ERROR_REQUIRE);
+        NAMED(WF_ERROR_FILE);
+        NAMED(WF_ERROR_TARGET);
+        NAMED(WF_ERROR_LIMIT);
+        NAMED(WF_ERROR_INTERNAL);
+        NAMED(WF_ERROR_DEVICE);
+    }
+#undef NAMED
+    return "an unknown status";
+}
+
 static bool is_type(wf_type type)
 {
     return type >= WF_BOOL && type <= WF_F64;

@@ -138,6 +138,16 @@ wf_buffer *wf_buffer_new_array(wf_type type, int rank, const int32_t *extents)
     return new_in_order(shape, NULL);
 }
 
+wf_buffer *wf_buffer_new_region(wf_type type, int rank, const wf_region *region)
+{
+    if (!check_kind(type, rank, region))
+        return NULL;
+    wf_buffer shape = {.type = type, .rank = rank};
+    for (int d = 0; d < rank; d++)
+        shape.dim[d] = (wf_dimension){.min = region->min[d], .extent = region->extent[d]};
+    return new_in_order(shape, NULL);
+}
+
 wf_buffer *wf_buffer_new_like(const wf_buffer *model)
 {
     if (!model) {
@@ -299,9 +309,9 @@ const void *wf_buffer_const_data(const wf_buffer *buffer)
     return buffer && wf_rt_buffer_to_host(buffer, WF_RT_READ) == WF_OK ? buffer->host : NULL;
 }
 
-void *wf_buffer_element(wf_buffer *buffer, const int32_t *coordinates)
+static void *find_element(const wf_buffer *buffer, const int32_t *coordinates)
 {
-    if (!buffer || (buffer->rank > 0 && !coordinates) || wf_rt_buffer_is_empty(buffer))
+    if (!buffer || (buffer->rank > 0 && !coordinates) || wf_rt_buffer_is_empty(buffer) || !buffer->host)
         return NULL;
     int64_t offset = 0;
     for (int d = 0; d < buffer->rank; d++) {
@@ -309,6 +319,17 @@ void *wf_buffer_element(wf_buffer *buffer, const int32_t *coordinates)
             return NULL;
         offset += (coordinates[d] - buffer->dim[d].min) * buffer->dim[d].stride;
     }
-    char *data = wf_buffer_data(buffer);
-    return data ? data + offset * (int64_t)wf_type_size(buffer->type) : NULL;
+    return (char *)buffer->host + offset * (int64_t)wf_type_size(buffer->type);
+}
+
+void *wf_buffer_element(wf_buffer *buffer, const int32_t *coordinates)
+{
+    void *element = find_element(buffer, coordinates);
+    return element && wf_buffer_data(buffer) ? element : NULL;
+}
+
+const void *wf_buffer_const_element(const wf_buffer *buffer, const int32_t *coordinates)
+{
+    const void *element = find_element(buffer, coordinates);
+    return element && wf_buffer_const_data(buffer) ? element : NULL;
 }

@@ -54,8 +54,8 @@ static int32_t query(Call *call)
         return WF_OK;
     wf_status answer = stage->callbacks.bounds(stage->callbacks.user, call->scalars, &call->wanted, call->needed);
     if (answer != WF_OK)
-        return wf_rt_run_fail(call->run, WF_ERROR_REQUIRE, "the bounds query of extern stage %s failed with status %d",
-                              stage->name, (int)answer);
+        return wf_rt_run_fail(call->run, WF_ERROR_REQUIRE, "the bounds query of extern stage %s failed with %s (%d)",
+                              stage->name, wf_status_name(answer), (int)answer);
     int32_t status = WF_OK;
     for (int i = 0; i < stage->input_count && status == WF_OK; i++)
         status = check_answer(call, i);
@@ -132,8 +132,8 @@ static int32_t fill(Call *call, const wf_buffer *const *inputs, wf_buffer *const
         return status;
     wf_status result = stage->callbacks.fill(stage->callbacks.user, call->scalars, inputs, outputs);
     if (result != WF_OK)
-        return wf_rt_run_fail(call->run, WF_ERROR_REQUIRE, "extern stage %s failed with status %d", stage->name,
-                              (int)result);
+        return wf_rt_run_fail(call->run, WF_ERROR_REQUIRE, "extern stage %s failed with %s (%d)", stage->name,
+                              wf_status_name(result), (int)result);
     return WF_OK;
 }
 

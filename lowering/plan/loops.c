@@ -162,6 +162,17 @@ static bool rounds_up_output(Plan *plan, const Nest *nest, const Split *split, c
     return true;
 }
 
+static void check_count(Plan *plan, const Nest *nest, Setting setting)
+{
+    const Node *count = instantiate(plan, setting.value);
+    const char *message =
+        arena_format(plan->arena, "the schedule's rfactor of %s has a loop of {} points, and the limit is %d",
+                     nest->producer->func->name, INT32_MAX);
+    add_check(plan, &plan->promises, nest->condition,
+              new_check(plan, make_with(plan->ir, OP_LE, count, INT32_MAX), WF_ERROR_LIMIT, setting.site, message,
+                        KIDS(count)));
+}
+
 static void apply_split(Plan *plan, Nest *nest, const Split *split)
 {
     Ir *ir = plan->ir;
@@ -475,6 +486,8 @@ void build_loops(Plan *plan, Nest *nest, Region region)
     }
     EACH(split, stage->splits)
         apply_split(plan, nest, split);
+    EACH(count, stage->counts)
+        check_count(plan, nest, *count);
     plan_streaming(plan, nest);
     rebuild_loops(plan, nest->levels.at[0]);
 }

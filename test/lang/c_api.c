@@ -48,10 +48,7 @@ Test(c_api, builds_what_text_does)
 static wf_func *doubled(wf_func *source)
 {
     wf_func *result = wf_func_new(wf_context_of(source), "twice");
-    wf_expr here[WF_MAX_RANK];
-    for (int d = 0; d < wf_func_rank(source); d++)
-        here[d] = wf_expr_var(wf_func_var(source, d));
-    wf_expr all = wf_spread(here, wf_func_rank(source));
+    wf_expr all = wf_func_vars(source);
     wf_define(wf_at(result, all), wf_mul(wf_at(source, all), 2));
     return result;
 }
@@ -66,6 +63,42 @@ Test(c_api, helpers_may_reuse_names_and_take_any_rank)
     cr_expect_str_eq(wf_func_name(wf_func_newf(wf, "level%d", 3)), "level3");
     expect_same_as(wf, "input src(x, y, c): f64; twice(x, y, c) = src(x, y, c) * 2;"
                        "twice_2(x, y, c) = twice(x, y, c) * 2; output twice_2;");
+}
+
+Test(c_api, at_along_changes_one_coordinate)
+{
+    wf_context *wf = context_of_text("input src(x, y, c): u8;");
+    wf_func *src = wf_func_find(wf, "src"), *f = wf_func_new(wf, "f");
+    wf_define(wf_at(f, wf_func_vars(src)), wf_at_along(src, 1, wf_add(wf_func_var(src, 1), 1)));
+    wf_define(wf_at_along(f, 2, 0), 7);
+    wf_output(f);
+    expect_same_as(wf, "input src(x, y, c): u8; f(x, y, c) = src(x, y + 1, c); f(x, y, 0) = 7; output f;");
+}
+
+Test(c_api, vars_must_be_there)
+{
+    wf_context *wf = context_of_text("input src(x, y): u8;");
+    wf_at_along(wf_func_find(wf, "src"), 2, 0);
+    cr_expect_eq(wf_context_status(wf), WF_ERROR_DEFINITION);
+    expect_error(WF_ERROR_DEFINITION, "c_api.c:", "from 0 to 1, not 2");
+    wf_context_free(wf);
+    wf = wf_context_new();
+    wf_func_vars(wf_func_new(wf, "later"));
+    cr_expect_eq(wf_context_status(wf), WF_ERROR_DEFINITION);
+    expect_error(WF_ERROR_DEFINITION, "c_api.c:", "'later' has no Vars until it is defined");
+    wf_context_free(wf);
+}
+
+Test(c_api, directives_give_their_first_operand_back_and_evaluate_it_once)
+{
+    wf_context *wf = context_of_text("rdom r(0, 9); f(x) += r; output f;");
+    wf_func *funcs[] = {wf_func_find(wf, "f"), NULL}, **next = funcs;
+    wf_func *f = wf_vectorize(wf_compute_root(*next++), wf_var_find(wf, "x"), 4);
+    cr_expect(f == funcs[0] && next == funcs + 1);
+    wf_stage *update = wf_unroll(wf_atomic(wf_update(f)), wf_rdom_find(wf, "r"));
+    cr_expect_eq(update, wf_update(f));
+    expect_same_as(wf,
+                   "rdom r(0, 9); f(x) += r; output f; f.compute_root().vectorize(x, 4).update().atomic().unroll(r);");
 }
 
 Test(c_api, expressions_without_a_context_serve_in_any)

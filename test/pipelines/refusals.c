@@ -92,3 +92,15 @@ Test(refusals, of_sizes)
     REFUSED(wf_align_bounds(out, x, 4), "last", "(x)");
     REFUSED(wf_vectorize(out, x, 4, WF_ROUND_UP), "last", " x");
 }
+
+Test(rfactor, a_run_with_too_many_points_for_one_loop_is_refused)
+{
+    wf_pipeline *pipeline = build("param n: i32; rdom r(0, n, 0, n); f(x) += 1 + r.x * 0; output f;\n"
+                                  "f.update().fuse(r.x, r.y, a).split(a, b, c, 4).rfactor(c, u).compute_root();");
+    wf_buffer *total = wf_buffer_new(WF_I32, 1);
+    EXPECT_ERROR(wf_run(pipeline, 65536, total), WF_ERROR_LIMIT, "case.weft:2:", "rfactor of f", "4294967296 points");
+    ASSERT_OK(wf_run(pipeline, 7, total));
+    cr_expect_eq(AT(int32_t, total, 0), 49);
+    wf_buffer_free(total);
+    wf_pipeline_free(pipeline);
+}

@@ -1,3 +1,4 @@
+#include "lang/evaluate_op.h"
 #include "reference/reference.h"
 
 #include <criterion/criterion.h>
@@ -135,7 +136,7 @@ Test(evaluate, failures_name_their_cause)
     expect_failure("input photo(x): u8; photo.dim(0).set_extent(8); f(x) = i64(photo(x)); output f;", WF_ERROR_BOUNDS);
     expect_error(WF_ERROR_BOUNDS, "test.weft:1:", "photo", "extent 4", "8");
     expect_failure("f(x) = require(x < 3, i64(1), \"100% of\", x); output f;", WF_ERROR_REQUIRE);
-    expect_error(WF_ERROR_REQUIRE, "test.weft:1:", "100% of 3");
+    expect_error(WF_ERROR_REQUIRE, "test.weft:1:", "a requirement failed in f: 100% of 3");
 }
 
 static void keep_text(void *kept, const char *text)
@@ -198,4 +199,17 @@ Test(evaluate, extern_stages)
     cr_expect_eq(run_reference(failing, NULL, (int64_t[1]){0}, 1), WF_ERROR_REQUIRE);
     expect_error(WF_ERROR_REQUIRE, "pairs");
     program_free(failing);
+}
+
+Test(evaluate, fma_rounds_once)
+{
+    /* The product lies halfway between two f32s, and the addend is too small for an f64 to show. */
+    Type type = type_from_public(WF_F32);
+    Ir ir = {0};
+    const Node *any = node_make(&ir, OP_UNDEF, type, 0, NULL, NULL, 0);
+    const Node *fma = node_make(&ir, OP_FMA, type, 0, NULL, KIDS(any, any, any));
+    Scalar side = (Scalar)float_to_bits(type, 4097), tiny = (Scalar)float_to_bits(type, 0x1p-60);
+    Scalar result = evaluate_op(&ir.arena, fma, (Scalar[]){side, side, tiny});
+    cr_expect_eq(float_from_bits(type, (uint64_t)result), 4097 * 4097 + 1);
+    arena_free(&ir.arena);
 }

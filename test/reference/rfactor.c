@@ -104,3 +104,13 @@ Test(rfactor, refusals)
         expect_error(WF_ERROR_SCHEDULE, "test.weft:3:", "schedule", cases[i][2]);
     }
 }
+
+Test(rfactor, too_many_points_for_one_loop_are_refused)
+{
+    cr_assert_null(program_of("rdom r(0, 65536, 0, 65536); f(x) += r.x; output f;"
+                              "f.update().fuse(r.x, r.y, a).split(a, b, c, 4).rfactor(c, u);"));
+    expect_error(WF_ERROR_SCHEDULE, "the loop a of f", "4294967296 points");
+    cr_assert_null(
+        program_of("rdom r(0, 2147483647); f(x) += r; output f; f.update().split(r, b, c, 5).rfactor(c, u);"));
+    expect_error(WF_ERROR_SCHEDULE, "2147483650 points");
+}

@@ -73,6 +73,27 @@ Test(buffers, new_like_keeps_packed_pixels_and_mins)
     wf_buffer_free(packed);
 }
 
+Test(buffers, new_region_has_the_regions_coordinates)
+{
+    wf_buffer *buffer = wf_buffer_new_region(WF_I32, 2, &(wf_region){.min = {-1, 4, 9}, .extent = {5, 3, -1}});
+    wf_dimension expected[] = {{-1, 5, 1}, {4, 3, 5}};
+    cr_assert_eq(wf_buffer_rank(buffer), 2);
+    cr_expect_arr_eq(buffer->dim, expected, sizeof expected);
+    cr_expect_eq(AT(buffer, 3, 6), 0);
+    wf_buffer_free(buffer);
+    expect_refusal(wf_buffer_new_region(WF_U8, 1, NULL), WF_ERROR_ARGUMENT, "null");
+    expect_refusal(wf_buffer_new_region(WF_U8, 1, &(wf_region){{INT32_MAX}, {2}}), WF_ERROR_ARGUMENT, "i32");
+}
+
+Test(buffers, const_element_reads_a_const_buffer)
+{
+    wf_buffer *buffer = numbered();
+    const wf_buffer *input = buffer;
+    cr_expect_eq(*(const int32_t *)wf_buffer_const_element(input, (const int32_t[]){8, 3, 2}), 832);
+    cr_expect_null(wf_buffer_const_element(input, (const int32_t[]){9, 0, 0}));
+    wf_buffer_free(buffer);
+}
+
 Test(buffers, bad_shapes_are_refused)
 {
     int32_t data[2];

@@ -87,7 +87,7 @@ Test(calls, an_extern_stage_answers_queries)
     slots[0].i = 0;
     wf_rt_extern_bound(&run, &shift, slots, 0, 0, 0);
     cr_expect_eq(wf_rt_run_end(&run, WF_OK), WF_ERROR_REQUIRE);
-    cr_expect_str_eq(wf_last_error(), "the bounds query of extern stage shift failed with status 2");
+    cr_expect_str_eq(wf_last_error(), "the bounds query of extern stage shift failed with WF_ERROR_ARGUMENT (2)");
 }
 
 Test(calls, an_extern_stage_gets_only_inputs_that_are_large_enough)
@@ -100,4 +100,11 @@ Test(calls, an_extern_stage_gets_only_inputs_that_are_large_enough)
     cr_expect_eq(wf_rt_run_end(&run, wf_rt_extern_fill(&run, &shift, slots)), WF_ERROR_BOUNDS);
     cr_expect_str_eq(wf_last_error(),
                      "extern stage shift needs 3 to 5 in dimension 0 of its input 0, which has 0 to 4");
+}
+
+Test(calls, statuses_have_names)
+{
+    cr_expect_str_eq(wf_status_name(WF_OK), "WF_OK");
+    cr_expect_str_eq(wf_status_name(WF_ERROR_DEVICE), "WF_ERROR_DEVICE");
+    cr_expect_str_eq(wf_status_name((wf_status)77), "an unknown status");
 }
