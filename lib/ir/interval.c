@@ -155,7 +155,7 @@ static Interval saturated(Ir *ir, Type type, Interval a)
  * so that bounding it again over outer loops loses nothing. */
 static Interval wrapped(Ir *ir, Type type, Interval exact)
 {
-    if (!is_bounded(exact) || !is_modest(exact.min->range.min) || !is_modest(exact.max->range.max))
+    if (!exact.min || !exact.max || !is_modest(exact.min->range.min) || !is_modest(exact.max->range.max))
         return unknown;
     Range limits = type_range(type);
     if (range_fits((Range){exact.min->range.min, exact.max->range.max}, type))

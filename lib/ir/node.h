@@ -61,6 +61,7 @@ typedef enum Memory { MEMORY_AUTO, MEMORY_HEAP, MEMORY_STACK, MEMORY_REGISTER, M
 /* What a pointer Symbol points into. Different Buffers never overlap. */
 typedef struct Buffer {
     const char *name;
+    const char *func; /* the very string that its Func's Loops have */
     Type element;
     Memory memory;
     int alignment;            /* of element 0, in bytes */

@@ -54,5 +54,6 @@ int32_t wf_rt_run_fail(wf_rt_run *run, wf_status status, const char *format, ...
 void wf_rt_run_note(wf_rt_run *run, int32_t status)
 {
     if (status != WF_OK && status != WF_RT_CHECKED)
-        wf_rt_run_fail(run, (wf_status)status, "the pipeline failed with status %d", status);
+        wf_rt_run_fail(run, (wf_status)status, "the pipeline failed with %s",
+                       status < 0 ? "unsuited arguments" : wf_status_name((wf_status)status));
 }

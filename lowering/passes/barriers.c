@@ -55,10 +55,21 @@ static bool may_meet(const Access *a, const Access *b)
     return !a->is_private && !(a->index && a->index == b->index && a->condition == b->condition);
 }
 
-static void add_all(Arena *arena, Accesses *to, Accesses from)
+static bool is_same(const Access *a, const Access *b)
 {
-    EACH(access, from)
-        PUSH(arena, *to, *access);
+    return a->pointer == b->pointer && a->index == b->index && a->condition == b->condition && a->writes == b->writes;
+}
+
+/* Leaves out those of one Func, if that is not null. */
+static void add_all(Arena *arena, Accesses *to, Accesses from, const char *except)
+{
+    EACH(access, from) {
+        bool wanted = !except || buffer_of(access->pointer)->func != except;
+        for (int i = 0; wanted && i < to->count; i++)
+            wanted = !is_same(&to->at[i], access);
+        if (wanted)
+            PUSH(arena, *to, *access);
+    }
 }
 
 static Accesses copy_of(Arena *arena, Accesses accesses)
@@ -81,7 +92,7 @@ static const Node *order_step(KernelBuilder *kernel, const Node *step, Accesses 
     EACH(earlier, *pending)
         if (!(fences & (buffer_of(earlier->pointer)->memory == MEMORY_GPU_SHARED ? FENCE_SHARED : FENCE_GLOBAL)))
             PUSH(&ir->arena, unordered, *earlier);
-    add_all(&ir->arena, &unordered, gatherer.found);
+    add_all(&ir->arena, &unordered, gatherer.found, NULL);
     *pending = unordered;
     if (!fences || is_value(flat_size(ir, &kernel->threads, 0), 1))
         return step->kids[0];
@@ -100,15 +111,15 @@ static const Node *order(KernelBuilder *kernel, const Node *statement, Accesses 
         if (!is_statement(kids[i]))
             continue;
         Accesses inside = copy_of(&ir->arena, before);
-        /* An iteration also follows what the one before left unordered. */
+        /* An iteration also follows what the one before left unordered, but a pure loop's have their own elements. */
         if (statement->op == OP_FOR) {
             Accesses left = copy_of(&ir->arena, before);
             order(kernel, kids[i], &left);
-            add_all(&ir->arena, &inside, left);
+            add_all(&ir->arena, &inside, left, loop_of(statement)->any_order ? loop_of(statement)->func : NULL);
         }
         kids[i] = order(kernel, kids[i], may_skip ? &inside : pending);
         if (may_skip)
-            add_all(&ir->arena, pending, inside);
+            add_all(&ir->arena, pending, inside, NULL);
     }
     return make(ir, statement->op, TYPE_VOID, statement->value, statement->info, kids, statement->count);
 }

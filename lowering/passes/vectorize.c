@@ -226,7 +226,8 @@ static const Node *spread(Rewriter *rewriter, const Node *node)
                           (node->op == OP_EXTERN_BOUND && (node->loops & loop_bit(vectorizer->widener.counter)));
     if (node->op == OP_PREFETCH || !(node->flags & (HAS_READ | HAS_EXTERN) || is_statement(node)))
         return node;
-    vectorizer->failed |= node->op == OP_ADDRESS;
+    vectorizer->failed |=
+        node->op == OP_ADDRESS || (node->op == OP_ALLOCATE && differs_by_lane(&vectorizer->widener, node->kids[1]));
     if (node->op == OP_ALLOCATE)
         map_add(&ir->arena, &vectorizer->local, node->kids[0]);
     node = rewrite_kids(rewriter, node);

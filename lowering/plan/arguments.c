@@ -52,12 +52,14 @@ static const Buffer *describe_buffer(Plan *plan, int number, const wf_func *func
 {
     Buffer *buffer = NEW(plan->arena, Buffer);
     Type type = func->types.at[element];
-    *buffer = (Buffer){.name = func->name, .element = type, .alignment = type_bytes(type), .site = func->site};
+    *buffer = (Buffer){
+        .name = func->name, .func = func->name, .element = type, .alignment = type_bytes(type), .site = func->site};
     if (func->types.count > 1)
         buffer->name = arena_format(plan->arena, "%s.%d", func->name, element);
     buffer->read_only = func->kind == FUNC_INPUT;
     buffer->small = is_fast(plan);
-    buffer->streams_when = func->schedule.stream_stores.is_set ? NULL : plan->is_large;
+    if (func->kind != FUNC_INPUT && is_fast(plan) && !plan->target->gpu && !func->schedule.stream_stores.is_set)
+        buffer->streams_when = node_symbol(plan->ir, TYPE_BOOL, (Symbol){.name = "streams"});
     EACH(overlap, plan->variant->overlaps) {
         buffer->read_only &= overlap->input != number;
         const Buffer *input =
@@ -167,7 +169,7 @@ void plan_arguments(Plan *plan)
     EACH(output, program->outputs)
         count += (*output)->types.count;
     plan->arguments = NEW_ARRAY(plan->arena, BufferArgument, count);
-    plan->is_large = node_symbol(plan->ir, TYPE_BOOL, (Symbol){.name = "is_large"});
+
     EACH(parameter, program->parameters) {
         if (parameter->input)
             read_buffer(plan, number, parameter->input, 0);
@@ -181,6 +183,5 @@ void plan_arguments(Plan *plan)
     for (BufferArgument *argument = plan->arguments; argument < plan->arguments + count; argument++)
         for (int d = 0; argument->func && d < argument->func->vars.count; d++)
             keep_promises(plan, argument, d);
-    if (is_fast(plan))
-        PUSH(plan->arena, plan->prologue, make_let(plan->ir, plan->is_large, outgrows_cache(plan, count)));
+    decide_streaming(plan, count);
 }

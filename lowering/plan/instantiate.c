@@ -211,7 +211,7 @@ static const Node *read_node(Frame frame, const Node *source)
     const Node *result = map_get(frame.done, source);
     if (result)
         return result;
-    const Node *few[WF_MAX_RANK];
+    const Node *few[WF_MAX_RANK] = {0};
     const Node **kids =
         source->count <= COUNT_OF(few) ? few : NEW_ARRAY(frame.plan->arena, const Node *, source->count);
     for (int i = 0; i < source->count; i++)

@@ -229,10 +229,6 @@ static void undo_split(Ir *ir, const Nest *nest, const Split *split, Unsplit *st
     Edge edge = nest->edges[split - nest->stage->splits.at];
     const Node *factor = nest->extents[split->inner];
     const Node *first = make_mul(ir, outer.first, factor), *last = make_mul(ir, outer.last, factor);
-    if (split == nest->aligned_split) {
-        first = make_with(ir, OP_MAX, make_sub(ir, first, nest->phase), 0);
-        last = make_with(ir, OP_MAX, make_sub(ir, last, nest->phase), 0);
-    }
     if (edge == EDGE_SHIFT) {
         const Node *latest = make_sub(ir, nest->extents[split->whole], factor);
         first = make_min(ir, first, latest);
@@ -406,27 +402,10 @@ static bool trim(Ir *ir, const Node *condition, const Node *counter, Interval *b
     return true;
 }
 
-static void align_pieces(Plan *plan, const Level *level)
-{
-    Ir *ir = plan->ir;
-    Nest *nest = level->nest;
-    const Split *split = nest->aligned_split;
-    const Node *first[WF_MAX_RANK];
-    Unsplit state = unsplit(plan, level->parent, true);
-    for (int axis = 0; axis < nest->stage->axes.count; axis++)
-        if (nest->roots[axis].min)
-            first[pure_dimension(nest->stage, &nest->stage->axes.at[axis])] = root_interval(ir, nest, &state, axis).min;
-    nest->phase = misalignment(plan, nest, first);
-    const Node *last = make_with(ir, OP_SUB, make_add(ir, nest->extents[split->whole], nest->phase), 1);
-    nest->extents[split->outer] = make_with(ir, OP_ADD, make_div(ir, last, nest->extents[split->inner]), 1);
-}
-
 /* The guards are stated with a trial counter over the whole axis, and then narrow the real one. */
 static void build_loop(Plan *plan, Level *level, Map *placed)
 {
     Ir *ir = plan->ir;
-    if (level->axis && level->nest->aligned_split && level->nest->aligned_split->outer == axis_number(level))
-        align_pieces(plan, level);
     Interval bounds = interval_between(make_index(ir, 0), make_index(ir, 0));
     if (level->axis)
         bounds = interval_between(make_index(ir, -level->rewind),

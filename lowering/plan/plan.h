@@ -79,9 +79,7 @@ struct Nest {
     Interval *roots;      /* for each axis that runs over a Var: the Var's values */
     const Node **extents; /* for each axis */
     bool streams;
-    const Split *aligned_split; /* whose pieces start on whole vectors in memory, or null */
-    const Node *phase;          /* by how much that moves them back */
-    Edge *edges;                /* for each split */
+    Edge *edges; /* for each split */
 };
 
 /* The calls that one nest makes of a Func. */
@@ -173,9 +171,9 @@ typedef struct Plan {
     int slot_count;
     BufferArgument *arguments; /* numbered as the caller's; those of Params are zero */
     Map first_argument;        /* wf_func -> its first BufferArgument */
-    const Node *is_large;      /* whether the buffers outgrow the cache */
-    Checks promises;           /* about the arguments alone */
-    Checks checks;             /* what else can be checked before anything is computed */
+
+    Checks promises; /* about the arguments alone */
+    Checks checks;   /* what else can be checked before anything is computed */
 
     Map leaves;  /* source PARAM, VAR and DIM nodes -> lowered ones */
     Map inlined; /* lowered CALL -> its value */

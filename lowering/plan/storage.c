@@ -263,6 +263,7 @@ static Array new_array(Plan *plan, const Producer *producer, int element, Memory
     Buffer *buffer = NEW(plan->arena, Buffer);
     *buffer =
         (Buffer){.name = func->types.count > 1 ? arena_format(plan->arena, "%s.%d", func->name, element) : func->name,
+                 .func = func->name,
                  .element = func->types.at[element],
                  .memory = memory,
                  .alignment = producer->ring ? type_bytes(func->types.at[element])

@@ -8,11 +8,12 @@
 enum {
     CACHED_BYTES = 32 << 20, /* of all buffers together */
     SHORTEST_RUN = 512,      /* bytes */
-    MOST_RUNS = 6,           /* that are written side by side; a core combines writes to only so many lines */
-    WIDEST_PIXEL = 8
+    MOST_RUNS = 2,           /* that are written side by side; a core combines writes to only so many lines */
+    WIDEST_PIXEL = 8,
+    CACHE_LINE = 64
 };
 
-const Node *outgrows_cache(Plan *plan, int argument_count)
+static const Node *outgrows_cache(Plan *plan, int argument_count)
 {
     Ir *ir = plan->ir;
     const Node *total = make_index(ir, 0);
@@ -23,6 +24,33 @@ const Node *outgrows_cache(Plan *plan, int argument_count)
         total = make_with(ir, OP_MIN, make_add(ir, total, bytes), INT32_MAX);
     }
     return make_lt(ir, make_index(ir, CACHED_BYTES), total);
+}
+
+/* A line that gets both plain and streamed stores, as a ragged edge's would, costs more than a row saves. */
+static const Node *has_whole_lines(Ir *ir, const BufferArgument *output)
+{
+    int bytes = type_bytes(buffer_of(output->handle)->element);
+    const Node *address = make_cast(ir, TYPE_INDEX, make_cast(ir, TYPE_INT(64), output->handle));
+    const Node *whole = make_with(ir, OP_EQ, make_with(ir, OP_MOD, address, CACHE_LINE), 0);
+    for (int d = 0; d < output->func->vars.count; d++) {
+        const Node *stride = output->array.strides[d], *extent = output->extents[d];
+        bool in_row = is_const(stride) && stride->value <= WIDEST_PIXEL;
+        const Node *step = make_with(ir, OP_MUL, in_row ? make_mul(ir, stride, extent) : stride, bytes);
+        if (!in_row || extent->range.max > WIDEST_PIXEL)
+            whole = make_and(ir, whole, make_with(ir, OP_EQ, make_with(ir, OP_MOD, step, CACHE_LINE), 0));
+    }
+    return whole;
+}
+
+void decide_streaming(Plan *plan, int argument_count)
+{
+    const Node *is_large = outgrows_cache(plan, argument_count);
+    for (const BufferArgument *argument = plan->arguments; argument < plan->arguments + argument_count; argument++) {
+        const Node *when = argument->func ? buffer_of(argument->handle)->streams_when : NULL;
+        if (when)
+            PUSH(plan->arena, plan->prologue,
+                 make_let(plan->ir, when, make_and(plan->ir, is_large, has_whole_lines(plan->ir, argument))));
+    }
 }
 
 static int origin_of(const wf_stage *stage, int axis)
@@ -60,16 +88,6 @@ static const Split *row_split(const Nest *nest, const Node *const *strides)
     return NULL;
 }
 
-static bool hosts_inside(const Nest *nest, const Axis *loop)
-{
-    bool inside = false, hosts = false;
-    EACH(level, nest->levels) {
-        inside |= (*level)->axis == loop;
-        hosts |= inside && (*level)->computed.count;
-    }
-    return hosts;
-}
-
 void plan_streaming(Plan *plan, Nest *nest)
 {
     const Producer *producer = nest->producer;
@@ -85,25 +103,5 @@ void plan_streaming(Plan *plan, Nest *nest)
     if (dim < 0 || !is_const(strides[dim]) || strides[dim]->value < 1 || strides[dim]->value > WIDEST_PIXEL)
         return;
     const Node *row = nest->extents[split->whole];
-    if (is_const(row) && row->value * strides[dim]->value * type_bytes(func->types.at[0]) < SHORTEST_RUN)
-        return;
-    nest->streams = true;
-    bool may_move =
-        nest->stage->axes.at[split->whole].root && nest->edges[split - nest->stage->splits.at] == EDGE_SHIFT &&
-        !func->schedule.dims[dim].align_modulus.value && !hosts_inside(nest, &nest->stage->axes.at[split->outer]);
-    nest->aligned_split = may_move && is_value(strides[dim], 1) && !is_const(row) ? split : NULL;
-}
-
-const Node *misalignment(Plan *plan, const Nest *nest, const Node *const *first)
-{
-    Ir *ir = plan->ir;
-    const BufferArgument *argument = &plan->arguments[nest->producer->argument];
-    const Node *lanes = nest->extents[nest->aligned_split->inner];
-    const Node *address = make_cast(ir, TYPE_INDEX, make_cast(ir, TYPE_INT(64), argument->handle));
-    const Node *element = make_with(ir, OP_DIV, address, type_bytes(buffer_of(argument->handle)->element));
-    for (int d = 0; d < nest->producer->rank; d++)
-        element =
-            make_add(ir, element, make_mul(ir, make_sub(ir, first[d], argument->mins[d]), argument->array.strides[d]));
-    const Node *when = buffer_of(argument->handle)->streams_when;
-    return when ? make_select(ir, when, make_mod(ir, element, lanes), make_index(ir, 0)) : make_mod(ir, element, lanes);
+    nest->streams = !is_const(row) || row->value * strides[dim]->value * type_bytes(func->types.at[0]) >= SHORTEST_RUN;
 }

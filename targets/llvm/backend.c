@@ -67,15 +67,20 @@ static const Node *sample_loop(Ir *ir)
                      KIDS(bind, node_make(ir, OP_FOR, TYPE_VOID, 0, &loop, KIDS(x, store))));
 }
 
+static void load_and_unload(Ir *ir)
+{
+    const Node *loop = sample_loop(ir), *nothing = node_make(ir, OP_BLOCK, TYPE_VOID, 0, NULL, NULL, 0);
+    const Function stage = {.name = "stage", .body = loop}, entry = {.name = "entry", .body = nothing};
+    const Function *functions[] = {&stage, &entry};
+    Target host = target_parse(&ir->arena, NULL);
+    jit_unload(load(ir, &(Module){.functions = {.at = functions, .count = COUNT_OF(functions)}}, &host));
+}
+
 static void load_sample(Ir *ir)
 {
     Trap trap;
     TRY(&ir->arena, &trap) {
-        const Node *loop = sample_loop(ir), *nothing = node_make(ir, OP_BLOCK, TYPE_VOID, 0, NULL, NULL, 0);
-        const Function stage = {.name = "stage", .body = loop}, entry = {.name = "entry", .body = nothing};
-        const Function *functions[] = {&stage, &entry};
-        Target host = target_parse(&ir->arena, NULL);
-        jit_unload(load(ir, &(Module){.functions = {.at = functions, .count = COUNT_OF(functions)}}, &host));
+        load_and_unload(ir);
         trap_leave(&ir->arena);
     }
 }

@@ -428,24 +428,33 @@ Value emit_load(Emitter *e, const Node *node)
     return ll_cast(e, load(e, &access), node->type);
 }
 
-static void store_past_cache(Emitter *e, Value value, Value address, const Buffer *buffer)
+/* A register at a time and in order, since a line that is not filled promptly is written out in slow pieces. */
+static void store_past_cache(Emitter *e, Value value, Value address, const Buffer *buffer, int piece_bytes)
 {
-    LLVMValueRef store = ll_store(e, value, address, buffer);
-    LLVMSetAlignment(store, (unsigned)e->isa->stream_alignment);
-    ll_annotate(e, store, "nontemporal", (LLVMMetadataRef[]){LLVMValueAsMetadata(ll_int(e, TYPE_INT(32), 1).ref)}, 1);
+    int lanes = piece_bytes / type_bytes(value.type);
+    for (int first = 0; first < value.type.lanes; first += lanes) {
+        LLVMValueRef store =
+            ll_store(e, ll_slice(e, value, first, lanes), offset_by(e, address, value.type, first), buffer);
+        LLVMSetAlignment(store, e->isa->stream_alignment == 1 ? 1 : (unsigned)piece_bytes);
+        LLVMSetVolatile(store, true);
+        ll_annotate(e, store, "nontemporal", (LLVMMetadataRef[]){LLVMValueAsMetadata(ll_int(e, TYPE_INT(32), 1).ref)},
+                    1);
+    }
 }
 
 static void store_streaming(Emitter *e, Value value, Value address, const Buffer *buffer)
 {
+    int bytes = value.type.lanes * type_bytes(value.type), widest = target_vector_bytes(e->target);
     if (e->isa->stream_alignment == 1) {
-        store_past_cache(e, value, address, buffer);
+        store_past_cache(e, value, address, buffer, bytes);
         return;
     }
-    Value excess = ll_with(e, OP_AND, ll_cast(e, address, TYPE_UINT(64)), e->isa->stream_alignment - 1);
+    int piece_bytes = bytes % widest ? e->isa->stream_alignment : widest;
+    Value excess = ll_with(e, OP_AND, ll_cast(e, address, TYPE_UINT(64)), piece_bytes - 1);
     LLVMBasicBlockRef aligned = ll_block(e), unaligned = ll_block(e), after = ll_block(e);
     ll_branch(e, ll_with(e, OP_EQ, excess, 0), BRANCH_USUALLY, aligned, unaligned);
     ll_enter(e, aligned);
-    store_past_cache(e, value, address, buffer);
+    store_past_cache(e, value, address, buffer, piece_bytes);
     LLVMBuildBr(e->builder, after);
     ll_enter(e, unaligned);
     ll_store(e, value, address, buffer);

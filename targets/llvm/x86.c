@@ -341,6 +341,6 @@ const Isa x86_isa = {
     .converts_f16 = converts_f16,
     .masks_accesses = masks_accesses,
     .has_rich_addresses = true,
-    .stream_alignment = BLOCK_BYTES, /* all that malloc promises */
+    .stream_alignment = BLOCK_BYTES,
     .stream_fence = "llvm.x86.sse.sfence",
 };

@@ -137,7 +137,7 @@ static void find_expected(Trial *trial, wf_pipeline *evaluator)
         status = wf_run_array(evaluator, run.arguments, trial->count);
     }
     if (status != WF_OK)
-        conclude(trial, VERDICT_ERROR, wf_last_error());
+        conclude(trial, status == WF_ERROR_BOUNDS ? VERDICT_SIZE_REFUSED : VERDICT_ERROR, wf_last_error());
     memcpy(trial->expected, run.arrays, sizeof run.arrays);
 }
 
