@@ -6,12 +6,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
+TAP_PLAN = re.compile(r"^1\.\.\d+", re.MULTILINE)
 TAP_RESULT = re.compile(r"^(ok|not ok)\b[ \d]*(?:- )?(.*)$", re.MULTILINE)
 
 
 def verdicts_of(program: dict[str, Any]) -> list[tuple[bool, str]]:
     """A program also fails if it ran no test, or ended badly after its tests had passed, as one that leaks does."""
-    if "tutorial" in program["name"]:  # one test, whose verdict is its exit status
+    if not TAP_PLAN.search(program.get("stdout", "")) and "--tap=-" not in program["command"]:  # one test
         return [] if program["result"] == "SKIP" else [(program["result"] == "OK", program["name"])]
     results = [result for result in TAP_RESULT.findall(program.get("stdout", "")) if "# SKIP" not in result[1]]
     verdicts = [(word == "ok", f"{program['name']}: {name}") for word, name in results]

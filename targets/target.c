@@ -28,6 +28,7 @@ static const struct {
     {"dot_product", FEATURE_DOT_PRODUCT, ARCH_AARCH64},
     {"strict_float", FEATURE_STRICT_FLOAT, ARCH_INTERP},
     {"verify", FEATURE_VERIFY, ARCH_INTERP},
+    {"unoptimized", FEATURE_UNOPTIMIZED, ARCH_INTERP},
 };
 
 static const char *const gpus[] = {[GPU_CUDA] = "cuda", [GPU_OPENCL] = "opencl"};

@@ -12,7 +12,8 @@ typedef enum Feature {
     FEATURE_SSE41 = 1 << 2,
     FEATURE_AVX2 = 1 << 3,   /* with FMA, F16C and BMI2 */
     FEATURE_AVX512 = 1 << 4, /* F, BW, DQ and VL */
-    FEATURE_DOT_PRODUCT = 1 << 5
+    FEATURE_DOT_PRODUCT = 1 << 5,
+    FEATURE_UNOPTIMIZED = 1 << 6 /* by LLVM; lowering is the same */
 } Feature;
 
 typedef enum Gpu { GPU_NONE, GPU_CUDA, GPU_OPENCL } Gpu;

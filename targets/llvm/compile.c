@@ -62,6 +62,7 @@ Part survey_function(Arena *arena, const Module *module, const Function *functio
 {
     Survey survey = {arena, target, foreign, {.function = function, .optimizes = function != LAST(module->functions)}};
     visit(arena, function->body, survey_node, &survey);
+    survey.part.optimizes &= !target_has(target, FEATURE_UNOPTIMIZED);
     return survey.part;
 }
 
@@ -117,7 +118,7 @@ static void form_batches(Plan *plan)
     EACH(part, plan->parts)
         remaining += part->optimizes ? part->weight : 0;
     EACH(part, plan->parts) {
-        if (part->weight > room || !part->optimizes) {
+        if (!plan->batches.count || (part->optimizes ? part->weight > room : part[-1].optimizes)) {
             add_batch(plan, part);
             room = max64(remaining / 2 / plan->cores, 2 * (int64_t)UNIT_WEIGHT);
         }

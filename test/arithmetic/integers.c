@@ -1,5 +1,6 @@
 /* Narrowing, idioms and factored sums. */
 #include "arithmetic/probe.h"
+#include "ir/statement.h"
 
 #include <criterion/criterion.h>
 
@@ -107,7 +108,8 @@ Test(integers, equal_coefficients_are_multiplied_once)
 
 Test(integers, an_index_keeps_its_shape)
 {
-    const Node *pointer = unknown(TYPE_POINTER, (Range){0}), *first = unknown(TYPE_INT(64), (Range){0, 9});
+    static const Buffer bytes = {.name = "bytes", .element = {KIND_UINT, 8, 1}};
+    const Node *pointer = make_pointer(ir, &bytes), *first = unknown(TYPE_INT(64), (Range){0, 9});
     const Node *ramp =
         make(ir, OP_RAMP, with_lanes(first->type, PROBE_LANES), 0, NULL, KIDS(first, node_int(ir, first->type, 1)));
     const Node *index = make_with(ir, OP_ADD, make_with(ir, OP_MIN, ramp, 20), 3);

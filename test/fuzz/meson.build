@@ -6,4 +6,11 @@ fuzz = executable(
   ),
   dependencies: weft_dep,
 )
-test('fuzz', fuzz, args: ['--count=300', '--jobs=2', '--failures=3', '--seconds=120'], timeout: 1800)
+
+# Most of a case's time goes to LLVM's optimizer, so most go without it.
+foreach name, words : {
+  'fuzz': ['--count=60'],
+  'fuzz-unoptimized': ['--seed=61', '--count=240', '--target=host-verify-unoptimized'],
+}
+  test(name, fuzz, args: [words, '--failures=3', '--seconds=120'], timeout: 1800, priority: 2)
+endforeach

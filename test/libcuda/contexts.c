@@ -90,13 +90,19 @@ int cuGetErrorName(int status, const char **name)
 {
     switch (status) {
 #define X(word) \
-    case CU_##word: *name = "CUDA_ERROR_" #word; return CU_SUCCESS;
-        X(INVALID_VALUE)
-        X(OUT_OF_MEMORY) X(NOT_INITIALIZED) X(INVALID_DEVICE) X(INVALID_CONTEXT) X(INVALID_PTX) X(INVALID_HANDLE)
-            X(NOT_FOUND) X(ILLEGAL_ADDRESS) X(LAUNCH_FAILED)
+    case CU_##word: *name = "CUDA_ERROR_" #word; return CU_SUCCESS
+        X(INVALID_VALUE);
+        X(OUT_OF_MEMORY);
+        X(NOT_INITIALIZED);
+        X(INVALID_DEVICE);
+        X(INVALID_CONTEXT);
+        X(INVALID_PTX);
+        X(INVALID_HANDLE);
+        X(NOT_FOUND);
+        X(ILLEGAL_ADDRESS);
+        X(LAUNCH_FAILED);
 #undef X
-                default : *name = NULL;
-        return CU_INVALID_VALUE;
+    default: *name = NULL; return CU_INVALID_VALUE;
     }
 }
 

@@ -42,7 +42,7 @@ Test(target_names, an_unknown_part_is_refused_with_the_known_ones)
         {"hostile", "unknown target 'hostile'"},
         {"host-", "unknown feature ''"},
         {"x86_64-linux-avx3-verify", "'avx3' in the target 'x86_64-linux-avx3-verify'; its features are: sse41, avx2"},
-        {"aarch64-linux-avx2", "are: dot_product, strict_float, verify"}};
+        {"aarch64-linux-avx2", "are: dot_product, strict_float, verify, unoptimized"}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         parse(cases[i][0]);
         cr_expect_eq(arena.status, WF_ERROR_TARGET);
