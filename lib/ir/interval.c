@@ -1,6 +1,6 @@
 #include "ir/interval.h"
 
-#include "ir/linear.h"
+#include "ir/prove.h"
 #include "ir/range.h"
 #include "ir/simplify.h"
 #include "ir/walk.h"
@@ -103,6 +103,9 @@ static Interval quotient(Ir *ir, const Node *node, Interval a, Interval b)
     }
     if (is_point(b) || node->kids[1]->range.min > 0)
         return corners(ir, OP_DIV, a, b);
+    if (node->type.kind == KIND_INDEX && is_at_most(make_index(ir, 1), node->kids[1]))
+        return corners(ir, OP_DIV, a,
+                       interval_between(make_with(ir, OP_MAX, b.min, 1), make_with(ir, OP_MAX, b.max, 1)));
     const Node *size = magnitude(ir, a).max;
     return size ? interval_between(make_with(ir, OP_MUL, size, -1), size) : unknown;
 }

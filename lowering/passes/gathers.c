@@ -61,7 +61,7 @@ static void transpose(Rewriter *replacer, Gathers *gathers, Gather first, int wi
 {
     Ir *ir = replacer->ir;
     int lanes = first.load->type.lanes, each = lanes / width, picks[MOST_LANES];
-    const Node *pieces[MOST_LANES], *rows[MOST_LANES];
+    const Node *pieces[MOST_LANES] = {0}, *rows[MOST_LANES];
     for (int lane = 0; lane < lanes; lane++) {
         pieces[lane] = make_load(ir, first.load->kids[0],
                                  index_ramp(ir, lane_start(replacer, &first, lane), make_index(ir, 1), width));

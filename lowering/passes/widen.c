@@ -278,7 +278,7 @@ static const Node *repeating_load(Widener *widener, const Node *pointer, const N
         return NULL;
     Shape dividend = shape_of(widener, atom->kids[0]);
     int64_t k = atom->kids[1]->value, lanes = widener->lanes;
-    if (!is_regular(dividend) || !is_value(dividend.step, 1) || (k < lanes && lanes % k))
+    if (!is_regular(dividend) || !is_value(dividend.step, 1) || k < 2 || (k < lanes && lanes % k))
         return NULL;
     if (k >= lanes) {
         const Node *first = substitute(ir, index, widener->counter, make_index(ir, 0));

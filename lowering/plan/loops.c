@@ -209,14 +209,22 @@ static Reach whole_axis(Ir *ir, const Nest *nest, int axis)
 static void undo_fuse(Ir *ir, const Nest *nest, const Split *split, Reach *axes)
 {
     Reach fused = axes[split->whole];
-    const Node *width = nest->extents[split->inner];
-    axes[split->inner] = whole_axis(ir, nest, split->inner);
-    axes[split->outer] = whole_axis(ir, nest, split->outer);
+    Reach row = axes[split->inner] = whole_axis(ir, nest, split->inner);
+    Reach rows = axes[split->outer] = whole_axis(ir, nest, split->outer);
     if (fused.whole)
         return;
-    axes[split->outer] = (Reach){make_div(ir, fused.first, width), make_div(ir, fused.last, width), false};
+    const Node *width = make_with(ir, OP_MAX, nest->extents[split->inner], 1);
+    const Node *first = make_div(ir, fused.first, width), *last = make_div(ir, fused.last, width),
+               *column = make_mod(ir, fused.first, width);
+    /* Where the extents vary, outer levels would pair the largest with the least but for these limits. */
+    if (width->loops | rows.last->loops) {
+        first = make_min(ir, first, rows.last);
+        last = make_min(ir, last, rows.last);
+        column = make_min(ir, column, row.last);
+    }
+    axes[split->outer] = (Reach){first, last, false};
     if (fused.first == fused.last)
-        axes[split->inner] = (Reach){make_mod(ir, fused.first, width), make_mod(ir, fused.first, width), false};
+        axes[split->inner] = (Reach){column, column, false};
 }
 
 static void undo_split(Ir *ir, const Nest *nest, const Split *split, Unsplit *state)

@@ -215,8 +215,15 @@ static Nest *new_nest(Plan *plan, Producer *producer, const wf_stage *stage, con
     return nest;
 }
 
+/* Coordinates stay as they are, since every specialization's count towards the bounds, chosen or not. */
+static const Node *outside_calls(Rewriter *rewriter, const Node *node)
+{
+    return node->op == OP_CALL ? node : rewrite_kids(rewriter, node);
+}
+
 static void specialize_nodes(Rewriter *facts, Nodes *nodes)
 {
+    facts->rule = outside_calls;
     UNSHARE(&facts->ir->arena, *nodes);
     EACH(node, *nodes)
         *node = rewrite(facts, *node);

@@ -44,8 +44,14 @@ void merge_region(Plan *plan, Region *into, Region other, int rank)
 static const Node *reached_from(Plan *plan, Level *outer, const Level *inner)
 {
     const Node *reached = node_bool(plan->ir, true);
-    for (const Nest *host = inner->nest; host != outer->nest; host = host->producer->compute->nest)
-        reached = make_and(plan->ir, reached, may_hold(&outer->scope, host->region.used));
+    for (const Level *level = inner; level != outer; level = level->parent) {
+        const Node *entered = !level->axis ? level->nest->region.used : node_bool(plan->ir, true);
+        if (level->may_be_empty)
+            entered = make_and(plan->ir, entered, level->condition);
+        if (level->may_be_empty && level->counter)
+            entered = make_and(plan->ir, entered, make_le(plan->ir, level->counter->kids[0], level->counter->kids[1]));
+        reached = make_and(plan->ir, reached, may_hold(&outer->scope, entered));
+    }
     return reached;
 }
 
@@ -102,7 +108,7 @@ static void narrow_to_constraints(Plan *plan, View *view)
 
 static View view_of(Plan *plan, Level *level, const Nest *nest)
 {
-    View view = {plan_scope(plan), reached_from(plan, level, nest->levels.at[0]), nest};
+    View view = {plan_scope(plan), reached_from(plan, level, nest == level->nest ? level : nest->levels.at[0]), nest};
     if (nest == level->nest)
         bind_intervals(plan, level, &view.scope);
     for (int axis = 0; nest != level->nest && axis < nest->stage->axes.count; axis++)
