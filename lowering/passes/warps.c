@@ -57,8 +57,8 @@ static void search(KernelBuilder *kernel, const Node *node, int free_axes)
 {
     Ir *ir = kernel->ir;
     int64_t width = kernel->threads.sizes[0]->value;
-    const Node *pointer = node->op == OP_ALLOCATE ? node->kids[0] : NULL;
-    if (pointer && buffer_of(pointer)->in_warp && is_const(node->kids[1]) &&
+    const Node *pointer = node->count ? node->kids[0] : node;
+    if (node->op == OP_ALLOCATE && buffer_of(pointer)->in_warp && is_const(node->kids[1]) &&
         node->kids[1]->value <= MOST_REGISTERS * width && thread_levels(node) == 1 &&
         (free_axes == 1 || is_value(flat_size(ir, &kernel->threads, 1), 1))) {
         Candidate candidate = {kernel, pointer, NULL, width, true};

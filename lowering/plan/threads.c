@@ -4,13 +4,19 @@
  * with nothing in them but the Func and what it alone needs. */
 #include "lowering/plan/placement.h"
 
+static Producer *started_before(Producer *thread, int depth)
+{
+    while (thread && !(thread->fork && thread->fork->depth < depth))
+        thread = thread->thread;
+    return thread;
+}
+
 Producer *thread_running(const Nest *nest, const Level *level, int before)
 {
-    for (; nest != level->nest; nest = nest->producer->compute->nest)
-        for (Producer *thread = nest->producer; thread; thread = thread->thread)
-            if (thread->fork && thread->fork->depth < before)
-                return thread;
-    return NULL;
+    Producer *thread = NULL;
+    for (; !thread && nest != level->nest; nest = nest->producer->compute->nest)
+        thread = started_before(nest->producer, before);
+    return thread;
 }
 
 static bool slides_over(const Producer *producer, const Level *level)

@@ -100,7 +100,7 @@ static const char *print_wide_load(Printer *p, const Node *node)
 
 static const char *own_value(Printer *p, const Node *node)
 {
-    const Node *a = node->count ? node->kids[0] : NULL;
+    const Node *a = node->count ? node->kids[0] : node;
     switch (node->op) {
     case OP_BLOCK_ID: return print_temporary(p, node->type, FORMAT(p, "(int)get_group_id(%d)", (int)node->value));
     case OP_THREAD_ID: return print_temporary(p, node->type, FORMAT(p, "(int)get_local_id(%d)", (int)node->value));

@@ -14,3 +14,17 @@ foreach name, words : {
 }
   test(name, fuzz, args: [words, '--failures=3', '--seconds=120'], timeout: 1800, priority: 2)
 endforeach
+
+# Shrunk cases that have found faults.
+foreach name : [
+  'async_shares_producer',
+  'bound_extent_in_window',
+  'empty_predicate',
+  'fuse_of_varying_width',
+  'reordered_guard',
+  'specialized_coordinate',
+  'specialized_factor',
+  'two_lane_gather',
+]
+  test('fuzz-' + name, fuzz, args: files('cases' / name + '.weft'))
+endforeach
