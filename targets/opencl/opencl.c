@@ -211,7 +211,7 @@ static bool survey(void *state, const Node *node)
 {
     Opencl *cl = state;
     bool lends = node->op == OP_LET && node->kids[1]->op == OP_SYMBOL;
-    const Node *pointer = node->count ? node->kids[lends] : NULL;
+    const Node *pointer = node->count ? node->kids[lends] : node;
     if ((lends || node->op == OP_STORE || node->op == OP_ATOMIC || node->op == OP_ADDRESS) && buffer_of(pointer))
         map_add(cl->printer.arena, &cl->written, buffer_of(pointer));
     cl->cooperates |= node->op == OP_ATOMIC || (node->op == OP_BARRIER && (node->value & FENCE_GLOBAL));
