@@ -30,7 +30,8 @@ void limit_param(const char *name, double low, double high);
 bool on_gpu(void);
 bool saves_array(void);
 
-/* Reads the app's .cpu.weft or .gpu.weft file in apps/pipelines, to suit the target. */
+/* Reads the app's schedule for the target from apps/pipelines: .gpu.weft, or .tuned.weft if it has one, or .cpu.weft.
+ */
 void read_schedule(wf_context *wf);
 
 /* Compiles the context's output as the app's pipeline, and frees the context. */

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_KEPT = 64, MAX_SETTINGS = 16, MAX_ARGUMENTS = 8, BAD_USAGE = 2 };
 
@@ -85,16 +86,17 @@ bool saves_array(void)
     return wf_image_format_of(job.files[job.file_count - 1]) == WF_IMAGE_NPY;
 }
 
-static void read_text(wf_context *wf, const char *ending)
+static const char *path_of(const char *ending)
 {
-    char path[sizeof PIPELINE_FOLDER + 64];
+    static char path[sizeof PIPELINE_FOLDER + 64];
     snprintf(path, sizeof path, "%s/%s%s", PIPELINE_FOLDER, app.name, ending);
-    wf_parse_file(wf, path);
+    return path;
 }
 
 void read_schedule(wf_context *wf)
 {
-    read_text(wf, on_gpu() ? ".gpu.weft" : ".cpu.weft");
+    const char *for_cpu = access(path_of(".tuned.weft"), F_OK) == 0 ? ".tuned.weft" : ".cpu.weft";
+    wf_parse_file(wf, path_of(on_gpu() ? ".gpu.weft" : for_cpu));
 }
 
 void compile(wf_context *wf)
@@ -109,7 +111,7 @@ void compile(wf_context *wf)
 void compile_text(void)
 {
     wf_context *wf = wf_context_new();
-    read_text(wf, ".weft");
+    wf_parse_file(wf, path_of(".weft"));
     read_schedule(wf);
     compile(wf);
 }

@@ -42,6 +42,7 @@ class Row:
     weft: Times
     halide: Times
     cached_compile_ms: float | None
+    tuned_ms: float | None  # with the pipeline's own better schedule
     opencv_ms: float | None
     least_bytes: int  # each input read once, and the output written once
     operations: int | None
@@ -99,6 +100,9 @@ def measure(algorithm: Path, method: Method, folder: Path) -> Row:
     words = ["bench", str(algorithm), str(schedule), *words, "--target", method.target, "--json"]
     words += ["--seconds", str(method.seconds)]
     sides = {"Halide": [*PEER, *words], "Weft": [str(method.weft), *words, "--no-cache"]}
+    tuned = algorithm.with_suffix(".tuned.weft")
+    if tuned.exists() and not method.on_gpu():
+        sides["Weft, tuned"] = [str(tuned) if word == str(schedule) else word for word in sides["Weft"]]
     if method.warm_cache:
         sides["Weft from its cache"] = [str(method.weft), *words]
         run_side("Weft", sides["Weft from its cache"], method.threads)
@@ -117,6 +121,7 @@ def measure(algorithm: Path, method: Method, folder: Path) -> Row:
         best(rounds["Weft"]),
         best(rounds["Halide"]),
         best(rounds["Weft from its cache"]).compile_ms if method.warm_cache else None,
+        best(rounds["Weft, tuned"]).run_ms if "Weft, tuned" in rounds else None,
         None if method.on_gpu() else time_opencv(name, inputs, result, seconds, method.threads),
         result.nbytes + sum(array.nbytes for array in inputs.values()),
         count_operations(name, inputs, result),

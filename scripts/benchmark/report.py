@@ -52,6 +52,8 @@ def table(rows: list[Row], results: Results) -> list[str]:
     columns = [["Pipeline", *(row.name for row in rows), "Geometric mean"]]
     columns += [times("Run: Weft", lambda row: row.weft.run_ms), times("Halide", lambda row: row.halide.run_ms)]
     columns.append(ratios(RATIOS["Run time"]))
+    if any(row.tuned_ms for row in rows):
+        columns.append(times("Tuned", lambda row: row.tuned_ms))
     if not results.method.on_gpu():
         columns.append(times("OpenCV", lambda row: row.opencv_ms))
         columns.append(["Weft's share", *(share_of_machine(row, results.machine) for row in rows), ""])
