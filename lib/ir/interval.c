@@ -328,8 +328,7 @@ static const Node *replaced(Ir *ir, const Node *whole, const Term *term, const N
     Linear sum;
     linear_read(&sum, whole);
     linear_add(&sum, term->atom, -term->factor);
-    linear_add(&sum, replacement, term->factor);
-    return linear_node(ir, &sum);
+    return make_add(ir, linear_node(ir, &sum), make_with(ir, OP_MUL, replacement, term->factor));
 }
 
 static int varying_terms(const Scope *scope, const Node *node)

@@ -21,6 +21,7 @@ foreach name : [
   'bound_extent_in_window',
   'empty_predicate',
   'fuse_of_varying_width',
+  'nested_wrapping_bounds',
   'reordered_guard',
   'specialized_coordinate',
   'specialized_factor',
