@@ -51,11 +51,16 @@ static bool is_modest(int64_t end)
     return end > INT64_MIN / 4 && end < INT64_MAX / 4;
 }
 
+static int64_t nearest_modest(int64_t end)
+{
+    return max64(min64(end, INT64_MAX / 4 - 1), -(INT64_MAX / 4) + 1);
+}
+
 Interval interval_of_range(Ir *ir, const Node *node)
 {
     Range range = node->range;
     if (node->type.kind == KIND_INDEX)
-        range = (Range){max64(range.min, -(INT64_MAX / 4) + 1), min64(range.max, INT64_MAX / 4 - 1)};
+        range = (Range){nearest_modest(range.min), nearest_modest(range.max)};
     return interval_between(is_modest(range.min) ? make_index(ir, range.min) : NULL,
                             is_modest(range.max) ? make_index(ir, range.max) : NULL);
 }
@@ -362,8 +367,38 @@ static Interval term_by_term(Scope *scope, const Linear *terms)
 static bool is_safe_to_scale(const Term *term)
 {
     Range factor = {term->factor, term->factor};
-    return range_is_finite(range_mul(term->atom->kids[0]->range, factor)) &&
+    return term->factor > -INT32_MAX && term->factor < INT32_MAX &&
+           range_is_finite(range_mul(term->atom->kids[0]->range, factor)) &&
            range_is_finite(range_mul(term->atom->kids[1]->range, factor));
+}
+
+/* The simplifier takes multiples out of a quotient, which would part them from the terms that they are related to. */
+static bool rejoin_quotient(Scope *scope, const Linear *terms, const Term *term, Interval *result)
+{
+    Ir *ir = scope->ir;
+    const Node *atom = term->atom, *divisor = atom->kids[1];
+    Linear inside, outside;
+    linear_read(&inside, atom->kids[0]);
+    linear_start(&outside, terms->constant);
+    bool moved = false;
+    EACH_TERM(other, terms) {
+        bool moves = other->atom->op == OP_COUNTER && (other->atom->loops & atom->loops & scope->loops) &&
+                     other->factor % term->factor == 0 && other->factor > INT32_MIN && other->factor < INT32_MAX &&
+                     divisor->value < INT32_MAX;
+        if (other != term)
+            linear_add(moves ? &inside : &outside, other->atom,
+                       moves ? other->factor / term->factor * divisor->value : other->factor);
+        moved |= moves;
+    }
+    if (!moved || inside.overflowed)
+        return false;
+    Interval dividend = interval_of(scope, linear_node(ir, &inside)),
+             rest = interval_of(scope, linear_node(ir, &outside));
+    Interval scale = interval_between(make_index(ir, term->factor), make_index(ir, term->factor));
+    *result =
+        sum(ir, rest, corners(ir, OP_MUL, corners(ir, OP_DIV, dividend, interval_between(divisor, divisor)), scale));
+    result->doubtful = dividend.doubtful || rest.doubtful;
+    return true;
 }
 
 /* Where terms are related, as x and min(7, w - x) are, one is taken apart so that they can cancel. */
@@ -381,6 +416,8 @@ static bool related_terms(Scope *scope, const Node *node, const Linear *terms, I
             const Node *plainer = replaced(ir, node, term, make_sub(ir, atom->kids[0], whole));
             if (varying_terms(scope, plainer) < varying_terms(scope, node))
                 return *result = interval_of(scope, plainer), true;
+        } else if (atom->op == OP_DIV && is_const(atom->kids[1]) && rejoin_quotient(scope, terms, term, result)) {
+            return true;
         } else if (atom->op == OP_DIV && is_const(atom->kids[1]) && term->factor % atom->kids[1]->value == 0 &&
                    (atom->loops & others)) {
             /* k * (a / k) is at most a. */

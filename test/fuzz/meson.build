@@ -22,10 +22,12 @@ foreach name : [
   'empty_predicate',
   'fuse_of_varying_width',
   'nested_wrapping_bounds',
+  'quotient_of_guarded_split',
   'reordered_guard',
   'specialized_coordinate',
   'specialized_factor',
   'two_lane_gather',
+  'wrapping_bounds_in_split',
 ]
   test('fuzz-' + name, fuzz, args: files('cases' / name + '.weft'))
 endforeach
