@@ -209,22 +209,14 @@ static Reach whole_axis(Ir *ir, const Nest *nest, int axis)
 static void undo_fuse(Ir *ir, const Nest *nest, const Split *split, Reach *axes)
 {
     Reach fused = axes[split->whole];
-    Reach row = axes[split->inner] = whole_axis(ir, nest, split->inner);
-    Reach rows = axes[split->outer] = whole_axis(ir, nest, split->outer);
+    axes[split->inner] = whole_axis(ir, nest, split->inner);
+    axes[split->outer] = whole_axis(ir, nest, split->outer);
     if (fused.whole)
         return;
     const Node *width = make_with(ir, OP_MAX, nest->extents[split->inner], 1);
-    const Node *first = make_div(ir, fused.first, width), *last = make_div(ir, fused.last, width),
-               *column = make_mod(ir, fused.first, width);
-    /* Where the extents vary, outer levels would pair the largest with the least but for these limits. */
-    if (width->loops | rows.last->loops) {
-        first = make_min(ir, first, rows.last);
-        last = make_min(ir, last, rows.last);
-        column = make_min(ir, column, row.last);
-    }
-    axes[split->outer] = (Reach){first, last, false};
+    axes[split->outer] = (Reach){make_div(ir, fused.first, width), make_div(ir, fused.last, width), false};
     if (fused.first == fused.last)
-        axes[split->inner] = (Reach){column, column, false};
+        axes[split->inner] = (Reach){make_mod(ir, fused.first, width), make_mod(ir, fused.first, width), false};
 }
 
 static void undo_split(Ir *ir, const Nest *nest, const Split *split, Unsplit *state)
@@ -303,14 +295,32 @@ static bool guards_are_bounds(const Level *level)
     return true;
 }
 
+static bool fuses_varying_extents(const Nest *nest)
+{
+    EACH(split, nest->stage->splits)
+        if (split->is_fuse && nest->extents[split->whole]->loops)
+            return true;
+    return false;
+}
+
 void bind_intervals(Plan *plan, const Level *level, Scope *scope)
 {
+    Ir *ir = plan->ir;
     const Nest *nest = level->nest;
     Unsplit state = unsplit(plan, level, guards_are_bounds(level));
-    for (int axis = 0; axis < nest->stage->axes.count; axis++)
-        if (nest->roots[axis].min)
-            scope_bind(scope, coordinate_symbol(plan, nest->stage->axes.at[axis].root),
-                       root_interval(plan->ir, nest, &state, axis));
+    for (int axis = 0; axis < nest->stage->axes.count; axis++) {
+        if (!nest->roots[axis].min)
+            continue;
+        Interval interval = root_interval(ir, nest, &state, axis);
+        /* Outer levels would pair the longest fused loop with the narrowest row, but for these limits. */
+        if (fuses_varying_extents(nest)) {
+            const Node *low = interval_of(&plan->root.scope, nest->roots[axis].min).min;
+            const Node *high = interval_of(&plan->root.scope, nest->roots[axis].max).max;
+            interval =
+                interval_between(make_clamp(ir, interval.min, low, high), make_clamp(ir, interval.max, low, high));
+        }
+        scope_bind(scope, coordinate_symbol(plan, nest->stage->axes.at[axis].root), interval);
+    }
 }
 
 const Node *past_rewind(Ir *ir, const Level *level)

@@ -20,6 +20,7 @@ foreach name : [
   'async_shares_producer',
   'bound_extent_in_window',
   'empty_predicate',
+  'fuse_in_nested_split',
   'fuse_of_varying_width',
   'nested_wrapping_bounds',
   'quotient_of_guarded_split',
