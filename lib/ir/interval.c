@@ -366,6 +366,8 @@ static Interval term_by_term(Scope *scope, const Linear *terms)
 /* A min may be all that keeps a large factor from overflowing. */
 static bool is_safe_to_scale(const Term *term)
 {
+    if (term->factor == 1 || term->factor == -1)
+        return true;
     Range factor = {term->factor, term->factor};
     return term->factor > -INT32_MAX && term->factor < INT32_MAX &&
            range_is_finite(range_mul(term->atom->kids[0]->range, factor)) &&

@@ -22,6 +22,7 @@ foreach name : [
   'empty_predicate',
   'fuse_in_nested_split',
   'fuse_of_varying_width',
+  'guarded_fuse_of_fuse',
   'nested_wrapping_bounds',
   'quotient_of_guarded_split',
   'reordered_guard',
