@@ -172,6 +172,7 @@ typedef struct Plan {
     BufferArgument *arguments; /* numbered as the caller's; those of Params are zero */
     Map first_argument;        /* wf_func -> its first BufferArgument */
 
+    Checks ranges;   /* of the arguments' symbols; even the other checks rely on these */
     Checks promises; /* about the arguments alone */
     Checks checks;   /* what else can be checked before anything is computed */
 
