@@ -222,8 +222,8 @@ const Node *emit_entry(Plan *plan, const Node *only_check)
     check_overlaps(plan);
     const Node *stop = make_select(ir, make_with(ir, OP_EQ, only_check, 0), node_int(ir, TYPE_INT(32), WF_OK),
                                    node_int(ir, TYPE_INT(32), WF_RT_CHECKED));
-    return make_block(ir,
-                      KIDS(prologue, emit_checks(plan, &plan->promises, is_fast(plan)),
-                           emit_checks(plan, &plan->checks, is_fast(plan)),
-                           make(ir, OP_CHECK, TYPE_VOID, 0, NULL, KIDS(stop)), emit_level(plan, &plan->root, NULL)));
+    return make_block(
+        ir, KIDS(prologue, emit_checks(plan, &plan->ranges, true), emit_checks(plan, &plan->promises, is_fast(plan)),
+                 emit_checks(plan, &plan->checks, is_fast(plan)), make(ir, OP_CHECK, TYPE_VOID, 0, NULL, KIDS(stop)),
+                 emit_level(plan, &plan->root, NULL)));
 }

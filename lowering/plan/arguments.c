@@ -29,9 +29,9 @@ static const Node *read_field(Plan *plan, const char *name, Range possible, Rang
     const Node *any = read_slot(plan, TYPE_INDEX, (Symbol){.name = name, .range = possible}, TYPE_INT(64));
     if (!is_fast(plan))
         return any;
-    assume(
-        plan, node_bool(ir, true),
-        make_and(ir, make_le(ir, make_index(ir, ordinary.min), any), make_le(ir, any, make_index(ir, ordinary.max))));
+    const Node *is_ordinary =
+        make_and(ir, make_le(ir, make_index(ir, ordinary.min), any), make_le(ir, any, make_index(ir, ordinary.max)));
+    add_check(plan, &plan->ranges, node_bool(ir, true), (Check){.holds = is_ordinary});
     if (is_const(any))
         return any;
     const Node *narrow = node_symbol(ir, TYPE_INDEX, (Symbol){.name = name, .range = ordinary});

@@ -19,6 +19,7 @@ endforeach
 foreach name : [
   'async_shares_producer',
   'bound_extent_in_window',
+  'empty_fused_output',
   'empty_predicate',
   'fuse_in_nested_split',
   'fuse_of_varying_width',
