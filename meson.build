@@ -71,6 +71,11 @@ subdir('lib/lang')
 subdir('lowering')
 subdir('targets')
 subdir('lib/driver')
+subdir('lib/gradient')
+subdir('lib/fields')
+subdir('lib/autoschedule')
+subdir('lib/inspect')
+subdir('lib/tiles')
 subdir('lib/io')
 subdir('lib/generator')
 
@@ -113,6 +118,7 @@ weft_tool = executable(
   install_rpath: '$ORIGIN/..' / get_option('libdir'),
 )
 meson.override_find_program('weft', weft_tool)
+subdir('lib/mpi')
 subdir('packaging')
 
 if meson.is_subproject() and not get_option('tests').enabled()

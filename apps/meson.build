@@ -11,3 +11,6 @@ frame_sums = static_library('frame_sums', 'frame_sums.c', include_directories: p
 frames = executable('frames', 'frames.c', link_with: frame_sums, dependencies: weft_dep)
 
 subdir('gallery')
+subdir('deblur')
+subdir('animate')
+subdir('cluster')

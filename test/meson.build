@@ -113,3 +113,8 @@ endforeach
 subdir('aot')
 subdir('fuzz')
 subdir('gpu')
+subdir('gradient')
+subdir('fields')
+subdir('autoschedule')
+subdir('inspect')
+subdir('tiles')

@@ -34,7 +34,7 @@ Outcome run(const Options *options, wf_context *context)
 }
 
 typedef struct Timings {
-    double compile_ms, *run_ms;
+    double schedule_ms, compile_ms, *run_ms;
     int runs;
 } Timings;
 
@@ -43,7 +43,11 @@ static Outcome time_compiling(Timings *timings, Call *call, wf_context *context)
     if (wf_warm_up() != WF_OK)
         return report_last_error(call->options);
     double start = now_ms();
-    Outcome outcome = get_pipeline(call, context);
+    Outcome outcome = call->options->automatic ? schedule_automatically(call->options, context) : SUCCESS;
+    timings->schedule_ms = now_ms() - start;
+    start = now_ms();
+    if (outcome == SUCCESS)
+        outcome = get_pipeline(call, context);
     timings->compile_ms = now_ms() - start;
     if (outcome == SUCCESS)
         outcome = bind_arguments(call);
@@ -80,14 +84,18 @@ static int compare_times(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void print_timings(Timings *timings, bool json)
+static void print_timings(Timings *timings, const Options *options)
 {
     double *times = timings->run_ms;
     int runs = timings->runs;
     qsort(times, (size_t)runs, sizeof *times, compare_times);
     double median = (times[(runs - 1) / 2] + times[runs / 2]) / 2;
-    if (json)
-        printf("{\"compile_ms\": %.6f, \"run_ms_min\": %.6f, \"run_ms_median\": %.6f, \"runs\": %d, \"threads\": %d}\n",
+    if (options->json)
+        putchar('{');
+    if (options->automatic)
+        printf(options->json ? "\"schedule_ms\": %.6f, " : "schedule %.1f ms\n", timings->schedule_ms);
+    if (options->json)
+        printf("\"compile_ms\": %.6f, \"run_ms_min\": %.6f, \"run_ms_median\": %.6f, \"runs\": %d, \"threads\": %d}\n",
                timings->compile_ms, times[0], median, runs, wf_thread_count());
     else
         printf("compile  %.1f ms\nrun      %.4f ms at best, %.4f ms median (%d runs, %d threads)\n",
@@ -106,7 +114,7 @@ Outcome bench(const Options *options, wf_context *context)
     if (outcome == SUCCESS)
         outcome = save_outputs(&call);
     if (outcome == SUCCESS)
-        print_timings(&timings, options->json);
+        print_timings(&timings, options);
     free(timings.run_ms);
     free_call(&call);
     return outcome;

@@ -11,7 +11,12 @@ static Outcome with_files(const Options *options, Outcome (*command)(const Optio
     wf_status status = context ? WF_OK : WF_ERROR_MEMORY;
     for (int i = 0; i < options->files.count && status == WF_OK; i++)
         status = wf_parse_file(context, options->files.items[i]);
-    Outcome outcome = status == WF_OK ? command(options, context) : report_last_error(options);
+    Outcome outcome = status == WF_OK ? SUCCESS : report_last_error(options);
+    /* bench schedules for itself, to time that too. */
+    if (outcome == SUCCESS && options->automatic && command != bench)
+        outcome = schedule_automatically(options, context);
+    if (outcome == SUCCESS)
+        outcome = command(options, context);
     wf_context_free(context);
     return outcome;
 }
@@ -24,6 +29,7 @@ static Outcome execute(const Options *options)
     case COMMAND_RUN: return with_files(options, run);
     case COMMAND_BENCH: return with_files(options, bench);
     case COMMAND_SHOW: return with_files(options, show);
+    case COMMAND_SCHEDULE: return with_files(options, schedule);
     case COMMAND_COMPILE: return with_files(options, compile);
     case COMMAND_HELP: print_help(); break;
     case COMMAND_VERSION: printf("weft %s\n", wf_version()); break;

@@ -1,1 +1,1 @@
-tool_sources = files('arguments.c', 'commands.c', 'load.c', 'main.c', 'options.c', 'report.c')
+tool_sources = files('arguments.c', 'commands.c', 'load.c', 'main.c', 'options.c', 'report.c', 'schedule.c')

@@ -7,10 +7,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_BENCH_SECONDS = 86400 };
+enum { MOST_SECONDS = 86400 };
 
 /* What getopt gives for a word that is no option, and for the options that have no letter. */
-enum { WORD = 1, SIZE = 256, MIN, TARGET, NAME, LOAD, EMIT, VARIANTS, SECONDS, JSON, NO_CACHE, VERSION, LISTING };
+enum {
+    WORD = 1,
+    SIZE = 256,
+    MIN,
+    TARGET,
+    NAME,
+    LOAD,
+    EMIT,
+    VARIANTS,
+    SECONDS,
+    AUTO,
+    TUNE,
+    JSON,
+    NO_CACHE,
+    VERSION,
+    LISTING
+};
 
 static const struct option long_options[] = {
     {"output", required_argument, NULL, 'o'},
@@ -22,6 +38,8 @@ static const struct option long_options[] = {
     {"emit", required_argument, NULL, EMIT},
     {"variants", required_argument, NULL, VARIANTS},
     {"seconds", required_argument, NULL, SECONDS},
+    {"auto", no_argument, NULL, AUTO},
+    {"tune", required_argument, NULL, TUNE},
     {"json", no_argument, NULL, JSON},
     {"no-cache", no_argument, NULL, NO_CACHE},
     {"loops", no_argument, NULL, LISTING + WF_LISTING_LOOPS},
@@ -34,15 +52,19 @@ static const struct option long_options[] = {
     {0},
 };
 
-static const char *const command_names[] = {
-    [COMMAND_RUN] = "run", [COMMAND_BENCH] = "bench", [COMMAND_SHOW] = "show", [COMMAND_COMPILE] = "compile"};
+static const char *const command_names[] = {[COMMAND_RUN] = "run",
+                                            [COMMAND_BENCH] = "bench",
+                                            [COMMAND_SHOW] = "show",
+                                            [COMMAND_SCHEDULE] = "schedule",
+                                            [COMMAND_COMPILE] = "compile"};
 
 void print_help(void)
 {
-    puts("Usage: weft run     FILE.weft... [NAME=VALUE]... [OPTION]... -o OUT...\n"
-         "       weft bench   FILE.weft... [NAME=VALUE]... [OPTION]...\n"
-         "       weft show    FILE.weft... --loops | --ir | --llvm | --asm | --device\n"
-         "       weft compile FILE.weft... --name NAME [OPTION]... -o FOLDER\n"
+    puts("Usage: weft run      FILE.weft... [NAME=VALUE]... [OPTION]... -o OUT...\n"
+         "       weft bench    FILE.weft... [NAME=VALUE]... [OPTION]...\n"
+         "       weft show     FILE.weft... --loops | --ir | --llvm | --asm | --device\n"
+         "       weft compile  FILE.weft... --name NAME [OPTION]... -o FOLDER\n"
+         "       weft schedule FILE.weft... [NAME=VALUE]... [OPTION]... [--tune SECONDS]\n"
          "\n"
          "Compiles a pipeline, and then runs it, times it, shows its code or writes it to\n"
          "files. Several files are read as one. NAME=VALUE gives an input's file or a\n"
@@ -53,6 +75,7 @@ void print_help(void)
          "  --min X,Y,C       the outputs' first coordinates (default: 0)\n"
          "  --target T        host (default), cuda, opencl, interp or ARCH-OS, with\n"
          "                    -FEATURE parts\n"
+         "  --auto            schedule whatever the files leave unscheduled\n"
          "  --load LIB.so     run the pipeline --name of this library, in place of files\n"
          "  -h, --help        print this text\n"
          "  --version         print the version\n"
@@ -61,6 +84,9 @@ void print_help(void)
          "  --seconds S       how long to go on running (default: 1)\n"
          "  --json            print the times as a JSON object\n"
          "  --no-cache        compile afresh\n"
+         "\n"
+         "For schedule, which prints an automatic schedule:\n"
+         "  --tune SECONDS    search further by measuring\n"
          "\n"
          "For show:\n"
          "  --loops           the loop nest that the schedule describes\n"
@@ -92,11 +118,13 @@ static bool parse_numbers(Numbers *numbers, const char *text, long least)
     }
 }
 
-static bool parse_seconds(double *seconds, const char *text)
+static Outcome parse_seconds(double *seconds, const char *option, const char *text)
 {
     char *end;
     *seconds = strtod(text, &end);
-    return end != text && *end == '\0' && *seconds >= 0 && *seconds <= LONGEST_BENCH_SECONDS;
+    if (end != text && *end == '\0' && *seconds >= 0 && *seconds <= MOST_SECONDS)
+        return SUCCESS;
+    return complain(BAD_USAGE, "%s takes a number from 0 to %d, not '%s'", option, MOST_SECONDS, text);
 }
 
 static bool is_binding(const char *word)
@@ -132,6 +160,7 @@ static Outcome take_option(Options *options, int option, const char *value)
     case LOAD: options->library = value; break;
     case EMIT: options->emit = value; break;
     case VARIANTS: options->variants = value; break;
+    case AUTO: options->automatic = true; break;
     case JSON: options->json = true; break;
     case NO_CACHE: options->no_cache = true; break;
     case 'h': options->command = COMMAND_HELP; break;
@@ -144,10 +173,8 @@ static Outcome take_option(Options *options, int option, const char *value)
         if (!parse_numbers(&options->min, value, INT32_MIN))
             return complain(BAD_USAGE, "--min takes coordinates such as -8,16,0, not '%s'", value);
         break;
-    case SECONDS:
-        if (!parse_seconds(&options->seconds, value))
-            return complain(BAD_USAGE, "--seconds takes a number from 0 to %d, not '%s'", LONGEST_BENCH_SECONDS, value);
-        break;
+    case SECONDS: return parse_seconds(&options->seconds, "--seconds", value);
+    case TUNE: return parse_seconds(&options->tune_seconds, "--tune", value);
     default:
         if (options->has_listing)
             return complain(BAD_USAGE, "only one of --loops, --ir, --llvm, --asm and --device can be shown at a time");
@@ -177,11 +204,12 @@ static Outcome take_words(Options *options, int argc, char **argv)
 static Outcome find_command(Options *options)
 {
     if (!options->command_name)
-        return complain(BAD_USAGE, "a command is needed: run, bench, show or compile");
+        return complain(BAD_USAGE, "a command is needed: run, bench, show, schedule or compile");
     for (options->command = COMMAND_RUN; options->command <= COMMAND_COMPILE; options->command++)
         if (strcmp(options->command_name, command_names[options->command]) == 0)
             return SUCCESS;
-    return complain(BAD_USAGE, "unknown command '%s'; there are run, bench, show and compile", options->command_name);
+    return complain(BAD_USAGE, "unknown command '%s'; there are run, bench, show, schedule and compile",
+                    options->command_name);
 }
 
 static Outcome check_outputs(Words outputs)
@@ -203,8 +231,8 @@ static Outcome check_compile(const Options *options)
         return complain(BAD_USAGE, "compile needs --name with the name of the C function");
     if (options->outputs.count != 1)
         return complain(BAD_USAGE, "compile needs one -o, with a folder");
-    if (options->bindings.count > 0 || options->size.count > 0 || options->min.count > 0)
-        return complain(BAD_USAGE, "compile takes no NAME=VALUE, --size or --min; each call gives those");
+    if (!options->automatic && (options->bindings.count > 0 || options->size.count > 0 || options->min.count > 0))
+        return complain(BAD_USAGE, "compile takes NAME=VALUE, --size and --min only as estimates for --auto");
     return SUCCESS;
 }
 
@@ -212,8 +240,10 @@ static Outcome check_source(const Options *options)
 {
     const char *name = options->command_name;
     bool runs = options->command == COMMAND_RUN || options->command == COMMAND_BENCH;
-    if (options->library && (!runs || !options->name || options->files.count > 0 || options->target))
-        return complain(BAD_USAGE, "--load is for run and bench, with --name and with no .weft file or --target");
+    if (options->library &&
+        (!runs || !options->name || options->files.count > 0 || options->target || options->automatic))
+        return complain(BAD_USAGE,
+                        "--load is for run and bench, with --name and with no .weft file, --target or --auto");
     if (!options->library && options->files.count == 0)
         return complain(BAD_USAGE, "%s needs a .weft file", name);
     bool writes_code = options->emit || options->variants || (options->name && !options->library);
@@ -225,12 +255,14 @@ static Outcome check_source(const Options *options)
 static Outcome check_options(const Options *options)
 {
     const char *name = options->command_name;
-    bool shows = options->command == COMMAND_SHOW;
+    bool shows = options->command == COMMAND_SHOW, schedules = options->command == COMMAND_SCHEDULE;
     if (shows != options->has_listing)
         return complain(BAD_USAGE, "%s %s of --loops, --ir, --llvm, --asm and --device", name,
                         shows ? "needs one" : "takes none");
-    if (shows && options->outputs.count > 0)
-        return complain(BAD_USAGE, "show takes no -o; it prints to standard output");
+    if ((shows || schedules) && options->outputs.count > 0)
+        return complain(BAD_USAGE, "%s takes no -o; it prints to standard output", name);
+    if (schedules ? options->automatic : options->tune_seconds >= 0)
+        return complain(BAD_USAGE, "%s takes no %s", name, schedules ? "--auto" : "--tune");
     if (options->command != COMMAND_BENCH && (options->json || options->seconds >= 0))
         return complain(BAD_USAGE, "--json and --seconds are for bench, not %s", name);
     if (options->command == COMMAND_RUN && options->outputs.count == 0)
@@ -240,7 +272,7 @@ static Outcome check_options(const Options *options)
 
 Outcome parse_options(Options *options, int argc, char **argv)
 {
-    *options = (Options){.seconds = -1};
+    *options = (Options){.seconds = -1, .tune_seconds = -1};
     const char **room = calloc(3 * (size_t)argc + 1, sizeof *room);
     if (!room)
         return complain(REFUSAL, "out of memory");

@@ -11,6 +11,7 @@ typedef enum Command {
     COMMAND_RUN,
     COMMAND_BENCH,
     COMMAND_SHOW,
+    COMMAND_SCHEDULE,
     COMMAND_COMPILE,
     COMMAND_HELP,
     COMMAND_VERSION
@@ -33,8 +34,8 @@ typedef struct Options {
     Numbers size, min;
     const char *target; /* null for the default */
     const char *name, *library, *emit, *variants;
-    double seconds;
-    bool json, no_cache, has_listing;
+    double seconds, tune_seconds;
+    bool automatic, json, no_cache, has_listing;
     wf_listing listing;
 } Options;
 
@@ -65,6 +66,10 @@ Outcome run(const Options *options, wf_context *context);
 Outcome bench(const Options *options, wf_context *context);
 Outcome show(const Options *options, wf_context *context);
 Outcome compile(const Options *options, wf_context *context);
+Outcome schedule(const Options *options, wf_context *context);
+
+/* Completes the context's schedule, for the sizes that the options give. */
+Outcome schedule_automatically(const Options *options, wf_context *context);
 
 Outcome complain(Outcome outcome, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
