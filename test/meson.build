@@ -46,8 +46,15 @@ thread_tests = [
   'runtime/threads',
 ]
 
-# Tests leave the user's cache alone.
-add_test_setup('usual', env: {'WEFT_CACHE_DIR': meson.current_build_dir() / 'cache'}, is_default: not meson.is_subproject())
+add_test_setup(
+  'usual',
+  env: {
+    # Tests leave the user's cache alone.
+    'WEFT_CACHE_DIR': meson.current_build_dir() / 'cache',
+    'LSAN_OPTIONS': 'suppressions=@0@:print_suppressions=0'.format(meson.current_source_dir() / 'leaks.txt'),
+  },
+  is_default: not meson.is_subproject(),
+)
 
 subdir('libcuda')
 
