@@ -4,6 +4,7 @@
 #include "ir/verify.h"
 #include "lowering/arithmetic/arithmetic.h"
 #include "lowering/emit/emit.h"
+#include "lowering/passes/accumulate.h"
 #include "lowering/passes/passes.h"
 
 static void (*const steps[])(Plan *plan) = {
@@ -16,6 +17,7 @@ static const struct {
     Pass *run;
     Form gives;
 } passes[] = {
+    {"accumulate", accumulate_atomics, FORM_SCHEDULED},
     {"partition", partition_loops, FORM_SCHEDULED},
     {"unroll", unroll_loops, FORM_SCHEDULED},
     {"vectorize", vectorize_loops, FORM_VECTORIZED},

@@ -86,8 +86,8 @@ RECORD(Prefetch, ONE(func), ONE(at), ONE(from), ONE(distance), ONE(site))
 RECORD(Specialization, ONE(condition), ONE(stage))
 RECORD(Flag, ONE(is_set), ONE(site))
 RECORD(wf_stage, ONE(func), ONE(index), ONE(definition), LIST(axes), LIST(splits), LIST(loops), LIST(specializations),
-       LIST(prefetches), LIST(counts), ONE(compute_with), ONE(atomic), ONE(allow_race_conditions), ONE(is_factored),
-       ONE(reorder_site), ONE(gpu_single_thread), ONE(general))
+       LIST(prefetches), LIST(counts), ONE(compute_with), ONE(atomic), ONE(allow_race_conditions),
+       ONE(reduce_per_block), ONE(is_task), ONE(is_factored), ONE(reorder_site), ONE(gpu_single_thread), ONE(general))
 RECORD(Setting, ONE(value), ONE(site))
 RECORD(DimSchedule, ONE(bound_min), ONE(bound_extent), ONE(align_modulus), ONE(align_remainder), ONE(fold),
        ONE(align_storage), ONE(bound_storage), ONE(promised_min), ONE(promised_extent), ONE(promised_stride))
@@ -96,7 +96,8 @@ RECORD(FuncSchedule, ONE(compute), ONE(store), ONE(hoist), SKIP(dims), LIST(stor
        ONE(copy_to_device))
 RECORD(ExternStage, ONE(description), ONE(function), LIST(inputs), LIST(scalars))
 RECORD(wf_func, SKIP(context), ONE(name), ONE(site), ONE(kind), LIST(vars), LIST(types), LIST(definitions),
-       LIST(stages), ONE(external), ONE(schedule), SKIP(wrappers), ONE(is_measured), ONE(making), ONE(origin))
+       LIST(stages), ONE(external), ONE(schedule), SKIP(wrappers), ONE(is_measured), SKIP(is_differentiated),
+       ONE(is_state), ONE(is_written), SKIP(field), ONE(making), ONE(origin))
 RECORD(Parameter, ONE(input), ONE(param))
 RECORD(Program, SKIP(context), LIST(parameters), LIST(outputs), LIST(funcs))
 RECORD(Target, ONE(arch), ONE(is_host), ONE(features), ONE(gpu), ONE(sm))

@@ -141,11 +141,21 @@ const Compiled *pipeline_variant(wf_pipeline *pipeline, const Variant *variant)
     return compiled;
 }
 
+static void refuse_state(Arena *arena, const Program *program)
+{
+    EACH(func, program->funcs)
+        if ((*func)->is_state)
+            fail(arena, (*func)->site, WF_ERROR_DEFINITION,
+                 "the pipeline reads the %s '%s', so it must run on a queue; make it with wf_kernel_new_pipeline",
+                 (*func)->field ? "field" : "inout", (*func)->name);
+}
+
 /* Also gives the variant for dense rows of ordinary size. */
 static void describe(wf_pipeline *pipeline, const char *target, Variant *usual)
 {
     Arena *arena = &pipeline->arena;
     pipeline->target = target_parse(arena, target);
+    refuse_state(arena, pipeline->program);
     describe_arguments(pipeline);
     make_runnable(pipeline);
     *usual = (Variant){.mode = MODE_FAST, .known.at = NEW_ARRAY(arena, KnownSlot, pipeline->runtime.slot_count)};

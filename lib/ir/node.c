@@ -46,6 +46,7 @@ static uint16_t own_flags(const Node *node)
     case OP_RUNTIME:
     case OP_PRINT:
     case OP_REQUIRE: return HAS_READ | HAS_EFFECT;
+    case OP_INACTIVE:
     case OP_UNDEF: return HAS_UNDEF;
     case OP_EXTERN_BOUND: return HAS_EXTERN;
     default: return 0;

@@ -25,6 +25,7 @@ enum {
     X(DIM_EXTENT, "extent", 0, SOURCE)                                                                               \
     X(DIM_STRIDE, "stride", 0, SOURCE) /* i64 */                                                                     \
     X(LANES, "lanes", 0, SOURCE)     /* i32; `value` is a wf_type */                                                 \
+    X(INACTIVE, "inactive", 0, SOURCE) /* as a field's new value, it deactivates the cell */                         \
     X(UNDEF, "undef", 0, EXPANDED)
 
 #define ARITHMETIC_OPS(X)                                                                                            \
@@ -114,6 +115,7 @@ enum {
     X(C_CALL, "c_call", -1, 0)       /* `info` is a CFunction, called once for each lane */                          \
     X(PRINT, "print", -1, SOURCE)    /* (result, further values and STRINGs...) */                                   \
     X(REQUIRE, "require", -1, SOURCE) /* (condition, result, further values...); `info` is a wf_site */              \
+    X(WRITE, "write", 3, SOURCE)     /* (CALL of an input, value, condition) as a predicate: see WriteFlag */        \
     X(SUM, "sum", -1, EXPANDED)      /* an index in linear form: see ir/linear.h */                                  \
     X(EXTERN_BOUND, "extern_bound", -1, EXPANDED) /* an extern stage's answer to a bounds query */                   \
     X(RUNTIME, "runtime", -1, 0)     /* calls the function of runtime/abi.h named `info`, with the run first */      \

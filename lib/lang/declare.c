@@ -126,6 +126,14 @@ Value handle_rdom_var(Call *call)
     return wf_expr_var(rdom->spans.at[call->builtin->detail].var);
 }
 
+Value handle_block(Call *call)
+{
+    const wf_rdom *rdom = rdom_operand(call);
+    if (!rdom->block)
+        refuse(call, "the RDom '%s' does not run over active cells, so it has no blocks", rdom->name);
+    return wf_expr_var(rdom->block);
+}
+
 Value handle_where(Call *call)
 {
     wf_rdom *rdom = rdom_operand(call);

@@ -123,6 +123,26 @@ static void check_update(const Call *call, const wf_func *func, Definition *defi
             visit(call->arena, *node, check_self_call, &check);
 }
 
+static void add_block_loop(const Call *call, const wf_func *func, const wf_rdom *rdom, Definition *definition)
+{
+    if (!func->is_state)
+        refuse(call, "'%s' runs over active cells, so it can update only a field or an inout, and '%s' is neither",
+               rdom->name, func->name);
+    PUSH(call->arena, definition->domain,
+         (Span){rdom->block, node_int(call->ir, TYPE_INT(32), 0), node_int(call->ir, TYPE_INT(32), 1)});
+}
+
+static void check_inactive(const Call *call, const wf_func *func, const Definition *definition)
+{
+    Nodes parts[] = {definition->coordinates, definition->values, definition->predicates};
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        EACH(node, parts[i]) {
+            bool deactivates = func->field && node == definition->values.at && (*node)->op == OP_INACTIVE;
+            if (!deactivates && ((*node)->flags & HAS_UNDEF) && collect(call->arena, *node, OP_INACTIVE).count)
+                refuse(call, "inactive(...) must be the whole value of a field's update; use `where` to choose cells");
+        }
+}
+
 void define(const Call *call, wf_func *func, Nodes coordinates, Nodes values)
 {
     Definition definition = {.site = call->site, .coordinates = coordinates, .values = values};
@@ -136,6 +156,8 @@ void define(const Call *call, wf_func *func, Nodes coordinates, Nodes values)
         if (rdom) {
             EACH(span, rdom->spans)
                 PUSH(call->arena, definition.domain, *span);
+            if (rdom->block)
+                add_block_loop(call, func, rdom, &definition);
             definition.predicates = rdom->predicates;
             UNSHARE(call->arena, definition.predicates);
             find_vars(call->arena, &search, definition.predicates);
@@ -145,6 +167,7 @@ void define(const Call *call, wf_func *func, Nodes coordinates, Nodes values)
     } else {
         check_pure(call, func, &definition, search.found);
     }
+    check_inactive(call, func, &definition);
     history_add(call->context, (Event){.kind = EVENT_DEFINITION, .subject = wf_expr_func(func), .written = definition});
     func_add_definition(func, random_expand(call->context, definition));
 }
@@ -202,11 +225,14 @@ static const Reference *defined_place(const Call *call)
     if (!place)
         refuse_operand(call, call->operands[0], "a Func at its coordinates to define");
     const wf_func *func = place->func;
-    if (func->kind != FUNC_DEFINED || func->making != MADE_BY_USER)
+    if ((func->kind != FUNC_DEFINED && !func->is_state) || func->making != MADE_BY_USER)
         refuse(call, "'%s' is %s, so it cannot be updated", func->name,
                func->kind == FUNC_INPUT ? "an input"
                : func->making           ? "part of a schedule"
                                         : "an extern stage");
+    if (func->is_differentiated)
+        refuse(call, "'%s' has been differentiated, so it cannot be updated; take gradients after its updates",
+               func->name);
     EACH(wrapper, func->wrappers)
         if (wrapper->func->making == MADE_BY_CLONE_IN)
             refuse(call, "'%s' has been cloned, so it cannot be updated; put clone_in after its updates", func->name);

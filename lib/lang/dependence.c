@@ -18,7 +18,8 @@ static bool collides(Arena *arena, const wf_stage *stage, Accesses accesses, int
 
 bool stage_axis_collides(Arena *arena, const wf_stage *stage, int axis)
 {
-    return stage->axes.at[axis].is_reduction && collides(arena, stage, stage_accesses(arena, stage), axis);
+    return stage->axes.at[axis].is_reduction && !stage->is_task &&
+           collides(arena, stage, stage_accesses(arena, stage), axis);
 }
 
 /* Axes from the innermost out, without those in which conflicting iterations agree. */
@@ -125,7 +126,7 @@ static _Noreturn void refuse_race(Arena *arena, const wf_stage *stage, int loop,
 
 void stage_check_dependences(Arena *arena, const wf_stage *stage)
 {
-    if (stage->definition.domain.count == 0)
+    if (stage->definition.domain.count == 0 || stage->is_task)
         return;
     int loop = stage->allow_race_conditions ? -1 : racing_loop(arena, stage), misplaced = 0;
     bool in_order = stage_keeps_order(arena, stage, stage->loops.at, stage->loops.count, &misplaced);

@@ -230,6 +230,7 @@ const Builtin directives[] = {
     DIRECTIVE("unroll", 2, 4, handle_loop_kind, LOOP_UNROLLED),
     DIRECTIVE("atomic", 1, 1, handle_permission, IN_STAGE(atomic)),
     DIRECTIVE("allow_race_conditions", 1, 1, handle_permission, IN_STAGE(allow_race_conditions)),
+    DIRECTIVE("reduce_per_block", 1, 1, handle_permission, IN_STAGE(reduce_per_block)),
     DIRECTIVE("rfactor", 3, MANY, handle_rfactor, 0),
     DIRECTIVE("compute_with", 3, 3, handle_compute_with, 0),
     DIRECTIVE("prefetch", 4, 5, handle_prefetch, 0),

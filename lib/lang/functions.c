@@ -210,7 +210,7 @@ static Value handle_likely(Call *call)
 
 static Value handle_undef(Call *call)
 {
-    return result_of(call, OP_UNDEF, as_type(call, call->operands[0]), NULL, 0);
+    return result_of(call, op_of(call), as_type(call, call->operands[0]), NULL, 0);
 }
 
 static Value handle_lanes(Call *call)
@@ -393,6 +393,7 @@ const Builtin functions[] = {
 
     FUNCTION("likely", 1, 1, handle_likely, OP_LIKELY),
     FUNCTION("undef", 1, 1, handle_undef, OP_UNDEF),
+    FUNCTION("inactive", 1, 1, handle_undef, OP_INACTIVE),
     FUNCTION("lanes", 1, 1, handle_lanes, OP_LANES),
     FUNCTION("print", 1, MANY, handle_report, OP_PRINT),
     FUNCTION("require", 2, MANY, handle_report, OP_REQUIRE),
@@ -417,6 +418,7 @@ const Builtin functions[] = {
     METHOD("y", 1, handle_rdom_var, 1),
     METHOD("z", 1, handle_rdom_var, 2),
     METHOD("w", 1, handle_rdom_var, 3),
+    METHOD("block", 1, handle_block, 0),
     METHOD("where", 2, handle_where, 0),
     METHOD("width", 1, handle_size, 0),
     METHOD("height", 1, handle_size, 1),

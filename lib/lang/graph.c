@@ -23,13 +23,19 @@ static void add_edges(Arena *arena, Vertex *vertex, Map *seen, const Node *const
     }
 }
 
+/* The updates of a field or an inout belong to kernels, and are no part of what reads it. */
+static Stages own_stages(Arena *arena, const wf_func *func)
+{
+    return stages_within(arena, func->stages.at, func->is_state ? 0 : func->stages.count);
+}
+
 static Vertex *vertex_new(Arena *arena, Graph *graph, wf_func *func)
 {
     Vertex *vertex = NEW(arena, Vertex);
     vertex->func = func;
     map_put(arena, &graph->vertices, func, vertex);
     Map seen = {0};
-    Stages stages = stages_within(arena, func->stages.at, func->stages.count);
+    Stages stages = own_stages(arena, func);
     EACH(stage, stages) {
         const Definition *definition = &(*stage)->definition;
         add_edges(arena, vertex, &seen, definition->coordinates.at, definition->coordinates.count);
@@ -135,7 +141,7 @@ static void check_schedule(Arena *arena, const Graph *graph, const wf_func *func
     check_place(arena, graph, func->name, "compute_at", func->schedule.compute);
     check_place(arena, graph, func->name, "store_at", func->schedule.store);
     check_place(arena, graph, func->name, "hoist_storage", func->schedule.hoist);
-    Stages stages = stages_within(arena, func->stages.at, func->stages.count);
+    Stages stages = own_stages(arena, func);
     EACH(stage, stages)
         check_stage(arena, graph, *stage);
 }

@@ -21,7 +21,7 @@ Handler handle_reduction, handle_search;
 Handler handle_at, handle_at_along, handle_func_vars, handle_define, handle_compound, handle_output;
 
 /* declare.c */
-Handler handle_let, handle_param_default, handle_where, handle_rdom_var;
+Handler handle_let, handle_param_default, handle_where, handle_rdom_var, handle_block;
 
 /* shape.c */
 Handler handle_size, handle_dim, handle_dim_max, handle_promise, handle_promise_bounds;

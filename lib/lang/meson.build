@@ -4,6 +4,7 @@ compiler_sources += files(
   'builtin.c',
   'conflict.c',
   'context.c',
+  'copier.c',
   'copy.c',
   'declare.c',
   'deferred.c',

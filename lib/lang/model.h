@@ -35,6 +35,8 @@ struct wf_rdom {
     const char *name;
     VEC(Span) spans;
     Nodes predicates;
+    struct wf_layout *active; /* whose active cells it runs over, or null */
+    wf_var *block;            /* then the loop over their blocks, which is last in a Definition's domain */
 };
 
 /* func(coordinates) = values, over the domain and wherever all the predicates hold. Expressions are typed and
@@ -112,7 +114,8 @@ struct wf_stage {
     VEC(Prefetch) prefetches;
     VEC(Setting) counts; /* i64 numbers of points that rfactor counts in i32, so a run must check that they fit */
     Place compute_with;
-    bool atomic, allow_race_conditions;
+    bool atomic, allow_race_conditions, reduce_per_block;
+    bool is_task;         /* it works by OP_WRITEs, whose order lib/fields has checked */
     bool is_factored;     /* rfactor has left it to merge partial results */
     wf_site reorder_site; /* of the latest directive that moved a loop */
     Flag gpu_single_thread;
@@ -168,7 +171,11 @@ struct wf_func {
     ExternStage external;
     FuncSchedule schedule;
     VEC(Wrapper) wrappers;
-    bool is_measured; /* in a Program: some expression asks for its size */
+    bool is_measured;       /* in a Program: some expression asks for its size */
+    bool is_differentiated; /* a gradient rests on its definitions, so it can have no more */
+    bool is_state;          /* an input that kernels update; `undef` stands in for its pure definition */
+    bool is_written;        /* an input that a task has OP_WRITEs of */
+    struct wf_field *field; /* that an input stands for, in place of an argument */
     Making making;
     wf_func *origin; /* the Func that a directive made it from; null in a Program, like the wrappers */
 };

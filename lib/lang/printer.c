@@ -182,7 +182,7 @@ static void write_call(Line *line, const Node *node)
     Text *text = &line->text;
     write_callee(line, node);
     text_add(text, "(");
-    if (node->op == OP_LANES || node->op == OP_UNDEF || node->op == OP_REINTERPRET)
+    if (node->op == OP_LANES || node->op == OP_UNDEF || node->op == OP_INACTIVE || node->op == OP_REINTERPRET)
         text_add(text, "%s%s", node->op == OP_LANES ? wf_type_name((wf_type)node->value) : type_name(node->type),
                  node->count ? ", " : "");
     Peers peers = peers_of(node, false);

@@ -19,11 +19,17 @@ struct wf_buffer {
 /* Who may touch the elements without telling the buffer, and where. */
 typedef enum wf_rt_owner { WF_RT_TRACKED, WF_RT_USER_ON_HOST, WF_RT_USER_ON_DEVICE } wf_rt_owner;
 
+/* Work that is yet to read or write some buffers. Running it takes it off all of them. */
+typedef struct wf_rt_pending {
+    wf_status (*run)(struct wf_rt_pending *pending);
+} wf_rt_pending;
+
 typedef struct wf_rt_storage {
     atomic_size_t references;
     struct wf_rt_block *block;             /* null for the user's memory */
     _Atomic(struct wf_rt_mirror *) mirror; /* null until the elements meet a device */
     _Atomic wf_rt_owner owner;
+    wf_rt_pending *pending;
     wf_buffer whole; /* that every view is a part of */
 } wf_rt_storage;
 
@@ -32,6 +38,13 @@ enum { WF_RT_READ = 1, WF_RT_WRITE = 2 };
 static inline bool wf_rt_has_mirror(const wf_buffer *buffer)
 {
     return buffer && buffer->storage && atomic_load(&buffer->storage->mirror);
+}
+
+/* Comes before any use of the elements, on either side. Null is allowed. */
+static inline wf_status wf_rt_settle(const wf_buffer *buffer)
+{
+    wf_rt_pending *pending = buffer && buffer->storage ? buffer->storage->pending : NULL;
+    return pending ? pending->run(pending) : WF_OK;
 }
 
 /* Comes before any use of the elements at `host`. With WF_RT_READ it brings the newest data there. With WF_RT_WRITE the
@@ -46,7 +59,7 @@ typedef struct wf_rt_span {
 wf_rt_span wf_rt_span_of(const wf_buffer *buffer);
 
 /* A buffer with the shape's figures and a reference to its storage, if it has any; or null. */
-wf_buffer *wf_rt_new_reference(const wf_buffer *shape);
+WF_API wf_buffer *wf_rt_new_reference(const wf_buffer *shape);
 
 /* A buffer with those dimensions whose elements have no values yet; or null. */
 wf_buffer *wf_rt_buffer_new_strided(wf_type type, int rank, const wf_dimension *dimensions);

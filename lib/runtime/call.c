@@ -63,6 +63,9 @@ static wf_status run(wf_rt_request *request, Purpose purpose)
     wf_status status = wf_rt_find_overlaps(request);
     if (status != WF_OK || computes_nothing(request))
         return status;
+    for (int i = 0; purpose == TO_RUN && i < pipeline->count; i++)
+        if (pipeline->parameters[i].about.kind != WF_PARAMETER_SCALAR && wf_rt_settle(request->values[i].pointer))
+            return wf_last_status();
     if (purpose == TO_RUN && !pipeline->uses_device && bring_to_host(request) != WF_OK)
         return wf_last_status();
     if (pipeline->interpret)

@@ -6,6 +6,8 @@ static wf_status place(const wf_buffer *buffer, wf_device_api api, int access, w
     if (!buffer || !data)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "%s is null",
                                buffer ? "the place for a device pointer" : "the buffer for a device");
+    if (wf_rt_settle(buffer) != WF_OK)
+        return wf_last_status();
     wf_rt_device *device = wf_rt_device_current(api);
     char *address = NULL;
     bool reached = device && (wf_rt_buffer_is_empty(buffer) || wf_rt_reach(buffer, device, access, &address));

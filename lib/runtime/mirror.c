@@ -205,6 +205,8 @@ bool wf_rt_reach(const wf_buffer *buffer, wf_rt_device *device, int access, char
 wf_status wf_rt_buffer_to_host(const wf_buffer *buffer, int access)
 {
     char *address;
+    if (wf_rt_settle(buffer) != WF_OK)
+        return wf_last_status();
     if (!wf_rt_has_mirror(buffer) || wf_rt_buffer_is_empty(buffer) || wf_rt_reach(buffer, NULL, access, &address))
         return WF_OK;
     return wf_last_status();

@@ -58,6 +58,34 @@ static const Node *take_requirement(Flattener *flattener, const Node *require)
     return rewrite(&flattener->rewriter, require->kids[1]);
 }
 
+static const Node *atomic_store(Ir *ir, const Node *pointer, const Node *index, const Node *value)
+{
+    const Node *old = make_variable(ir, value->type, "old");
+    return make(ir, OP_ATOMIC, TYPE_VOID, 0, NULL,
+                KIDS(pointer, index, old, substitute(ir, value, make_load(ir, pointer, index), old)));
+}
+
+/* What the value prints or requires happens only where it is written. */
+static const Node *take_write(Flattener *flattener, const Node *write)
+{
+    Ir *ir = flattener->plan->ir;
+    const Node *condition = rewrite(&flattener->rewriter, write->kids[2]);
+    Nodes earlier = flattener->effects;
+    flattener->effects = (Nodes){0};
+    const Node *const *place = rewrite(&flattener->rewriter, write->kids[0])->kids;
+    const Node *value = rewrite(&flattener->rewriter, write->kids[1]);
+    PUSH(&ir->arena, flattener->effects,
+         write->value & WRITE_ATOMIC
+             ? atomic_store(ir, place[0], place[1], value)
+             : make(ir, OP_STORE, TYPE_VOID, write->value & WRITE_STREAM ? STORE_STREAM : STORE_PLAIN, NULL,
+                    KIDS(place[0], place[1], value)));
+    PUSH(&ir->arena, earlier,
+         make_branch(ir, write->value & WRITE_RARE ? BRANCH_RARELY : BRANCH_EITHER, condition,
+                     make_block(ir, flattener->effects.at, flattener->effects.count), make_nothing(ir)));
+    flattener->effects = earlier;
+    return node_bool(ir, true);
+}
+
 static const Node *flatten(Rewriter *rewriter, const Node *node)
 {
     Flattener *flattener = (Flattener *)rewriter;
@@ -68,6 +96,7 @@ static const Node *flatten(Rewriter *rewriter, const Node *node)
         return make_load(rewriter->ir, pointer_on(producer, (int)node->value, flattener->nest->reads), index);
     }
     case OP_UNDEF: return node_int(rewriter->ir, node->type, 0);
+    case OP_WRITE: return take_write(flattener, node);
     case OP_PRINT: return take_print(flattener, node);
     case OP_REQUIRE: return take_requirement(flattener, node);
     default: return node->flags & (HAS_VARYING | HAS_READ | HAS_UNDEF) ? rewrite_kids(rewriter, node) : node;
@@ -107,13 +136,6 @@ static const Node *held(Ir *ir, Nodes *statements, const Node *value)
     const Node *symbol = make_variable(ir, value->type.kind == KIND_INDEX ? TYPE_INT(64) : value->type, "held");
     PUSH(&ir->arena, *statements, make_let(ir, symbol, make_cast(ir, symbol->type, value)));
     return make_cast(ir, value->type, symbol);
-}
-
-static const Node *atomic_store(Ir *ir, const Node *pointer, const Node *index, const Node *value)
-{
-    const Node *old = make_variable(ir, value->type, "old");
-    return make(ir, OP_ATOMIC, TYPE_VOID, 0, NULL,
-                KIDS(pointer, index, old, substitute(ir, value, make_load(ir, pointer, index), old)));
 }
 
 static const Node *emit_elements(Flattener *flattener)

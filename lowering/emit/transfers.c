@@ -120,7 +120,8 @@ const Node *emit_views(Plan *plan, const Nest *nest, bool to_write)
             sides |= is_inside((*producer)->uses.at[i].nest, nest) ? (*producer)->uses.at[i].nest->reads : 0;
         for (Side side = SIDE_HOST; side <= SIDE_DEVICE; side++)
             if (sides & side)
-                add_views(plan, &statements, *producer, side, WF_RT_READ);
+                add_views(plan, &statements, *producer, side,
+                          WF_RT_READ | ((*producer)->func->is_written ? WF_RT_WRITE : 0));
     }
     bool overwrites = nest->index == 0 && !(body_expressions(plan->ir, &nest->body)->flags & HAS_UNDEF);
     if (to_write && is_output(nest->producer) && !is_undefined(nest))

@@ -1,6 +1,7 @@
 /* Replaces vectorized loops by statements on vectors. A statement that has no vector form runs lane by lane, and if
  * even that will not do, the whole loop stays serial. */
 #include "ir/interval.h"
+#include "lowering/passes/accumulate.h"
 #include "lowering/passes/widen.h"
 
 enum { MOST_PHASES = 4 };
@@ -74,42 +75,22 @@ static const Node *widen_by_phase(Vectorizer *vectorizer, const Node *value)
     return interleave(ir, parts, k);
 }
 
-/* What `value` combines `old` with, by an operation that may be regrouped; or null. */
-static const Node *contribution(Ir *ir, const Node *value, const Node *old, Op op)
-{
-    if (op == OP_ADD && value->op == OP_SUB && value->kids[0] == old)
-        return make_sub(ir, node_int(ir, value->type, 0), value->kids[1]);
-    for (int i = 0; value->op == op && i < 2; i++) {
-        if (value->kids[i] == old)
-            return value->kids[!i];
-        const Node *rest = contains(&ir->arena, value->kids[i], old) ? contribution(ir, value->kids[i], old, op) : NULL;
-        if (rest)
-            return make_binary(ir, op, rest, value->kids[!i]);
-    }
-    return NULL;
-}
-
 /* All lanes update one element, so they are combined first. */
 static const Node *widen_reduction(Vectorizer *vectorizer, const Node *statement, const Node *mask)
 {
     Widener *widener = &vectorizer->widener;
     Ir *ir = widener->ir;
-    const Node *pointer = statement->kids[0], *index = statement->kids[1],
-               *value = statement->kids[statement->count - 1];
-    const Node *old = statement->op == OP_ATOMIC ? statement->kids[2] : make_load(ir, pointer, index);
-    Op op = value->op == OP_SUB ? OP_ADD : value->op;
-    bool regroups = op == OP_ADD || op == OP_MUL || op == OP_MIN || op == OP_MAX || (op >= OP_AND && op <= OP_XOR);
-    const Node *part = regroups ? contribution(ir, value, old, op) : NULL;
-    if (!part || (mask && op != OP_ADD) || differs_by_lane(widener, index) || contains(&ir->arena, part, pointer) ||
-        contains(&ir->arena, part, old) ||
-        (is_float(value->type) && target_has(vectorizer->target, FEATURE_STRICT_FLOAT))) {
+    const Node *pointer = statement->kids[0], *index = statement->kids[1];
+    Step step = regroupable_step(ir, statement, vectorizer->target);
+    if (!step.part || (mask && step.op != OP_ADD) || differs_by_lane(widener, index)) {
         vectorizer->failed = true;
         return statement;
     }
-    const Node *lanes = widen(widener, part);
+    const Node *lanes = widen(widener, step.part);
     lanes = mask ? make_select(ir, mask, lanes, node_int(ir, lanes->type, 0)) : lanes;
-    const Node *kids[] = {pointer, index, old, NULL};
-    kids[statement->count - 1] = make_binary(ir, op, old, make(ir, OP_REDUCE, value->type, op, NULL, KIDS(lanes)));
+    const Node *kids[] = {pointer, index, step.old, NULL};
+    kids[statement->count - 1] =
+        make_binary(ir, step.op, step.old, make(ir, OP_REDUCE, step.old->type, step.op, NULL, KIDS(lanes)));
     return node_with_kids(ir, statement, kids);
 }
 
@@ -119,7 +100,8 @@ static const Node *widen_store(Vectorizer *vectorizer, const Node *store, const 
     Widener *widener = &vectorizer->widener;
     Ir *ir = widener->ir;
     const Node *pointer = store->kids[0];
-    if (loop_of(widener->counter)->lanes_collide && !map_get(&vectorizer->local, pointer))
+    if (loop_of(widener->counter)->lanes_collide && !map_get(&vectorizer->local, pointer) &&
+        !buffer_of(pointer)->per_lane)
         return widen_reduction(vectorizer, store, mask);
     if (store->op == OP_ATOMIC || !differs_by_lane(widener, store->kids[1]))
         return lane_by_lane(vectorizer, store, mask);

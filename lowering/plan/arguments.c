@@ -56,9 +56,9 @@ static const Buffer *describe_buffer(Plan *plan, int number, const wf_func *func
         .name = func->name, .func = func->name, .element = type, .alignment = type_bytes(type), .site = func->site};
     if (func->types.count > 1)
         buffer->name = arena_format(plan->arena, "%s.%d", func->name, element);
-    buffer->read_only = func->kind == FUNC_INPUT;
+    buffer->read_only = func->kind == FUNC_INPUT && !func->is_written;
     buffer->small = is_fast(plan);
-    if (func->kind != FUNC_INPUT && is_fast(plan) && !plan->target->gpu && !func->schedule.stream_stores.is_set)
+    if (!buffer->read_only && is_fast(plan) && !plan->target->gpu && !func->schedule.stream_stores.is_set)
         buffer->streams_when = node_symbol(plan->ir, TYPE_BOOL, (Symbol){.name = "streams"});
     EACH(overlap, plan->variant->overlaps) {
         buffer->read_only &= overlap->input != number;

@@ -201,6 +201,7 @@ static const Node *read_operation(Plan *plan, const Node *source, const Node **k
     case OP_UNDEF:
     case OP_C_CALL:
     case OP_PRINT:
+    case OP_WRITE:
     case OP_REQUIRE: return node_with_kids(ir, source, kids);
     default: return spell_out(ir, source->op, source->type, source->value, kids, source->count);
     }
