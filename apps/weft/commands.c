@@ -19,6 +19,17 @@ static Outcome apply(const Call *call, wf_status (*step)(wf_pipeline *, const wf
     return step(call->pipeline, call->arguments, call->count) == WF_OK ? SUCCESS : report_last_error(call->options);
 }
 
+/* The text is null if the pipeline keeps no profile. */
+static Outcome describe_profile(char **text, const Call *call)
+{
+    wf_profile *profile = wf_profile_new(call->pipeline);
+    bool is_empty = profile && profile->runs == 0;
+    if (profile && !is_empty)
+        *text = call->options->json ? wf_profile_to_json(profile) : wf_profile_to_table(profile);
+    wf_profile_free(profile);
+    return *text || is_empty ? SUCCESS : report_last_error(call->options);
+}
+
 Outcome run(const Options *options, wf_context *context)
 {
     Call call = {.options = options};
@@ -27,8 +38,14 @@ Outcome run(const Options *options, wf_context *context)
         outcome = bind_arguments(&call);
     if (outcome == SUCCESS)
         outcome = apply(&call, wf_run_array);
+    char *profile = NULL;
+    if (outcome == SUCCESS)
+        outcome = describe_profile(&profile, &call);
     if (outcome == SUCCESS)
         outcome = save_outputs(&call);
+    if (outcome == SUCCESS && profile)
+        fputs(profile, stdout);
+    free(profile);
     free_call(&call);
     return outcome;
 }
@@ -36,6 +53,7 @@ Outcome run(const Options *options, wf_context *context)
 typedef struct Timings {
     double schedule_ms, compile_ms, *run_ms;
     int runs;
+    char *profile;
 } Timings;
 
 static Outcome time_compiling(Timings *timings, Call *call, wf_context *context)
@@ -68,6 +86,7 @@ static Outcome time_running(Timings *timings, const Call *call)
 {
     /* The first run starts the threads and touches the pages, and is not timed. */
     Outcome outcome = apply(call, run_and_wait);
+    wf_profile_reset(call->pipeline);
     double end = now_ms() + call->options->seconds * 1e3;
     while (outcome == SUCCESS && (timings->runs < FEWEST_RUNS || (timings->runs < MOST_RUNS && now_ms() < end))) {
         wf_memo_clear();
@@ -95,11 +114,15 @@ static void print_timings(Timings *timings, const Options *options)
     if (options->automatic)
         printf(options->json ? "\"schedule_ms\": %.6f, " : "schedule %.1f ms\n", timings->schedule_ms);
     if (options->json)
-        printf("\"compile_ms\": %.6f, \"run_ms_min\": %.6f, \"run_ms_median\": %.6f, \"runs\": %d, \"threads\": %d}\n",
+        printf("\"compile_ms\": %.6f, \"run_ms_min\": %.6f, \"run_ms_median\": %.6f, \"runs\": %d, \"threads\": %d",
                timings->compile_ms, times[0], median, runs, wf_thread_count());
     else
         printf("compile  %.1f ms\nrun      %.4f ms at best, %.4f ms median (%d runs, %d threads)\n",
                timings->compile_ms, times[0], median, runs, wf_thread_count());
+    if (timings->profile)
+        printf(options->json ? ", \"profile\": %s" : "\n%s", timings->profile);
+    if (options->json)
+        puts("}");
 }
 
 Outcome bench(const Options *options, wf_context *context)
@@ -112,10 +135,13 @@ Outcome bench(const Options *options, wf_context *context)
     if (outcome == SUCCESS)
         outcome = time_running(&timings, &call);
     if (outcome == SUCCESS)
+        outcome = describe_profile(&timings.profile, &call);
+    if (outcome == SUCCESS)
         outcome = save_outputs(&call);
     if (outcome == SUCCESS)
         print_timings(&timings, options);
     free(timings.run_ms);
+    free(timings.profile);
     free_call(&call);
     return outcome;
 }

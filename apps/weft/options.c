@@ -24,6 +24,7 @@ enum {
     TUNE,
     JSON,
     NO_CACHE,
+    PROFILE,
     VERSION,
     LISTING
 };
@@ -42,6 +43,7 @@ static const struct option long_options[] = {
     {"tune", required_argument, NULL, TUNE},
     {"json", no_argument, NULL, JSON},
     {"no-cache", no_argument, NULL, NO_CACHE},
+    {"profile", no_argument, NULL, PROFILE},
     {"loops", no_argument, NULL, LISTING + WF_LISTING_LOOPS},
     {"ir", no_argument, NULL, LISTING + WF_LISTING_IR},
     {"llvm", no_argument, NULL, LISTING + WF_LISTING_LLVM},
@@ -76,6 +78,7 @@ void print_help(void)
          "  --target T        host (default), cuda, opencl, interp or ARCH-OS, with\n"
          "                    -FEATURE parts\n"
          "  --auto            schedule whatever the files leave unscheduled\n"
+         "  --profile         print each Func's time, memory and repeated work\n"
          "  --load LIB.so     run the pipeline --name of this library, in place of files\n"
          "  -h, --help        print this text\n"
          "  --version         print the version\n"
@@ -163,6 +166,7 @@ static Outcome take_option(Options *options, int option, const char *value)
     case AUTO: options->automatic = true; break;
     case JSON: options->json = true; break;
     case NO_CACHE: options->no_cache = true; break;
+    case PROFILE: options->profile = true; break;
     case 'h': options->command = COMMAND_HELP; break;
     case VERSION: options->command = COMMAND_VERSION; break;
     case SIZE:
@@ -265,9 +269,27 @@ static Outcome check_options(const Options *options)
         return complain(BAD_USAGE, "%s takes no %s", name, schedules ? "--auto" : "--tune");
     if (options->command != COMMAND_BENCH && (options->json || options->seconds >= 0))
         return complain(BAD_USAGE, "--json and --seconds are for bench, not %s", name);
+    if (options->profile && (schedules || options->library))
+        return complain(BAD_USAGE, "%s takes no --profile", schedules ? name : "--load");
     if (options->command == COMMAND_RUN && options->outputs.count == 0)
         return complain(BAD_USAGE, "run needs -o with a file to write");
     return options->command == COMMAND_COMPILE ? check_compile(options) : check_outputs(options->outputs);
+}
+
+/* --profile is short for that feature on each target. */
+static Outcome add_profile_feature(Options *options)
+{
+    static const char feature[] = "-profile";
+    const char *targets = options->target ? options->target : "host";
+    char *end = options->own_target = malloc((strlen(targets) + 1) * sizeof feature);
+    if (!end)
+        return complain(REFUSAL, "out of memory");
+    do {
+        end = *targets == ',' || !*targets ? stpcpy(end, feature) : end;
+        *end++ = *targets;
+    } while (*targets++);
+    options->target = options->own_target;
+    return SUCCESS;
 }
 
 Outcome parse_options(Options *options, int argc, char **argv)
@@ -287,6 +309,8 @@ Outcome parse_options(Options *options, int argc, char **argv)
         outcome = check_source(options);
     if (outcome == SUCCESS)
         outcome = check_options(options);
+    if (outcome == SUCCESS && options->profile)
+        outcome = add_profile_feature(options);
     if (options->seconds < 0)
         options->seconds = 1;
     return outcome;
@@ -295,4 +319,5 @@ Outcome parse_options(Options *options, int argc, char **argv)
 void free_options(Options *options)
 {
     free(options->files.items);
+    free(options->own_target);
 }

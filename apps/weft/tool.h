@@ -33,9 +33,10 @@ typedef struct Options {
     Words files, bindings, outputs; /* a binding is NAME=VALUE */
     Numbers size, min;
     const char *target; /* null for the default */
+    char *own_target;
     const char *name, *library, *emit, *variants;
     double seconds, tune_seconds;
-    bool automatic, json, no_cache, has_listing;
+    bool automatic, json, no_cache, profile, has_listing;
     wf_listing listing;
 } Options;
 

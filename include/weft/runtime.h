@@ -10,6 +10,7 @@
 #include <weft/device.h>
 #include <weft/dlpack.h>
 #include <weft/extern.h>
+#include <weft/profile.h>
 
 /* The library's version, such as "1.2.0". */
 WF_API const char *wf_version(void);

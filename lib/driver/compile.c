@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <weft/profile.h>
 
 /* Walks recurse as deep as expressions nest, which no caller's stack should have to allow for. */
 static const size_t COMPILER_STACK = (size_t)512 << 20;
@@ -229,6 +230,7 @@ void wf_pipeline_free(wf_pipeline *pipeline)
     for (const Compiled *compiled = pipeline->compiled; compiled; compiled = compiled->next)
         llvm_backend.unload(compiled->code);
     wf_rt_forget(pipeline);
+    wf_profile_reset(pipeline);
     pthread_mutex_destroy(&pipeline->lock);
     program_free(pipeline->program);
     arena_free(&pipeline->arena);

@@ -71,10 +71,22 @@ WF_API int64_t wf_rt_extern_bound(wf_rt_run *run, const void *stage, const wf_rt
                                   int64_t dimension, int64_t side);
 WF_API int32_t wf_rt_extern_fill(wf_rt_run *run, const void *stage, const wf_rt_slot *slots);
 
+/* The profiler. Funcs are numbered in the order of `names`, where a space ends each, and `facts` has a row for each. An
+ * inlined Func is timed with WF_RT_NO_FUNC. `enter` says what this thread does from now on, `count` that values were
+ * computed, and `hold` that memory was taken, or given back if the bytes are negative. */
+enum { WF_RT_FACT_TIMED_WITH, WF_RT_FACT_NEEDED, WF_RT_FACT_STACK_BYTES, WF_RT_FACT_COUNT };
+enum { WF_RT_NO_FUNC = -1 };
+WF_API int32_t wf_rt_profile_begin(wf_rt_run *run, const char *names, const wf_rt_slot *facts, int64_t count);
+WF_API int32_t wf_rt_profile_enter(wf_rt_run *run, int64_t func);
+WF_API int32_t wf_rt_profile_count(wf_rt_run *run, int64_t func, int64_t values);
+WF_API int32_t wf_rt_profile_hold(wf_rt_run *run, int64_t func, int64_t bytes);
+WF_API int32_t wf_rt_profile_end(wf_rt_run *run);
+
 /* clang-format off */
 #define WF_RT_FUNCTIONS(X)                                                                                       \
     X(fail) X(print) X(status) X(allocate) X(release) X(parallel_for) X(fork) X(signal) X(acquire) X(advance)    \
-    X(await) X(call) X(lock) X(unlock) X(recall) X(remember) X(extern_bound) X(extern_fill)
+    X(await) X(call) X(lock) X(unlock) X(recall) X(remember) X(extern_bound) X(extern_fill)                   \
+    X(profile_begin) X(profile_enter) X(profile_count) X(profile_hold) X(profile_end)
 /* clang-format on */
 
 #endif

@@ -1,5 +1,5 @@
 /* Forks, and the semaphores through which their sides keep in step. */
-#include "runtime/run.h"
+#include "runtime/profile.h"
 
 #include <stdlib.h>
 
@@ -127,7 +127,10 @@ static bool wait_is_over(const void *subject)
 
 int32_t wf_rt_await(wf_rt_run *run, int64_t *semaphore, int64_t position)
 {
+    int64_t func = run->recording ? wf_rt_swap_func(run->recording, WF_RT_NO_FUNC) : WF_RT_NO_FUNC;
     wf_rt_wait(&run->progress, wait_is_over, &(Goal){run, semaphore, position});
+    if (func != WF_RT_NO_FUNC)
+        wf_rt_swap_func(run->recording, func);
     return wf_rt_status(run);
 }
 

@@ -28,6 +28,10 @@ runtime_sources = files(
   'opencl.c',
   'parallel.c',
   'pool.c',
+  'profile_recording.c',
+  'profile_sampler.c',
+  'profile_text.c',
+  'profile_totals.c',
   'run.c',
   'sync.c',
 )

@@ -1,5 +1,7 @@
 #include "runtime/run.h"
 
+#include "runtime/profile.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -11,6 +13,7 @@ void wf_rt_run_begin(wf_rt_run *run, const void *owner)
     atomic_init(&run->lanes, NULL);
     run->device_blocks = NULL;
     run->loans = NULL;
+    run->recording = NULL;
     atomic_init(&run->shelves_state, 0);
 }
 
@@ -20,6 +23,8 @@ wf_status wf_rt_run_end(wf_rt_run *run, int32_t status)
     if (atomic_load(&run->lanes) || run->loans)
         wf_rt_end_device_work(run);
     wf_rt_release_all(run);
+    if (run->recording)
+        wf_rt_free_recording(run->recording);
     int32_t first = wf_rt_status(run);
     if (first == WF_OK)
         return WF_OK;

@@ -24,6 +24,7 @@ struct wf_rt_run {
     _Atomic(struct wf_rt_lane *) lanes;       /* null unless it has used a device */
     struct wf_rt_device_block *device_blocks; /* WF_RT_DEVICE_POOL_MUTEX guards this and the next */
     struct wf_rt_loan *loans;
+    struct wf_rt_recording *recording; /* null unless it is profiled */
     char message[WF_RT_MESSAGE_SIZE];
     wf_rt_shelf shelves[WF_RT_SHELVES];
 };

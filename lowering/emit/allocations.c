@@ -31,6 +31,14 @@ const Node *allocated_elements(Plan *plan, const Producer *producer)
     return producer->ring ? make_mul(ir, elements, producer->ring) : elements;
 }
 
+int value_bytes(const wf_func *func)
+{
+    int bytes = 0;
+    EACH(type, func->types)
+        bytes += type_bytes(*type);
+    return bytes;
+}
+
 void add_allocations(Plan *plan, Nodes *statements, const Producers *producers, bool release)
 {
     Ir *ir = plan->ir;
@@ -41,10 +49,13 @@ void add_allocations(Plan *plan, Nodes *statements, const Producers *producers, 
                 make_with(ir, OP_MUL, allocated_elements(plan, producer), type_bytes(producer->func->types.at[i]));
             for (Side side = SIDE_HOST; side <= SIDE_DEVICE; side++) {
                 const Node *memory = producer->storage.arrays[i].memory[side - SIDE_HOST];
-                if (producer->sides & side)
-                    PUSH(plan->arena, *statements,
-                         release ? release_call(plan, producer, side, memory)
-                                 : make_let_allocation(ir, memory, allocation_call(plan, producer, side, bytes)));
+                if (!(producer->sides & side))
+                    continue;
+                PUSH(plan->arena, *statements,
+                     release ? release_call(plan, producer, side, memory)
+                             : make_let_allocation(ir, memory, allocation_call(plan, producer, side, bytes)));
+                PUSH(plan->arena, *statements,
+                     profile_memory(plan, producer, make_with(ir, OP_MUL, bytes, release ? -1 : 1)));
             }
         }
     }

@@ -16,6 +16,9 @@ const Node *emit_level(Plan *plan, const Level *level, const Producer *thread);
 const Node *emit_loop(Plan *plan, const Level *level, const Producer *thread);
 const Node *emit_nest(Plan *plan, const Nest *nest, const Producer *thread);
 
+/* The level's loop, or one that it shares, around a finished body. */
+const Node *emit_iterations(Plan *plan, const Level *level, const Node *counter, const Node *body);
+
 /* When the nest runs. */
 const Node *nest_condition(Plan *plan, const Nest *nest);
 
@@ -45,6 +48,9 @@ const Node *emit_returns(Plan *plan, const Level *level, const Producer *thread,
 void add_allocations(Plan *plan, Nodes *statements, const Producers *producers, bool release);
 const Node *allocated_elements(Plan *plan, const Producer *producer);
 
+/* Of all the elements of its tuple. */
+int value_bytes(const wf_func *func);
+
 /* Whether copy_to_host or copy_to_device takes the place of the loops inside this level; and that copy. */
 bool copies_at(const Level *level);
 const Node *emit_copy_stage(Plan *plan, const Level *level);
@@ -54,6 +60,14 @@ const Node *emit_handover(Plan *plan, const Nest *nest);
 
 /* On a GPU target: binds the pointers of the caller's buffers that a nest at the root uses. */
 const Node *emit_views(Plan *plan, const Nest *nest, bool to_write);
+
+/* These add what the profiler must be told, if the target has it. A task is what one thread does in the level beside
+ * others, and a join is the statement that waits for all of them. */
+const Node *profile_run(Plan *plan, const Node *loops);
+const Node *profile_production(Plan *plan, Producer *const *members, int count, const Node *stages);
+const Node *profile_task(Plan *plan, const Level *level, const Node *task);
+const Node *profile_join(Plan *plan, const Level *level, const Node *tasks);
+const Node *profile_memory(Plan *plan, const Producer *producer, const Node *bytes);
 
 /* The bounds query's body. */
 const Node *emit_query(Plan *plan);

@@ -115,7 +115,7 @@ static const Node *emit_together(Plan *plan, const Members *members, int depth)
         member->active = alike ? inside : make_and(ir, member->active, inside);
     }
     const Node *body = emit_insides(plan, members, depth);
-    return make_if(ir, any, counter ? make_for(ir, counter, body) : body);
+    return make_if(ir, any, emit_iterations(plan, members->at[0]->nest->levels.at[depth], counter, body));
 }
 
 typedef struct Group {

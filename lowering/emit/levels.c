@@ -25,10 +25,17 @@ const Node *nest_condition(Plan *plan, const Nest *nest)
     return make_and(plan->ir, make_and(plan->ir, nest->producer->needed, nest->region.used), nest->condition);
 }
 
+const Node *emit_iterations(Plan *plan, const Level *level, const Node *counter, const Node *body)
+{
+    if (!counter || loop_of(counter)->kind != LOOP_PARALLEL)
+        return counter ? make_for(plan->ir, counter, body) : body;
+    return profile_join(plan, level, make_for(plan->ir, counter, profile_task(plan, level, body)));
+}
+
 const Node *emit_loop(Plan *plan, const Level *level, const Producer *thread)
 {
     const Node *body = make_if(plan->ir, level->condition, emit_level(plan, level, thread));
-    body = level->counter ? make_for(plan->ir, level->counter, body) : body;
+    body = emit_iterations(plan, level, level->counter, body);
     if (!starts_kernel(level))
         return body;
     Loop *kernel = NEW(plan->arena, Loop);
@@ -68,6 +75,7 @@ static const Node *emit_produce(Plan *plan, Producer *const *members, int count)
     const Node *stages = emit_group(plan, members, count);
     if (first->miss)
         stages = make_block(ir, KIDS(stages, emit_remember(plan, first)));
+    stages = profile_production(plan, members, count, stages);
     if (!first->compute->nest)
         stages = make(ir, OP_TASK, TYPE_VOID, 0, first->func->name, KIDS(stages));
     PUSH(plan->arena, statements, first->fork ? emit_async_produce(plan, first, stages) : stages);
@@ -146,7 +154,9 @@ static const Node *emit_items(const Run *run, int item, Map *started)
             Run side = {plan, level, forked, NULL, NULL};
             const Node *own =
                 make_block(plan->ir, KIDS(emit_progress(plan, level, forked), emit_items(&side, item, NULL)));
-            PUSH(plan->arena, statements, emit_fork(plan, forked, own, emit_items(run, item, started)));
+            const Node *fork = emit_fork(plan, forked, profile_task(plan, level, own),
+                                         profile_task(plan, level, emit_items(run, item, started)));
+            PUSH(plan->arena, statements, profile_join(plan, level, fork));
             break;
         }
         for (int i = item; i < item + count; i++) {
@@ -225,5 +235,5 @@ const Node *emit_entry(Plan *plan, const Node *only_check)
     return make_block(
         ir, KIDS(prologue, emit_checks(plan, &plan->ranges, true), emit_checks(plan, &plan->promises, is_fast(plan)),
                  emit_checks(plan, &plan->checks, is_fast(plan)), make(ir, OP_CHECK, TYPE_VOID, 0, NULL, KIDS(stop)),
-                 emit_level(plan, &plan->root, NULL)));
+                 profile_run(plan, emit_level(plan, &plan->root, NULL))));
 }

@@ -3,8 +3,16 @@
 
 #include "runtime/device_abi.h"
 
+#include <fcntl.h>
+#include <inttypes.h>
 #include <llvm-c/LLJIT.h>
+#include <llvm-c/Object.h>
+#include <llvm-c/OrcEE.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 typedef void (*Address)(void);
 
@@ -69,23 +77,97 @@ static void link_objects(Arena *arena, const Pieces *objects, Code *code)
     }
 }
 
+/* Whether gdb and perf are to be told the names of the code. */
+static bool symbols_are_wanted(void)
+{
+    const char *setting = secure_getenv("WEFT_SYMBOLS");
+    return setting && *setting && strcmp(setting, "0") != 0;
+}
+
+/* LLVM's usual linker can tell gdb only if the process exports LLVM's symbols. */
+static LLVMOrcObjectLayerRef watched_linker(void *state, LLVMOrcExecutionSessionRef session, const char *triple)
+{
+    (void)state, (void)triple;
+    LLVMOrcObjectLayerRef linker = LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager(session);
+    LLVMOrcRTDyldObjectLinkingLayerRegisterJITEventListener(linker, LLVMCreateGDBRegistrationListener());
+    return linker;
+}
+
+static LLVMOrcLLJITBuilderRef builder_for_debuggers(void)
+{
+    if (!symbols_are_wanted())
+        return NULL;
+    LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
+    LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(builder, watched_linker, NULL);
+    return builder;
+}
+
+static void list_symbols(int map, LLVMOrcLLJITRef jit, LLVMBinaryRef object)
+{
+    LLVMSymbolIteratorRef symbol = LLVMObjectFileCopySymbolIterator(object);
+    for (; !LLVMObjectFileIsSymbolIteratorAtEnd(object, symbol); LLVMMoveToNextSymbol(symbol)) {
+        const char *name = LLVMGetSymbolName(symbol);
+        uint64_t size = LLVMGetSymbolSize(symbol);
+        LLVMOrcExecutorAddress address = 0;
+        if (size)
+            LLVMConsumeError(LLVMOrcLLJITLookup(jit, &address, name));
+        if (address)
+            dprintf(map, "%" PRIx64 " %" PRIx64 " %s\n", address, size, name);
+    }
+    LLVMDisposeSymbolIterator(symbol);
+}
+
+/* perf fixes the path, in a folder where anyone may have put a file first. */
+static int open_map(void)
+{
+    char path[sizeof "/tmp/perf-2147483647.map"];
+    snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
+    int map = open(path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    struct stat facts;
+    if (map < 0 || (fstat(map, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_uid == geteuid()))
+        return map;
+    close(map);
+    return -1;
+}
+
+static void announce_to_perf(LLVMOrcLLJITRef jit, const Pieces *objects)
+{
+    int map = symbols_are_wanted() ? open_map() : -1;
+    if (map < 0)
+        return;
+    EACH(piece, objects->pieces) {
+        char *message = NULL;
+        LLVMMemoryBufferRef bytes = LLVMCreateMemoryBufferWithMemoryRangeCopy(piece->start, piece->size, "weft");
+        LLVMBinaryRef object = LLVMCreateBinary(bytes, NULL, &message);
+        if (object) {
+            list_symbols(map, jit, object);
+            LLVMDisposeBinary(object);
+        }
+        LLVMDisposeMessage(message);
+        LLVMDisposeMemoryBuffer(bytes);
+    }
+    close(map);
+}
+
 Code jit_load(Arena *arena, const Pieces *objects)
 {
     Target host = target_parse(arena, NULL);
     isa_prepare(isa_for(arena, &host));
     LLVMOrcLLJITRef jit = NULL;
-    check_llvm(arena, LLVMOrcCreateLLJIT(&jit, NULL));
+    check_llvm(arena, LLVMOrcCreateLLJIT(&jit, builder_for_debuggers()));
     Code code = {.handle = jit};
     link_objects(arena, objects, &code);
     if (!code.entry) {
         jit_unload(code);
         fail(arena, NOWHERE, WF_ERROR_INTERNAL, "the pipeline did not link");
     }
+    announce_to_perf(jit, objects);
     return code;
 }
 
+/* perf's map cannot say that an address has changed hands. */
 void jit_unload(Code code)
 {
-    if (code.handle)
+    if (code.handle && !symbols_are_wanted())
         LLVMConsumeError(LLVMOrcDisposeLLJIT(code.handle));
 }

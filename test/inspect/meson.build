@@ -1,0 +1,20 @@
+foreach topic : ['profile']
+  name = 'inspect-' + topic
+  test(name, executable(name, topic + '.c', dependencies: helpers), args: '--tap=-', protocol: 'tap', timeout: 600)
+endforeach
+
+# As a package, this folder would hide Python's own `inspect`.
+inspect_options = script_options + {'env': {'PYTHONPATH': meson.current_source_dir() / '..'}}
+test('inspect-profiler', python, args: ['-B', files('profiler.py'), weft_tool.full_path()], depends: weft_tool,
+     kwargs: inspect_options)
+
+# These drive programs that have no sanitizers.
+if get_option('b_sanitize') == 'none'
+  test('inspect-debuggers', python, args: ['-B', files('debuggers.py'), weft_tool.full_path()], depends: weft_tool,
+       kwargs: inspect_options)
+endif
+
+foreach name : ['21_profiling']
+  program = executable(name, '../../tutorials' / name + '.c', dependencies: weft_dep)
+  test('tutorial-' + name, program, suite: 'tutorials', timeout: 120, workdir: meson.current_build_dir())
+endforeach
