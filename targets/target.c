@@ -30,6 +30,7 @@ static const struct {
     {"verify", FEATURE_VERIFY, ARCH_INTERP},
     {"unoptimized", FEATURE_UNOPTIMIZED, ARCH_INTERP},
     {"profile", FEATURE_PROFILE, ARCH_INTERP},
+    {"trace", FEATURE_TRACE, ARCH_INTERP},
 };
 
 static const char *const gpus[] = {[GPU_CUDA] = "cuda", [GPU_OPENCL] = "opencl"};
@@ -128,8 +129,9 @@ Target target_parse(Arena *arena, const char *text)
     Target target = take_system(arena, &rest);
     while (*rest++ == '-')
         take_feature(arena, &rest, &target, text);
-    if (target.arch == ARCH_INTERP && target_has(&target, FEATURE_PROFILE))
-        fail(arena, NOWHERE, WF_ERROR_TARGET, "the target interp ignores the schedule, so it has nothing to profile");
+    if (target.arch == ARCH_INTERP && target_has(&target, FEATURE_PROFILE | FEATURE_TRACE))
+        fail(arena, NOWHERE, WF_ERROR_TARGET,
+             "the target interp ignores the schedule, so it has nothing to profile or trace");
     return target;
 }
 

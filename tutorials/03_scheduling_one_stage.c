@@ -1,4 +1,5 @@
-/* Scheduling one stage: the order of its loops, vectors and threads. No schedule changes the result. */
+/* Scheduling one stage: the order of its loops, vectors and threads. No schedule changes the result.
+ * scheduling.md has a moving picture of each of these schedules. */
 #include "check.h"
 
 typedef void Schedule(wf_func *f, wf_var *x, wf_var *y);

@@ -1,4 +1,5 @@
-/* Scheduling several stages: where a producer is computed and stored trades repeated work against memory. */
+/* Scheduling several stages: where a producer is computed and stored trades repeated work against memory.
+ * scheduling.md has moving pictures of these placements. */
 #include "check.h"
 
 enum { WIDTH = 10, HEIGHT = 20 };

@@ -1,4 +1,4 @@
-/* Debugging: errors, print, require, listings and the reference evaluator. */
+/* Debugging: errors, print, require, tracing, listings and the reference evaluator. */
 #include "check.h"
 
 #include <string.h>
@@ -40,9 +40,34 @@ static void run_on(const char *target, wf_func *func)
     wf_pipeline_free(pipeline);
 }
 
+/* Traced events go to standard error too, or to a hook like this. */
+static void add_stores(void *sum, const wf_trace_event *event)
+{
+    if (event->kind == WF_TRACE_STORE)
+        *(int *)sum += event->value.i32;
+}
+
+/* The directives trace one Func. The target "host-trace" traces them all. */
+static void watch_stores(void)
+{
+    wf_context *wf = wf_context_new();
+    wf_parse(wf, "square(x) = x * x; step(x) = square(x + 1) - square(x); output step;");
+    wf_trace_stores(wf_compute_root(wf_func_find(wf, "square")));
+    wf_pipeline *pipeline = wf_compile_array(wf, "host", NULL, 0);
+    wf_buffer *out = wf_buffer_new(WF_I32, 3);
+    int sum = 0;
+    wf_set_trace(add_stores, &sum);
+    CHECK(wf_run(pipeline, out) == WF_OK && sum == 0 + 1 + 4 + 9);
+    wf_set_trace(NULL, NULL);
+    wf_buffer_free(out);
+    wf_pipeline_free(pipeline);
+    wf_context_free(wf);
+}
+
 int main(void)
 {
     make_a_mistake();
+    watch_stores();
 
     wf_context *wf = wf_context_new();
     wf_var *x = wf_var_new(wf, "x");

@@ -11,6 +11,7 @@
 #include <weft/dlpack.h>
 #include <weft/extern.h>
 #include <weft/profile.h>
+#include <weft/trace.h>
 
 /* The library's version, such as "1.2.0". */
 WF_API const char *wf_version(void);

@@ -126,6 +126,11 @@
 /* Keeps that many copies of hoisted storage, so that an async producer can run ahead. */
 #define wf_ring_buffer(func, count) WF_DIRECT_("ring_buffer", func, count)
 
+/* Reports each load of a Func or an input, each store, or its storage and the regions computed; see <weft/trace.h>. */
+#define wf_trace_loads(func) WF_DIRECT_ALONE_("trace_loads", func)
+#define wf_trace_stores(func) WF_DIRECT_ALONE_("trace_stores", func)
+#define wf_trace_realizations(func) WF_DIRECT_ALONE_("trace_realizations", func)
+
 /* (func[, consumers...]): a new Func that passes its values on to those consumers, or to all. */
 #define wf_in(...) wf_expr_as_func(WF_APPLY("in", __VA_ARGS__))
 

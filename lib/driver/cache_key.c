@@ -93,7 +93,7 @@ RECORD(DimSchedule, ONE(bound_min), ONE(bound_extent), ONE(align_modulus), ONE(a
        ONE(align_storage), ONE(bound_storage), ONE(promised_min), ONE(promised_extent), ONE(promised_stride))
 RECORD(FuncSchedule, ONE(compute), ONE(store), ONE(hoist), SKIP(dims), LIST(storage_order), ONE(memory),
        ONE(memory_site), ONE(ring_buffer), ONE(async), ONE(memoize), ONE(stream_stores), ONE(copy_to_host),
-       ONE(copy_to_device))
+       ONE(copy_to_device), ONE(trace_loads), ONE(trace_stores), ONE(trace_realizations))
 RECORD(ExternStage, ONE(description), ONE(function), LIST(inputs), LIST(scalars))
 RECORD(wf_func, SKIP(context), ONE(name), ONE(site), ONE(kind), LIST(vars), LIST(types), LIST(definitions),
        LIST(stages), ONE(external), ONE(schedule), SKIP(wrappers), ONE(is_measured), SKIP(is_differentiated),

@@ -14,7 +14,8 @@ typedef enum Feature {
     FEATURE_AVX512 = 1 << 4, /* F, BW, DQ and VL */
     FEATURE_DOT_PRODUCT = 1 << 5,
     FEATURE_UNOPTIMIZED = 1 << 6, /* by LLVM; lowering is the same */
-    FEATURE_PROFILE = 1 << 7
+    FEATURE_PROFILE = 1 << 7,
+    FEATURE_TRACE = 1 << 8
 } Feature;
 
 typedef enum Gpu { GPU_NONE, GPU_CUDA, GPU_OPENCL } Gpu;

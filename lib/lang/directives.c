@@ -137,6 +137,16 @@ static Value handle_flag(Call *call)
     return call->operands[0];
 }
 
+/* An input has no schedule, but its loads can be watched. */
+static Value handle_trace(Call *call)
+{
+    wf_func *func = wf_expr_as_func(call->operands[0]);
+    if (!func || call->builtin->detail != IN_SCHEDULE(trace_loads))
+        func = scheduled_func(call);
+    *(bool *)member_of(call, &func->schedule) = true;
+    return call->operands[0];
+}
+
 static int dimension_operand(const Call *call, const wf_func *func, Value value)
 {
     Text list = {.arena = call->arena};
@@ -264,6 +274,10 @@ const Builtin directives[] = {
     DIRECTIVE("align_storage", 3, 3, handle_dim_size, IN_DIM(align_storage)),
     DIRECTIVE("bound_storage", 3, 3, handle_dim_size, IN_DIM(bound_storage)),
     DIRECTIVE("stream_stores", 1, 1, handle_flag, IN_SCHEDULE(stream_stores)),
+
+    DIRECTIVE("trace_loads", 1, 1, handle_trace, IN_SCHEDULE(trace_loads)),
+    DIRECTIVE("trace_stores", 1, 1, handle_trace, IN_SCHEDULE(trace_stores)),
+    DIRECTIVE("trace_realizations", 1, 1, handle_trace, IN_SCHEDULE(trace_realizations)),
 
     DIRECTIVE("in", 1, MANY, handle_wrap, MADE_BY_IN),
     DIRECTIVE("clone_in", 2, MANY, handle_wrap, MADE_BY_CLONE_IN),

@@ -137,6 +137,7 @@ typedef struct FuncSchedule {
     wf_site memory_site;
     Setting ring_buffer;
     Flag async, memoize, stream_stores, copy_to_host, copy_to_device;
+    bool trace_loads, trace_stores, trace_realizations;
 } FuncSchedule;
 
 /* A C function that fills a Func's buffer. */

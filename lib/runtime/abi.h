@@ -82,11 +82,23 @@ WF_API int32_t wf_rt_profile_count(wf_rt_run *run, int64_t func, int64_t values)
 WF_API int32_t wf_rt_profile_hold(wf_rt_run *run, int64_t func, int64_t bytes);
 WF_API int32_t wf_rt_profile_end(wf_rt_run *run);
 
+/* Reports an event of that wf_trace_kind. Its fields end with a min, an extent and a fold for each dimension. */
+enum {
+    WF_RT_TRACE_RANK,
+    WF_RT_TRACE_ELEMENT,
+    WF_RT_TRACE_TYPE,
+    WF_RT_TRACE_VALUE,
+    WF_RT_TRACE_LANE,
+    WF_RT_TRACE_TASK,
+    WF_RT_TRACE_DIMENSIONS
+};
+WF_API int32_t wf_rt_trace(wf_rt_run *run, int64_t kind, const char *func, const wf_rt_slot *fields);
+
 /* clang-format off */
 #define WF_RT_FUNCTIONS(X)                                                                                       \
     X(fail) X(print) X(status) X(allocate) X(release) X(parallel_for) X(fork) X(signal) X(acquire) X(advance)    \
     X(await) X(call) X(lock) X(unlock) X(recall) X(remember) X(extern_bound) X(extern_fill)                   \
-    X(profile_begin) X(profile_enter) X(profile_count) X(profile_hold) X(profile_end)
+    X(profile_begin) X(profile_enter) X(profile_count) X(profile_hold) X(profile_end) X(trace)
 /* clang-format on */
 
 #endif

@@ -34,4 +34,5 @@ runtime_sources = files(
   'profile_totals.c',
   'run.c',
   'sync.c',
+  'trace.c',
 )

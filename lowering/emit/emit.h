@@ -4,6 +4,8 @@
 
 #include "lowering/plan/plan.h"
 
+#include <weft/trace.h>
+
 /* The whole entry: its arguments, its checks, and unless `only_check` is set, its loops. */
 const Node *emit_entry(Plan *plan, const Node *only_check);
 
@@ -68,6 +70,18 @@ const Node *profile_production(Plan *plan, Producer *const *members, int count, 
 const Node *profile_task(Plan *plan, const Level *level, const Node *task);
 const Node *profile_join(Plan *plan, const Level *level, const Node *tasks);
 const Node *profile_memory(Plan *plan, const Producer *producer, const Node *bytes);
+
+/* Refuses to trace what is never stored. */
+void check_tracing(Plan *plan);
+
+bool is_traced(const Plan *plan, const Producer *producer, wf_trace_kind kind);
+
+/* Reports the element that is now at those coordinates. */
+const Node *trace_access(Plan *plan, const Nest *nest, wf_trace_kind kind, const Producer *producer, int element,
+                         const Node *const *coordinates);
+
+/* Any other kind of event, or nothing if it is not traced. */
+const Node *trace_region(Plan *plan, const Level *level, wf_trace_kind kind, const Producer *producer);
 
 /* The bounds query's body. */
 const Node *emit_query(Plan *plan);

@@ -29,7 +29,8 @@ const Node *emit_iterations(Plan *plan, const Level *level, const Node *counter,
 {
     if (!counter || loop_of(counter)->kind != LOOP_PARALLEL)
         return counter ? make_for(plan->ir, counter, body) : body;
-    return profile_join(plan, level, make_for(plan->ir, counter, profile_task(plan, level, body)));
+    const Node *loop = profile_join(plan, level, make_for(plan->ir, counter, profile_task(plan, level, body)));
+    return make_block(plan->ir, KIDS(loop, trace_region(plan, level, WF_TRACE_JOIN, level->nest->producer)));
 }
 
 const Node *emit_loop(Plan *plan, const Level *level, const Producer *thread)
@@ -70,8 +71,10 @@ static const Node *emit_produce(Plan *plan, Producer *const *members, int count)
     Ir *ir = plan->ir;
     const Producer *first = members[0];
     Nodes statements = {0};
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         PUSH(plan->arena, statements, emit_checks(plan, &members[i]->checks, can_retry(plan)));
+        PUSH(plan->arena, statements, trace_region(plan, first->compute, WF_TRACE_PRODUCE, members[i]));
+    }
     const Node *stages = emit_group(plan, members, count);
     if (first->miss)
         stages = make_block(ir, KIDS(stages, emit_remember(plan, first)));
@@ -190,6 +193,17 @@ static void plan_lifetime(Run *run, Producer *producer, Producers *throughout)
     PUSH(arena, run->dead[last], producer);
 }
 
+static void add_realizations(const Run *run, Nodes *statements, wf_trace_kind kind)
+{
+    const Level *level = run->level;
+    for (int i = run->plan->producers.count - 1; i >= 0 && level->allocates; i--) {
+        const Producer *producer = run->plan->producers.at[i];
+        if (producer->store == level && is_traced(run->plan, producer, kind) &&
+            (is_input(producer) ? NULL : thread_running(producer->nests.at[0], level, level->depth)) == run->thread)
+            PUSH(run->plan->arena, *statements, trace_region(run->plan, level, kind, producer));
+    }
+}
+
 const Node *emit_level(Plan *plan, const Level *level, const Producer *thread)
 {
     Ir *ir = plan->ir;
@@ -208,7 +222,9 @@ const Node *emit_level(Plan *plan, const Level *level, const Producer *thread)
             PUSH(plan->arena, statements, emit_recall(plan, *producer));
     if (!thread && !plan->target->gpu)
         PUSH(plan->arena, statements, emit_prefetches(plan, level));
+    add_realizations(&run, &statements, WF_TRACE_REALIZE);
     PUSH(plan->arena, statements, emit_items(&run, 0, &(Map){0}));
+    add_realizations(&run, &statements, WF_TRACE_RELEASE);
     add_allocations(plan, &statements, &throughout, true);
 
     const Node *body = make_block(ir, statements.at, statements.count);
@@ -230,6 +246,7 @@ const Node *emit_entry(Plan *plan, const Node *only_check)
     if (plan->variant->mode == MODE_QUERY)
         return make_block(ir, KIDS(prologue, emit_query(plan)));
     check_overlaps(plan);
+    check_tracing(plan);
     const Node *stop = make_select(ir, make_with(ir, OP_EQ, only_check, 0), node_int(ir, TYPE_INT(32), WF_OK),
                                    node_int(ir, TYPE_INT(32), WF_RT_CHECKED));
     return make_block(

@@ -10,19 +10,30 @@ typedef struct Flattener {
     Rewriter rewriter;
     Plan *plan;
     const Nest *nest;
-    Nodes effects; /* statements for the prints and requirements that have been met */
+    Nodes effects; /* statements for the prints, requirements and traced loads that have been met */
 } Flattener;
 
-static const Node *flat_index(Flattener *flattener, const Producer *producer, int element,
-                              const Node *const *coordinates)
+static void flatten_coordinates(Flattener *flattener, const Producer *producer, const Node *const *coordinates,
+                                const Node **flat)
 {
-    const Node *flat[WF_MAX_RANK];
     for (int d = 0; d < producer->rank; d++) {
         flat[d] = rewrite(&flattener->rewriter, coordinates[d]);
         if (map_get(&flattener->plan->doubtful, coordinates[d]))
             flat[d] = clamp_to_storage(flattener->plan, producer, d, flat[d]);
     }
-    return element_index(flattener->plan, producer, element, flat);
+}
+
+static const Node *flatten_call(Flattener *flattener, const Node *call)
+{
+    Plan *plan = flattener->plan;
+    const Nest *nest = flattener->nest;
+    const Producer *producer = map_get(&nest->callees, call->info);
+    int element = (int)call->value;
+    const Node *at[WF_MAX_RANK];
+    flatten_coordinates(flattener, producer, call->kids, at);
+    if (is_traced(plan, producer, WF_TRACE_LOAD))
+        PUSH(plan->arena, flattener->effects, trace_access(plan, nest, WF_TRACE_LOAD, producer, element, at));
+    return make_load(plan->ir, pointer_on(producer, element, nest->reads), element_index(plan, producer, element, at));
 }
 
 static void format_operands(Flattener *flattener, const Node *node, int first, Check *message)
@@ -90,11 +101,7 @@ static const Node *flatten(Rewriter *rewriter, const Node *node)
 {
     Flattener *flattener = (Flattener *)rewriter;
     switch (node->op) {
-    case OP_CALL: {
-        const Producer *producer = map_get(&flattener->nest->callees, node->info);
-        const Node *index = flat_index(flattener, producer, (int)node->value, node->kids);
-        return make_load(rewriter->ir, pointer_on(producer, (int)node->value, flattener->nest->reads), index);
-    }
+    case OP_CALL: return flatten_call(flattener, node);
     case OP_UNDEF: return node_int(rewriter->ir, node->type, 0);
     case OP_WRITE: return take_write(flattener, node);
     case OP_PRINT: return take_print(flattener, node);
@@ -151,10 +158,14 @@ static const Node *emit_elements(Flattener *flattener)
              producer->func->name);
     Rewriter defined = {.ir = ir, .rule = definedness};
     Nodes reads = {0}, writes = {0};
-    const Node *first_element = NULL;
+    const Node *first_element = NULL, *at[WF_MAX_RANK];
+    flatten_coordinates(flattener, producer, nest->body.coordinates.at, at);
+    bool traces = is_traced(flattener->plan, producer, WF_TRACE_STORE);
+    for (int d = 0; traces && d < producer->rank; d++)
+        at[d] = held(ir, &reads, at[d]);
     for (int i = 0; i < nest->body.values.count; i++) {
         const Node *pointer = pointer_on(producer, i, nest->writes);
-        const Node *index = flat_index(flattener, producer, i, nest->body.coordinates.at);
+        const Node *index = element_index(flattener->plan, producer, i, at);
         const Node *value = rewrite(&flattener->rewriter, nest->body.values.at[i]);
         const Node *wanted = rewrite(&flattener->rewriter, rewrite(&defined, nest->body.values.at[i]));
         first_element = i ? first_element : make_address(ir, pointer, index);
@@ -167,6 +178,8 @@ static const Node *emit_elements(Flattener *flattener)
                                 ? atomic_store(ir, pointer, index, value)
                                 : make(ir, OP_STORE, TYPE_VOID, nest->streams ? STORE_STREAM : STORE_PLAIN, NULL,
                                        KIDS(pointer, index, value));
+        if (traces)
+            store = make_block(ir, KIDS(store, trace_access(flattener->plan, nest, WF_TRACE_STORE, producer, i, at)));
         PUSH(&ir->arena, writes, make_if(ir, wanted, store));
     }
     const Node *update =

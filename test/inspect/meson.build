@@ -1,4 +1,4 @@
-foreach topic : ['profile']
+foreach topic : ['profile', 'trace']
   name = 'inspect-' + topic
   test(name, executable(name, topic + '.c', dependencies: helpers), args: '--tap=-', protocol: 'tap', timeout: 600)
 endforeach
@@ -7,6 +7,10 @@ endforeach
 inspect_options = script_options + {'env': {'PYTHONPATH': meson.current_source_dir() / '..'}}
 test('inspect-profiler', python, args: ['-B', files('profiler.py'), weft_tool.full_path()], depends: weft_tool,
      kwargs: inspect_options)
+if giflib.found()
+  test('inspect-animation', python, args: ['-B', files('animation.py'), weft_tool.full_path(), animate.full_path()],
+       depends: [weft_tool, animate], kwargs: inspect_options)
+endif
 
 # These drive programs that have no sanitizers.
 if get_option('b_sanitize') == 'none'
