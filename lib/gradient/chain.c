@@ -6,15 +6,15 @@
 
 /* An adjoint that counts only where a condition holds. The condition is applied as late as it can be, after the
  * factors that may be NaN elsewhere. */
-typedef struct Flow {
+typedef struct Current {
     const Node *adjoint, *taken;
-} Flow;
+} Current;
 
 typedef struct Sweep {
     const Chain *chain;
     Ir *ir;
     Map seen;
-    Map flows;     /* a Flow for each node that varies */
+    Map currents;  /* a Current for each node that varies */
     Nodes varying; /* operands before their users */
 } Sweep;
 
@@ -58,25 +58,25 @@ static bool varies(Sweep *sweep, const Node *node)
     const Chain *chain = sweep->chain;
     Arena *arena = &sweep->ir->arena;
     if (!map_add(arena, &sweep->seen, node))
-        return map_get(&sweep->flows, node);
+        return map_get(&sweep->currents, node);
     bool does = is_leaf(node) && (chain->is_wanted ? chain->is_wanted(chain->state, node) : is_float(node->type));
     for (int i = 0; i < node->count; i++)
         does |= passes_change(node, i) && varies(sweep, node->kids[i]);
     if (does) {
-        map_put(arena, &sweep->flows, node, NEW(arena, Flow));
+        map_put(arena, &sweep->currents, node, NEW(arena, Current));
         PUSH(arena, sweep->varying, node);
     }
     return does;
 }
 
-static void receive(Ir *ir, Flow *flow, Flow more)
+static void receive(Ir *ir, Current *current, Current more)
 {
-    if (!flow->adjoint || flow->taken == more.taken) {
-        *flow = (Flow){plus(ir, flow->adjoint, more.adjoint), more.taken};
+    if (!current->adjoint || current->taken == more.taken) {
+        *current = (Current){plus(ir, current->adjoint, more.adjoint), more.taken};
         return;
     }
-    flow->adjoint = plus(ir, only_if(ir, flow->taken, flow->adjoint), only_if(ir, more.taken, more.adjoint));
-    flow->taken = flow->taken && more.taken ? op2(ir, OP_OR, flow->taken, more.taken) : NULL;
+    current->adjoint = plus(ir, only_if(ir, current->taken, current->adjoint), only_if(ir, more.taken, more.adjoint));
+    current->taken = current->taken && more.taken ? op2(ir, OP_OR, current->taken, more.taken) : NULL;
 }
 
 static const Node *times(Ir *ir, const Node *a, const Node *b)
@@ -234,14 +234,14 @@ static const Node *through(const Sweep *sweep, const Node *node, int operand, co
     return times(ir, adjoint, factor);
 }
 
-static void pass_back(const Sweep *sweep, const Node *node, Flow flow)
+static void pass_back(const Sweep *sweep, const Node *node, Current current)
 {
     Ir *ir = sweep->ir;
     for (int i = 0; i < node->count; i++) {
-        Flow *operand = passes_change(node, i) ? map_get(&sweep->flows, node->kids[i]) : NULL;
+        Current *operand = passes_change(node, i) ? map_get(&sweep->currents, node->kids[i]) : NULL;
         if (operand)
             receive(ir, operand,
-                    (Flow){through(sweep, node, i, flow.adjoint), both(ir, flow.taken, takes(ir, node, i))});
+                    (Current){through(sweep, node, i, current.adjoint), both(ir, current.taken, takes(ir, node, i))});
     }
 }
 
@@ -251,16 +251,16 @@ Shares chain_rule(const Chain *chain, const Node *const *values, const Node *con
     Sweep sweep = {.chain = chain, .ir = ir};
     for (int i = 0; i < count; i++)
         if (is_float(values[i]->type) && varies(&sweep, values[i]))
-            receive(ir, map_get(&sweep.flows, values[i]), (Flow){adjoints[i], NULL});
+            receive(ir, map_get(&sweep.currents, values[i]), (Current){adjoints[i], NULL});
     Shares shares = {0};
     for (int i = sweep.varying.count; i-- > 0;) {
         const Node *node = sweep.varying.at[i];
-        Flow flow = *(Flow *)map_get(&sweep.flows, node);
+        Current current = *(Current *)map_get(&sweep.currents, node);
         if (!is_leaf(node)) {
-            pass_back(&sweep, node, flow);
+            pass_back(&sweep, node, current);
             continue;
         }
-        PUSH(&ir->arena, shares, (Share){node, only_if(ir, flow.taken, flow.adjoint), flow.taken});
+        PUSH(&ir->arena, shares, (Share){node, only_if(ir, current.taken, current.adjoint), current.taken});
         if (LAST(shares).adjoint->flags & HAS_UNDEF)
             chain_refuse(chain, "its derivative depends on undef");
     }

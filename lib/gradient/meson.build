@@ -1,1 +1,18 @@
-compiler_sources += files('chain.c')
+compiler_sources += files(
+  'algebra.c',
+  'carry.c',
+  'chain.c',
+  'contest.c',
+  'domain.c',
+  'emit.c',
+  'flow.c',
+  'fold.c',
+  'gather.c',
+  'gradient.c',
+  'invert.c',
+  'network.c',
+  'reversal.c',
+  'scan.c',
+  'step.c',
+  'zone.c',
+)

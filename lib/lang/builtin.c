@@ -1,6 +1,7 @@
 #include "lang/builtin.h"
 
 #include "lang/deferred.h"
+#include "lang/handlers.h"
 #include "lang/history.h"
 #include "lang/literal.h"
 #include "lang/names.h"
@@ -9,11 +10,18 @@
 
 enum { MAX_SPREAD_DEPTH = 8 };
 
+/* These make Funcs from whole pipelines. */
+static const Builtin transformations[] = {{"gradient", 2, MANY, handle_gradient, 0, USAGE_FUNCTION, NULL, 0}};
+
 const Builtin *builtin_at(int index)
 {
     if (index < function_count)
         return &functions[index];
-    return index - function_count < directive_count ? &directives[index - function_count] : NULL;
+    index -= function_count;
+    if (index < directive_count)
+        return &directives[index];
+    index -= directive_count;
+    return index < COUNT_OF(transformations) ? &transformations[index] : NULL;
 }
 
 const Builtin *builtin_named(const char *name)

@@ -36,4 +36,7 @@ Handler handle_split, handle_tile, handle_fuse, handle_reorder, handle_rename, h
 /* wrappers.c; the detail is a Making */
 Handler handle_wrap;
 
+/* gradient/gradient.c */
+Handler handle_gradient;
+
 #endif

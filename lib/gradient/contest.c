@@ -1,0 +1,96 @@
+/* Updates that either keep a value or replace it with one that owes nothing to it: minima, maxima, searches and plain
+ * scatters. The last iteration to replace a value wins all of its adjoint, and a second run finds which that is. */
+#include "gradient/emit.h"
+#include "gradient/formula.h"
+#include "gradient/step.h"
+#include "lang/copy.h"
+
+/* The value is the challenger where the condition holds, and otherwise the old one. */
+typedef struct Challenge {
+    const Node *challenger, *succeeds;
+} Challenge;
+
+/* It has no challenger if the value is of another form. */
+static Challenge challenge_in(const Step *step, const Node *value, const Node *old)
+{
+    Ir *ir = step->ir;
+    if (value == old || !is_float(value->type))
+        return (Challenge){number_like(ir, value, 0), node_bool(ir, false)};
+    if (step_is_fresh(step, value))
+        return (Challenge){value, NULL};
+    if (value->op != OP_MIN && value->op != OP_MAX && value->op != OP_SELECT)
+        return (Challenge){0};
+    const Node *first = value->kids[value->count - 2], *second = value->kids[value->count - 1];
+    const Node *takes_first =
+        value->op == OP_SELECT ? value->kids[0] : op2(ir, value->op == OP_MIN ? OP_LT : OP_GT, first, second);
+    if (second == old && step_is_fresh(step, first))
+        return (Challenge){first, takes_first};
+    if (first == old && step_is_fresh(step, second))
+        return (Challenge){second, negation(ir, takes_first)};
+    return (Challenge){0};
+}
+
+/* Counts from 0. */
+static const Node *iteration_number(Ir *ir, const Definition *definition)
+{
+    const Node *number = NULL;
+    for (int i = definition->domain.count; i-- > 0;) {
+        Span span = definition->domain.at[i];
+        const Node *before = number ? op2(ir, OP_MUL, number, convert(ir, span.extent, TYPE_INT(64))) : NULL;
+        number = plus(ir, before, convert(ir, op2(ir, OP_SUB, span.var->node, span.min), TYPE_INT(64)));
+    }
+    return number;
+}
+
+/* The Func's own elements, and then for each the number of the iteration that won it, or -1. */
+static wf_func *find_winners(const Step *step, const Challenge *challenges)
+{
+    Ir *ir = step->ir;
+    int size = step->func->types.count;
+    Nodes start = elements_at(step_snapshot(step, false), step_vars(step));
+    for (int i = 0; i < size; i++)
+        PUSH(&ir->arena, start, node_int(ir, TYPE_INT(64), -1));
+    wf_func *winners = emit_func(step->func->context, step->reversal->site, step_name(step, step->func->name, "winner"),
+                                 step->func->vars, start);
+    Definition update = step->definition;
+    UNSHARE(&ir->arena, update.values);
+    for (int i = 0; i < size; i++)
+        PUSH(&ir->arena, update.values,
+             choice(ir, challenges[i].succeeds, iteration_number(ir, &update),
+                    func_call(winners, size + i, update.coordinates.at)));
+    emit_update(winners, definition_rewrite(redirection(step->func, winners), update));
+    return winners;
+}
+
+bool reverse_contest(const Step *step, Flow *flow)
+{
+    Ir *ir = step->ir;
+    const Definition *definition = &step->definition;
+    int size = definition->values.count;
+    Challenge *challenges = NEW_ARRAY(&ir->arena, Challenge, size);
+    for (int i = 0; i < size; i++) {
+        challenges[i] =
+            challenge_in(step, definition->values.at[i], func_call(step->func, i, definition->coordinates.at));
+        if (!challenges[i].challenger)
+            return false;
+    }
+    /* A winner has passed all of the predicates, but those that can be tested again may keep reads in bounds. */
+    Nodes predicates = {0};
+    EACH(predicate, definition->predicates)
+        if (step_is_fresh(step, *predicate))
+            PUSH(&ir->arena, predicates, *predicate);
+    *flow = (Flow){step_domain(step, predicates), .adjoints = elements_at(step->after.func, definition->coordinates),
+                   .has_gaps = true};
+    wf_func *winners = find_winners(step, challenges);
+    Nodes unbeaten = elements_at(step->after.func, step_vars(step));
+    for (int i = 0; i < size; i++) {
+        PUSH(&ir->arena, flow->values, challenges[i].challenger);
+        PUSH(
+            &ir->arena, flow->conditions,
+            op2(ir, OP_EQ, func_call(winners, size + i, definition->coordinates.at), iteration_number(ir, definition)));
+        unbeaten.at[i] =
+            only_if(ir, op_with(ir, OP_LT, func_call(winners, size + i, step_vars(step).at), 0), unbeaten.at[i]);
+    }
+    step_pass_on(step, unbeaten, NULL);
+    return true;
+}

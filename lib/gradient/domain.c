@@ -1,0 +1,122 @@
+#include "gradient/domain.h"
+
+#include "ir/linear.h"
+#include "ir/simplify.h"
+
+static void add_variable(Algebra *algebra, Domain *domain, wf_var *var, Role role, Interval whole)
+{
+    UNSHARE(algebra->arena, domain->variables);
+    PUSH(algebra->arena, domain->variables, (Variable){var, role, whole, whole});
+    domain->is_empty |= is_value(make_le(algebra->ir, whole.min, whole.max), false);
+}
+
+void domain_add_pure(Algebra *algebra, Domain *domain, wf_var *var, Interval whole)
+{
+    add_variable(algebra, domain, var, ROLE_PURE, whole);
+}
+
+void domain_add_span(Algebra *algebra, Domain *domain, Span span)
+{
+    const Node *min = algebra_lift_fixed(algebra, span.min), *extent = algebra_lift_fixed(algebra, span.extent);
+    const Node *max = make_with(algebra->ir, OP_SUB, make_add(algebra->ir, min, extent), 1);
+    add_variable(algebra, domain, span.var, ROLE_REDUCTION, interval_between(min, max));
+}
+
+static void append(Arena *arena, Nodes *shared, const Node *node)
+{
+    UNSHARE(arena, *shared);
+    PUSH(arena, *shared, node);
+}
+
+void domain_add_predicate(Algebra *algebra, Domain *domain, const Node *predicate)
+{
+    append(algebra->arena, &domain->predicates, predicate);
+    domain_assume(algebra, domain, algebra_lift(algebra, predicate));
+}
+
+void domain_add_limit(Algebra *algebra, Domain *domain, const Node *lifted)
+{
+    append(algebra->arena, &domain->limits, lifted);
+    domain_assume(algebra, domain, lifted);
+}
+
+/* The end itself if a definition can say it, or else a constant beyond it, or null. */
+static const Node *sayable(Algebra *algebra, const Node *end, bool is_max)
+{
+    if (!end || algebra_restore(algebra, end))
+        return end;
+    const Node *constant = make_index(algebra->ir, is_max ? end->range.max : end->range.min);
+    return algebra_restore(algebra, constant) ? constant : NULL;
+}
+
+static Interval box_bounds(Algebra *algebra, const Domain *domain, const Node *index)
+{
+    Scope scope = algebra_scope(algebra);
+    EACH(variable, domain->variables)
+        scope_bind(&scope, algebra_lift(algebra, variable->var->node), variable->live);
+    Interval bounds = interval_of(&scope, index);
+    return interval_between(sayable(algebra, bounds.min, false), sayable(algebra, bounds.max, true));
+}
+
+static const Node *tighter(Ir *ir, Op op, const Node *a, const Node *b)
+{
+    return a && b ? make_binary(ir, op, a, b) : a ? a : b;
+}
+
+static void narrow(Algebra *algebra, Domain *domain, const Node *comparison)
+{
+    Ir *ir = algebra->ir;
+    UNSHARE(algebra->arena, domain->variables);
+    EACH(variable, domain->variables) {
+        Limits limits = {0};
+        if (!solve_for(ir, comparison, algebra_lift(algebra, variable->var->node), &limits))
+            continue;
+        Interval *live = &variable->live;
+        if (limits.low)
+            live->min = tighter(ir, OP_MAX, live->min, box_bounds(algebra, domain, limits.low).min);
+        if (limits.high)
+            live->max = tighter(ir, OP_MIN, live->max, box_bounds(algebra, domain, limits.high).max);
+        domain->is_empty |= is_value(make_le(ir, live->min, live->max), false);
+    }
+}
+
+static void assume_conjuncts(Algebra *algebra, Domain *domain, Map *seen, const Node *condition)
+{
+    if (!map_add(algebra->arena, seen, condition))
+        return;
+    domain->is_empty |= is_value(condition, false);
+    if (condition->op == OP_AND) {
+        assume_conjuncts(algebra, domain, seen, condition->kids[0]);
+        assume_conjuncts(algebra, domain, seen, condition->kids[1]);
+    } else if ((condition->op == OP_LE || condition->op == OP_EQ) && condition->kids[0]->type.kind == KIND_INDEX &&
+               !(condition->flags & (HAS_READ | HAS_FLOAT))) {
+        narrow(algebra, domain, condition);
+        if (condition->op == OP_LE)
+            append(algebra->arena, &domain->facts, condition);
+    }
+}
+
+void domain_assume(Algebra *algebra, Domain *domain, const Node *lifted)
+{
+    assume_conjuncts(algebra, domain, &(Map){0}, lifted);
+}
+
+static const Node *if_fixed(Algebra *algebra, const Node *end)
+{
+    return !(end->flags & HAS_VARYING) && algebra_restore(algebra, end) ? end : NULL;
+}
+
+/* A fact such as x + r < width bounds x + r, though it may say nothing of x or of r. */
+Interval domain_bounds(Algebra *algebra, const Domain *domain, const Node *index)
+{
+    Ir *ir = algebra->ir;
+    Interval bounds = box_bounds(algebra, domain, index);
+    EACH(fact, domain->facts) {
+        const Node *slack = make_sub(ir, (*fact)->kids[1], (*fact)->kids[0]);
+        if (!(slack->flags & HAS_VARYING))
+            continue;
+        bounds.min = tighter(ir, OP_MAX, bounds.min, if_fixed(algebra, make_sub(ir, index, slack)));
+        bounds.max = tighter(ir, OP_MIN, bounds.max, if_fixed(algebra, make_add(ir, index, slack)));
+    }
+    return bounds;
+}

@@ -1,0 +1,139 @@
+/* Updates that work many times on one point, and read no other: products, Horner's rule and the like. They are run
+ * again with a dimension for each reduced one, which keeps every step, and the adjoint walks back along those. */
+#include "gradient/emit.h"
+#include "gradient/formula.h"
+#include "gradient/step.h"
+#include "lang/copy.h"
+#include "lang/define.h"
+#include "lang/shape.h"
+
+typedef VEC(Span) Spans;
+
+typedef struct Fold {
+    Rewriter past;
+    Step step;
+    Vars vars;                 /* the Func's, and one for each reduced dimension */
+    Nodes previous, now, next; /* the point that is written, with an iteration */
+    Nodes values;              /* the old ones where a predicate fails */
+    wf_func *history;          /* the value after each iteration; null until something needs it */
+} Fold;
+
+/* The point with the iteration before this one, or after it. The outermost dimension runs over by one at each end. */
+static Nodes neighbour(const Step *step, Spans reduced, Op direction)
+{
+    Ir *ir = step->ir;
+    Nodes point = step->definition.coordinates;
+    UNSHARE(&ir->arena, point);
+    const Node *carries = NULL;
+    EACH(span, reduced) {
+        const Node *last = algebra_tidy(step->algebra, last_of_span(ir, span->min, span->extent));
+        const Node *now = span->var->node, *moved = op_with(ir, direction, now, 1);
+        const Node *wraps = op2(ir, OP_EQ, now, direction == OP_ADD ? last : span->min);
+        if (span != &LAST(reduced))
+            moved = choice(ir, wraps, direction == OP_ADD ? span->min : last, moved);
+        PUSH(&ir->arena, point, choice(ir, carries, moved, now));
+        carries = both(ir, carries, wraps);
+    }
+    return point;
+}
+
+/* A Func with the reduced dimensions too, that starts as the source at every iteration. */
+static wf_func *spread(const Fold *fold, const char *name, wf_func *source)
+{
+    const Step *step = &fold->step;
+    return emit_func(step->func->context, step->reversal->site, name, fold->vars, elements_at(source, step_vars(step)));
+}
+
+static void record_history(Fold *fold)
+{
+    const Step *step = &fold->step;
+    fold->history = spread(fold, step_name(step, step->func->name, "history"), step_snapshot(step, false));
+    Definition update = {.coordinates = fold->now,
+                         .values = nodes_rewrite(&fold->past, fold->values),
+                         .domain = step->definition.domain};
+    emit_update(fold->history, update);
+}
+
+static const Node *read_history(Rewriter *rewriter, const Node *node)
+{
+    Fold *fold = (Fold *)rewriter;
+    if (node->op != OP_CALL || func_of(node) != fold->step.func)
+        return node->flags & HAS_CALL ? rewrite_kids(rewriter, node) : node;
+    if (!fold->history)
+        record_history(fold);
+    return func_call(fold->history, (int)node->value, fold->previous.at);
+}
+
+/* The adjoint of the value before each iteration. */
+static wf_func *walk_back(Fold *fold)
+{
+    const Step *step = &fold->step;
+    Ir *ir = step->ir;
+    wf_func *carried = spread(fold, step_name(step, step->reversal->name, "scan"), step->after.func);
+    Flow flow = {
+        .values = fold->values, .adjoints = elements_at(carried, fold->next), .past = &fold->past, .has_gaps = true};
+    Shares shares = flow_shares(&flow, &step->own);
+    Definition update = {.coordinates = fold->now, .domain = step->definition.domain};
+    for (int i = 0; i < fold->values.count; i++) {
+        const Node *sum = NULL;
+        EACH(share, shares)
+            sum = share->leaf->value == i ? plus(ir, sum, share->adjoint) : sum;
+        PUSH(&ir->arena, update.values, sum ? sum : number_like(ir, fold->values.at[i], 0));
+    }
+    emit_update(carried, backwards(step->algebra, update));
+    return carried;
+}
+
+static Fold *fold_new(const Step *step, Spans reduced)
+{
+    Ir *ir = step->ir;
+    const Definition *definition = &step->definition;
+    Fold *fold = NEW(&ir->arena, Fold);
+    *fold = (Fold){.past = {.ir = ir, .rule = read_history, .verbatim = true},
+                   .step = *step,
+                   .vars = step->func->vars,
+                   .previous = neighbour(step, reduced, OP_SUB),
+                   .now = definition->coordinates,
+                   .next = neighbour(step, reduced, OP_ADD),
+                   .values = elements_at(step->func, definition->coordinates)};
+    UNSHARE(&ir->arena, fold->vars);
+    UNSHARE(&ir->arena, fold->now);
+    EACH(span, reduced) {
+        PUSH(&ir->arena, fold->vars, var_fresh(step->func->context, "step"));
+        PUSH(&ir->arena, fold->now, span->var->node);
+    }
+    const Node *runs = NULL;
+    EACH(predicate, definition->predicates)
+        runs = both(ir, runs, *predicate);
+    for (int i = 0; i < fold->values.count; i++)
+        fold->values.at[i] = choice(ir, runs, definition->values.at[i], fold->values.at[i]);
+    return fold;
+}
+
+bool reverse_fold(const Step *step, Flow *flow)
+{
+    const Definition *definition = &step->definition;
+    VarSearch placing = {0};
+    find_vars(step->algebra->arena, &placing, definition->coordinates);
+    Domain places = {0};
+    Spans reduced = {0};
+    EACH(span, definition->domain) {
+        if (map_get(&placing.seen, span->var->node))
+            domain_add_span(step->algebra, &places, *span);
+        else
+            PUSH(step->algebra->arena, reduced, *span);
+    }
+    if (!reduced.count || step_writers(step, &places).free.count ||
+        step_reads_itself(step, definition->values, ELSEWHERE) ||
+        step_reads_itself(step, definition->predicates, ELSEWHERE))
+        return false;
+    Fold *fold = fold_new(step, reduced);
+    wf_func *carried = walk_back(fold);
+    *flow = (Flow){step_domain(step, nodes_rewrite(&fold->past, definition->predicates)), definition->values,
+                   elements_at(carried, fold->next), .past = &fold->past, .has_gaps = true};
+    Nodes first = step_vars(step);
+    EACH(span, reduced)
+        PUSH(step->algebra->arena, first, span->min);
+    step_pass_on(step, elements_at(carried, first), NULL);
+    return true;
+}

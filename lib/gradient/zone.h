@@ -1,0 +1,15 @@
+/* Seeing through clamps and boundary conditions. */
+#ifndef WEFT_GRADIENT_ZONE_H
+#define WEFT_GRADIENT_ZONE_H
+
+#include "gradient/algebra.h"
+
+/* A coordinate equals `plain` wherever low <= plain <= high. All three are lifted; an end is fixed, or null. */
+typedef struct Zone {
+    const Node *plain, *low, *high;
+} Zone;
+
+/* It has no ends unless `plain` is index arithmetic on Vars. */
+Zone zone_of(Algebra *algebra, const Node *coordinate);
+
+#endif
