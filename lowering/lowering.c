@@ -31,7 +31,7 @@ static const struct {
     {"choose streaming", choose_streaming, FORM_CONCRETE},
 };
 
-static Plan *make_plan(Ir *ir, const Program *program, const Target *target, const Variant *variant)
+Plan *make_plan(Ir *ir, const Program *program, const Target *target, const Variant *variant)
 {
     Plan *plan = NEW(&ir->arena, Plan);
     *plan = (Plan){.ir = ir, .arena = &ir->arena, .program = program, .target = target, .variant = variant};

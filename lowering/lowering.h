@@ -14,6 +14,9 @@ typedef struct Variant {
     VEC(Overlap) overlaps;
 } Variant;
 
+/* What `lower` starts with: see lowering/plan/plan.h. */
+struct Plan *make_plan(Ir *ir, const Program *program, const Target *target, const Variant *variant);
+
 Module lower(Ir *ir, const Program *program, const Target *target, const Variant *variant);
 
 /* The loop nest that the schedule describes, as text. */

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { FEWEST_RUNS = 3, MOST_RUNS = 1000000 };
 
@@ -84,6 +85,9 @@ static wf_status run_and_wait(wf_pipeline *pipeline, const wf_argument *argument
 
 static Outcome time_running(Timings *timings, const Call *call)
 {
+    timings->run_ms = malloc(MOST_RUNS * sizeof *timings->run_ms);
+    if (!timings->run_ms)
+        return complain(REFUSAL, "out of memory");
     /* The first run starts the threads and touches the pages, and is not timed. */
     Outcome outcome = apply(call, run_and_wait);
     wf_profile_reset(call->pipeline);
@@ -128,9 +132,7 @@ static void print_timings(Timings *timings, const Options *options)
 Outcome bench(const Options *options, wf_context *context)
 {
     Call call = {.options = options};
-    Timings timings = {.run_ms = malloc(MOST_RUNS * sizeof *timings.run_ms)};
-    if (!timings.run_ms)
-        return complain(REFUSAL, "out of memory");
+    Timings timings = {0};
     Outcome outcome = time_compiling(&timings, &call, context);
     if (outcome == SUCCESS)
         outcome = time_running(&timings, &call);
@@ -146,14 +148,50 @@ Outcome bench(const Options *options, wf_context *context)
     return outcome;
 }
 
-Outcome show(const Options *options, wf_context *context)
+static Outcome print_listing(char *text, const Options *options)
 {
-    char *text = wf_show_array(context, options->target, options->listing, NULL, 0);
     if (!text)
         return report_last_error(options);
     fputs(text, stdout);
     free(text);
     return SUCCESS;
+}
+
+static Outcome measure_profile(wf_profile **profile, const Call *call)
+{
+    Timings timings = {0};
+    Outcome outcome = time_running(&timings, call);
+    free(timings.run_ms);
+    *profile = outcome == SUCCESS ? wf_profile_new(call->pipeline) : NULL;
+    return *profile || outcome != SUCCESS ? outcome : report_last_error(call->options);
+}
+
+/* Binding arguments takes a pipeline, and one for the interpreter costs nothing to make. */
+static Outcome show_page(const Options *options, wf_context *context)
+{
+    bool runs = options->target && strstr(options->target, "-profile");
+    Call call = {.options = options};
+    wf_profile *profile = NULL;
+    Outcome outcome = SUCCESS;
+    if (runs || options->bindings.count > 0 || options->size.count > 0) {
+        call.pipeline = wf_compile_array(context, runs ? options->target : "interp", NULL, 0);
+        outcome = call.pipeline ? bind_arguments(&call) : report_last_error(options);
+    }
+    if (outcome == SUCCESS && runs)
+        outcome = measure_profile(&profile, &call);
+    wf_html_options page = {basename(options->files.items[0]), call.arguments, call.count, profile};
+    if (outcome == SUCCESS)
+        outcome = print_listing(wf_show_html_array(context, options->target, &page, NULL, 0), options);
+    wf_profile_free(profile);
+    free_call(&call);
+    return outcome;
+}
+
+Outcome show(const Options *options, wf_context *context)
+{
+    if (options->html)
+        return show_page(options, context);
+    return print_listing(wf_show_array(context, options->target, options->listing, NULL, 0), options);
 }
 
 Outcome compile(const Options *options, wf_context *context)

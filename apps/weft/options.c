@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LISTINGS "--loops, --ir, --llvm, --asm, --device and --html"
+
 enum { MOST_SECONDS = 86400 };
 
 /* What getopt gives for a word that is no option, and for the options that have no letter. */
@@ -26,6 +28,7 @@ enum {
     NO_CACHE,
     PROFILE,
     VERSION,
+    HTML,
     LISTING
 };
 
@@ -49,6 +52,7 @@ static const struct option long_options[] = {
     {"llvm", no_argument, NULL, LISTING + WF_LISTING_LLVM},
     {"asm", no_argument, NULL, LISTING + WF_LISTING_ASM},
     {"device", no_argument, NULL, LISTING + WF_LISTING_DEVICE},
+    {"html", no_argument, NULL, HTML},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, VERSION},
     {0},
@@ -64,7 +68,7 @@ void print_help(void)
 {
     puts("Usage: weft run      FILE.weft... [NAME=VALUE]... [OPTION]... -o OUT...\n"
          "       weft bench    FILE.weft... [NAME=VALUE]... [OPTION]...\n"
-         "       weft show     FILE.weft... --loops | --ir | --llvm | --asm | --device\n"
+         "       weft show     FILE.weft... --loops | --ir | --llvm | --asm | --device | --html\n"
          "       weft compile  FILE.weft... --name NAME [OPTION]... -o FOLDER\n"
          "       weft schedule FILE.weft... [NAME=VALUE]... [OPTION]... [--tune SECONDS]\n"
          "\n"
@@ -97,6 +101,8 @@ void print_help(void)
          "  --llvm            LLVM IR after optimization\n"
          "  --asm             assembly\n"
          "  --device          a GPU's kernels, as PTX or OpenCL C\n"
+         "  --html            a page with stages, loops, bounds and allocations; inputs or\n"
+         "                    --size give it numbers, and --profile runs it for --seconds\n"
          "\n"
          "For compile:\n"
          "  --name NAME       of the C function and the files\n"
@@ -181,8 +187,9 @@ static Outcome take_option(Options *options, int option, const char *value)
     case TUNE: return parse_seconds(&options->tune_seconds, "--tune", value);
     default:
         if (options->has_listing)
-            return complain(BAD_USAGE, "only one of --loops, --ir, --llvm, --asm and --device can be shown at a time");
+            return complain(BAD_USAGE, "only one of " LISTINGS " can be shown at a time");
         options->has_listing = true;
+        options->html = option == HTML;
         options->listing = (wf_listing)(option - LISTING);
     }
     return SUCCESS;
@@ -261,13 +268,12 @@ static Outcome check_options(const Options *options)
     const char *name = options->command_name;
     bool shows = options->command == COMMAND_SHOW, schedules = options->command == COMMAND_SCHEDULE;
     if (shows != options->has_listing)
-        return complain(BAD_USAGE, "%s %s of --loops, --ir, --llvm, --asm and --device", name,
-                        shows ? "needs one" : "takes none");
+        return complain(BAD_USAGE, "%s %s of " LISTINGS, name, shows ? "needs one" : "takes none");
     if ((shows || schedules) && options->outputs.count > 0)
         return complain(BAD_USAGE, "%s takes no -o; it prints to standard output", name);
     if (schedules ? options->automatic : options->tune_seconds >= 0)
         return complain(BAD_USAGE, "%s takes no %s", name, schedules ? "--auto" : "--tune");
-    if (options->command != COMMAND_BENCH && (options->json || options->seconds >= 0))
+    if (options->command != COMMAND_BENCH && (options->json || (options->seconds >= 0 && !options->html)))
         return complain(BAD_USAGE, "--json and --seconds are for bench, not %s", name);
     if (options->profile && (schedules || options->library))
         return complain(BAD_USAGE, "%s takes no --profile", schedules ? name : "--load");

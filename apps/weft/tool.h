@@ -36,8 +36,8 @@ typedef struct Options {
     char *own_target;
     const char *name, *library, *emit, *variants;
     double seconds, tune_seconds;
-    bool automatic, json, no_cache, profile, has_listing;
-    wf_listing listing;
+    bool automatic, json, no_cache, profile, has_listing, html;
+    wf_listing listing; /* unless it is the page */
 } Options;
 
 /* Free the options whatever the outcome. */

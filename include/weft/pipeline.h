@@ -4,6 +4,7 @@
 
 #include <weft/call.h>
 #include <weft/func.h>
+#include <weft/profile.h>
 
 /* Compiles the output Funcs for a target: "host" or "interp", each with optional "-FEATURE" parts.
  * Returns null if the context holds an error or the pipeline is refused; see wf_last_error(). */
@@ -33,6 +34,22 @@ typedef enum wf_listing {
 /* Text that shows what wf_compile_array would make, for any target. The caller frees it with free(). */
 WF_API char *wf_show_array(wf_context *context, const char *target, wf_listing listing, wf_func *const *outputs,
                            int count);
+
+typedef struct wf_html_options {
+    const char *title; /* by default, the first output's name */
+
+    /* As wf_run_array takes them, though only their shapes are read. With them, bounds and sizes are numbers, and
+     * without them formulas. */
+    const wf_argument *arguments;
+    int argument_count;
+
+    const wf_profile *profile; /* to show too */
+} wf_html_options;
+
+/* One self-contained web page with the stages, the loop nest, the inferred bounds and the allocations, for any target.
+ * The options may be null. The caller frees the text with free(). */
+WF_API char *wf_show_html_array(wf_context *context, const char *target, const wf_html_options *options,
+                                wf_func *const *outputs, int count);
 
 /* Starts LLVM now, so that the first compilation does not pay for it. Calling this is optional. */
 WF_API wf_status wf_warm_up(void);

@@ -206,17 +206,26 @@ wf_pipeline *wf_compile_array(wf_context *context, const char *target, wf_func *
     return NULL;
 }
 
+wf_pipeline *pipeline_to_show(wf_context *context, const char *target, wf_func *const *outputs, int count,
+                              Variant *usual)
+{
+    wf_pipeline *pipeline = pipeline_new(context, target, outputs, count, usual);
+    if (!pipeline || pipeline->target.arch != ARCH_INTERP)
+        return pipeline;
+    wf_pipeline_free(pipeline);
+    wf_rt_set_error(WF_ERROR_TARGET,
+                    "the target interp ignores the schedule and makes no code, so it has nothing to show");
+    return NULL;
+}
+
 char *wf_show_array(wf_context *context, const char *target, wf_listing listing, wf_func *const *outputs, int count)
 {
     Variant usual;
     Job job = {.variant = &usual, .listing = &listing};
-    wf_pipeline *pipeline = pipeline_new(context, target, outputs, count, &usual);
+    wf_pipeline *pipeline = pipeline_to_show(context, target, outputs, count, &usual);
     job.pipeline = pipeline;
     if (pipeline && (unsigned)listing > WF_LISTING_DEVICE)
         wf_rt_set_error(WF_ERROR_ARGUMENT, "%d is no wf_listing", (int)listing);
-    else if (pipeline && pipeline->target.arch == ARCH_INTERP)
-        wf_rt_set_error(WF_ERROR_TARGET,
-                        "the target interp ignores the schedule and makes no code, so it has nothing to show");
     else if (pipeline)
         run_job(&job);
     wf_pipeline_free(pipeline);

@@ -34,6 +34,10 @@ const Compiled *pipeline_variant(wf_pipeline *pipeline, const Variant *variant);
 /* A pipeline with no code yet, or null with wf_last_error(). `usual` is the variant for dense rows of ordinary size. */
 wf_pipeline *pipeline_new(wf_context *context, const char *target, wf_func *const *outputs, int count, Variant *usual);
 
+/* The same, but it refuses a target that has no schedule to show. */
+wf_pipeline *pipeline_to_show(wf_context *context, const char *target, wf_func *const *outputs, int count,
+                              Variant *usual);
+
 /* A Module that is ready for the host's back end, with its kernels as device code. */
 Module lower_for(Ir *ir, const Program *program, const Target *target, const Variant *variant);
 

@@ -1,0 +1,1 @@
+compiler_sources += files('bounds.c', 'graph.c', 'html.c', 'page.c', 'sizes.c')

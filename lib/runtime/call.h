@@ -71,11 +71,11 @@ WF_API wf_status wf_rt_query_values(const wf_rt_pipeline *pipeline, const wf_rt_
 /* call_arguments.c */
 
 /* Gives each argument its value, and refuses numbers that do not fit. */
-WF_API wf_status wf_rt_read_arguments(const wf_rt_pipeline *pipeline, const wf_argument *arguments, int count,
-                                      wf_rt_slot *values);
+WF_API WF_API wf_status wf_rt_read_arguments(const wf_rt_pipeline *pipeline, const wf_argument *arguments, int count,
+                                             wf_rt_slot *values);
 
 /* Checks the buffers and fills the slots. A query may leave inputs out. */
-wf_status wf_rt_fill_slots(wf_rt_request *request, bool is_query);
+WF_API wf_status wf_rt_fill_slots(wf_rt_request *request, bool is_query);
 
 /* Lists the inputs that share memory with outputs, and refuses outputs that share it with one another. There must be
  * room for an overlap for each argument. */

@@ -11,6 +11,16 @@ static void add_line(Text *text, int indent, const char *start, const char *name
     text_add(text, "%*s%s %s", 2 * indent, "", start, name);
 }
 
+const char *describe_memory(const Producer *producer)
+{
+    Memory memory = buffer_of(producer->storage.arrays[0].pointers[0])->memory;
+    if (memory != MEMORY_HEAP)
+        return memory == MEMORY_STACK ? "on the stack" : "in shared memory";
+    return producer->sides == SIDE_HOST     ? "on the heap"
+           : producer->sides == SIDE_DEVICE ? "on the device"
+                                            : "on the host and the device";
+}
+
 static void describe_storage(Text *text, const Producer *producer, int indent)
 {
     const Storage *storage = &producer->storage;
@@ -21,14 +31,7 @@ static void describe_storage(Text *text, const Producer *producer, int indent)
             text_add(text, ": %lld", (long long)storage->extents[d]->value);
         text_add(text, "%s", storage->folds[d] ? " folded" : "");
     }
-    Memory memory = buffer_of(storage->arrays[0].pointers[0])->memory;
-    const char *heap = producer->sides == SIDE_HOST     ? "on the heap"
-                       : producer->sides == SIDE_DEVICE ? "on the device"
-                                                        : "on the host and the device";
-    text_add(text, "%s %s\n", producer->rank ? ")" : "()",
-             memory == MEMORY_STACK  ? "on the stack"
-             : memory == MEMORY_HEAP ? heap
-                                     : "in shared memory");
+    text_add(text, "%s %s\n", producer->rank ? ")" : "()", describe_memory(producer));
 }
 
 static void describe_loop(Text *text, const Level *level, int indent)

@@ -11,6 +11,9 @@ const Node *emit_entry(Plan *plan, const Node *only_check);
 
 const char *emit_description(Plan *plan);
 
+/* Such as "on the stack". */
+const char *describe_memory(const Producer *producer);
+
 /* One iteration of the level, as one thread runs it. The thread is null for the one that runs the loops themselves. */
 const Node *emit_level(Plan *plan, const Level *level, const Producer *thread);
 

@@ -12,8 +12,11 @@ if giflib.found()
        depends: [weft_tool, animate], kwargs: inspect_options)
 endif
 
-# These drive programs that have no sanitizers.
-if get_option('b_sanitize') == 'none'
+# Chromium and gdb would only slow a build with sanitizers.
+is_plain = get_option('b_sanitize') == 'none'
+test('inspect-page', python, args: ['-B', files('page.py'), weft_tool.full_path(), is_plain ? ['chromium'] : []],
+     depends: weft_tool, kwargs: inspect_options)
+if is_plain
   test('inspect-debuggers', python, args: ['-B', files('debuggers.py'), weft_tool.full_path()], depends: weft_tool,
        kwargs: inspect_options)
 endif
