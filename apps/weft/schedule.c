@@ -1,12 +1,148 @@
+/* --auto, and the command `schedule`. */
 #include "tool.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <weft/autoschedule.h>
+
+static bool read_number(wf_estimate *estimate, const char *text)
+{
+    char *end = NULL;
+    estimate->value = strcmp(text, "true") == 0 ? 1 : strtod(text, &end);
+    return !end || strcmp(text, "false") == 0 || (end != text && (!*end || strcmp(end, "f") == 0));
+}
+
+/* As in 1920x1080x3. */
+static bool read_extents(wf_estimate *estimate, const char *text)
+{
+    for (int d = 0; d < WF_MAX_RANK && *text >= '0' && *text <= '9'; d++) {
+        char *end = NULL;
+        errno = 0;
+        long extent = strtol(text, &end, 10);
+        if (errno || extent > INT32_MAX || (*end && *end != 'x'))
+            return false;
+        estimate->extents[d] = (int32_t)extent;
+        if (!*end)
+            return true;
+        text = end + 1;
+    }
+    return false;
+}
+
+static Outcome read_shape(wf_estimate *estimate, const char *path)
+{
+    wf_buffer *buffer = wf_image_load(path);
+    if (!buffer)
+        return complain(REFUSAL, "input %s: %s", estimate->name, wf_last_error());
+    for (int d = 0; d < wf_buffer_rank(buffer); d++)
+        estimate->extents[d] = wf_buffer_extent(buffer, d);
+    wf_buffer_free(buffer);
+    return SUCCESS;
+}
+
+/* The caller frees the estimate's name. */
+static Outcome read_binding(wf_estimate *estimate, const char *binding)
+{
+    const char *value = strchr(binding, '=') + 1;
+    estimate->name = strndup(binding, (size_t)(value - 1 - binding));
+    if (!estimate->name)
+        return complain(REFUSAL, "out of memory");
+    if (wf_image_format_of(value) != WF_IMAGE_UNKNOWN)
+        return read_shape(estimate, value);
+    bool is_number = read_number(estimate, value), is_size = read_extents(estimate, value);
+    return is_number || is_size ? SUCCESS
+                                : complain(REFUSAL,
+                                           "%s is given '%s', which is no number, no size such as 640x480, and "
+                                           "no PNG, JPEG or .npy file",
+                                           estimate->name, value);
+}
 
 Outcome schedule_automatically(const Options *options, wf_context *context)
 {
-    (void)options, (void)context;
-    return complain(REFUSAL, "this build has no automatic schedules");
+    int count = options->bindings.count;
+    wf_estimate *estimates = calloc((size_t)count + 1, sizeof *estimates);
+    if (!estimates)
+        return complain(REFUSAL, "out of memory");
+    Outcome outcome = SUCCESS;
+    for (int i = 0; i < count && outcome == SUCCESS; i++)
+        outcome = read_binding(&estimates[i], options->bindings.items[i]);
+    memcpy(estimates[count].extents, options->size.items, (size_t)options->size.count * sizeof(int32_t));
+    memcpy(estimates[count].mins, options->min.items, (size_t)options->min.count * sizeof(int32_t));
+    wf_autoschedule_options sizes = {.estimates = estimates, .estimate_count = count + 1};
+    if (outcome == SUCCESS && wf_autoschedule_array(context, options->target, &sizes, NULL, 0) != WF_OK)
+        outcome = report_last_error(options);
+    for (int i = 0; i < count; i++)
+        free((char *)estimates[i].name);
+    free(estimates);
+    return outcome;
+}
+
+static Outcome print_text(const Options *options, char *text)
+{
+    if (!text)
+        return report_last_error(options);
+    fputs(text, stdout);
+    free(text);
+    return SUCCESS;
+}
+
+static volatile sig_atomic_t is_interrupted;
+
+static void note_interrupt(int signal_number)
+{
+    is_interrupted = signal_number;
+}
+
+/* A terminal gets one line that changes, and a log gets a line for each gain. */
+static bool show_progress(void *user, const wf_tune_progress *progress)
+{
+    wf_tune_progress *shown = user;
+    bool is_terminal = isatty(STDERR_FILENO);
+    if (is_terminal || progress->best_ms != shown->best_ms)
+        fprintf(stderr, "%s%5.1f s  %4d tried  best %.3f ms  %.2f of the first%s", is_terminal ? "\r" : "",
+                progress->seconds, progress->candidates, progress->best_ms, progress->best_ms / progress->first_ms,
+                is_terminal ? "  " : "\n");
+    *shown = *progress;
+    return !is_interrupted;
+}
+
+static Outcome tune_call(const Call *call, wf_context *context)
+{
+    /* A second signal ends the process as usual. */
+    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    /* Candidates would push useful code out of the disk cache. */
+    wf_cache_set_limit(0);
+
+    wf_tune_progress last = {0};
+    wf_tune_options tuning = {call->arguments, call->count, call->options->tune_seconds, .hook = show_progress, &last};
+    char *text = wf_tune_array(context, call->options->target, &tuning, NULL, 0);
+    if (text)
+        fprintf(stderr, "%s%s %d schedules in %.1f s, and rejected %d: from %.3f ms to %.3f ms\n",
+                isatty(STDERR_FILENO) ? "\n" : "", is_interrupted ? "interrupted; tried" : "tried", last.candidates,
+                last.seconds, last.rejected, last.first_ms, last.best_ms);
+    return print_text(call->options, text);
+}
+
+static Outcome tune(const Options *options, wf_context *context)
+{
+    Call call = {.options = options, .pipeline = wf_compile_array(context, "interp", NULL, 0)};
+    Outcome outcome = call.pipeline ? bind_arguments(&call) : report_last_error(options);
+    if (outcome == SUCCESS)
+        outcome = tune_call(&call, context);
+    free_call(&call);
+    return outcome;
 }
 
 Outcome schedule(const Options *options, wf_context *context)
 {
-    return schedule_automatically(options, context);
+    if (options->tune_seconds > 0)
+        return tune(options, context);
+    Outcome outcome = schedule_automatically(options, context);
+    return outcome == SUCCESS ? print_text(options, wf_to_text(context, WF_TEXT_SCHEDULE)) : outcome;
 }

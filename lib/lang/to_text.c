@@ -8,8 +8,8 @@
 #include <string.h>
 #include <weft/text.h>
 
-/* Directives on one Func or stage share a statement until it is about this long. */
-enum { LONG_CHAIN = 80 };
+/* Directives on one Func or stage share a statement, which goes on in a new line once it is about this long. */
+enum { LONG_LINE = 80 };
 
 /* Promises about buffers change no result, so they go with the directives. */
 static bool is_schedule(const Event *event)
@@ -150,6 +150,12 @@ static void write_extern(Line *line, const wf_func *func, const Event *event)
     finish_with_head(line, func);
 }
 
+static size_t last_line_length(const Text *text)
+{
+    const char *start = strrchr(text_string(text), '\n');
+    return start ? strlen(start + 1) : text->length;
+}
+
 /* `chained` is what the line so far gives, so that a directive on the same thing can go on from it. */
 static void write_method(Line *line, const Event *event, const void **chained)
 {
@@ -159,11 +165,13 @@ static void write_method(Line *line, const Event *event, const void **chained)
     if (strcmp(name, "update") == 0)
         return;
     bool is_last = makes_func || event->builtin->usage != USAGE_DIRECTIVE;
-    if (is_last || *chained != operands[0].as_.pointer_ || line->text.length > LONG_CHAIN) {
+    if (is_last || *chained != operands[0].as_.pointer_) {
         line_finish(line);
         if (makes_func)
             text_add(&line->text, "func %s = ", wf_expr_as_func(event->subject)->name);
         add_operand(line, operands[0]);
+    } else if (last_line_length(&line->text) > LONG_LINE) {
+        text_add(&line->text, "\n    ");
     }
     int first = 1;
     if (strncmp(name, "dim_", strlen("dim_")) == 0) {

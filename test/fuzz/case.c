@@ -53,19 +53,39 @@ static void write_settings(Sketch *sketch)
             describe_buffer(sketch, func, odd_layouts);
 }
 
-char *case_generate(uint64_t seed, bool has_gpu)
+/* Half are an output's own size, so that the code for the usual case runs. Small caches make even those worth tiles. */
+static void write_estimates(Sketch *sketch)
+{
+    static const int threads[] = {1, 2, 8, 64}, caches[] = {256, 2048, 32768};
+    static const int extents[][6] = {{1, 8, 16, 64, 2000, 100000}, {1, 4, 8, 16, 1000, 5000}, {1, 2, 3, 3, 4, 50}};
+    const Func *output = sketch->funcs + sketch->func_count - 1;
+    while (!output->is_output)
+        output--;
+    bool is_true = chance(sketch, 50);
+    int thread_count = ANY_OF(sketch, threads);
+    say(sketch, "//! estimate %d %d", thread_count, ANY_OF(sketch, caches));
+    for (int dim = 0; dim < 3; dim++)
+        say(sketch, " %d", is_true && dim < output->rank ? output->extents[dim] : ANY_OF(sketch, extents[dim]));
+    say(sketch, "\n");
+}
+
+char *case_generate(uint64_t seed, bool has_gpu, bool is_automatic)
 {
     static Sketch sketch;
     sketch = (Sketch){.random = scramble(seed + 1), .has_gpu = has_gpu};
     char *algorithm = capture(&sketch, write_algorithm);
     char *settings = capture(&sketch, write_settings);
     char *schedule = capture(&sketch, write_schedule);
+    char *estimates = capture(&sketch, write_estimates);
+    bool keeps_schedule = !is_automatic || chance(&sketch, 20);
     char *text = NULL;
-    if (asprintf(&text, "%s%s" SCHEDULE_MARK "%s", settings, algorithm, schedule) < 0)
+    if (asprintf(&text, "%s%s%s" SCHEDULE_MARK "%s", settings, is_automatic ? estimates : "", algorithm,
+                 keeps_schedule ? schedule : "") < 0)
         give_up("cannot make a case");
     free(algorithm);
     free(settings);
     free(schedule);
+    free(estimates);
     return text;
 }
 
@@ -74,6 +94,23 @@ int case_threads(const char *text)
     static const char start[] = "//! threads ";
     const char *line = strstr(text, start);
     return line ? (int)strtol(line + strlen(start), NULL, 10) : 1;
+}
+
+wf_autoschedule_options case_estimates(const char *text, wf_estimate *estimate)
+{
+    static const char start[] = "//! estimate ";
+    wf_autoschedule_options options = {.estimates = estimate, .estimate_count = 1};
+    char *at = strstr(text, start);
+    *estimate = (wf_estimate){0};
+    if (!at)
+        return options;
+    options.threads = (int)strtol(at + strlen(start), &at, 10);
+    size_t first_level = strtoul(at, &at, 10);
+    for (int level = 0; level < 3; level++)
+        options.cache_bytes[level] = first_level << 4 * level;
+    for (int dim = 0; dim < 3 && *at == ' '; dim++)
+        estimate->extents[dim] = (int32_t)strtol(at, &at, 10);
+    return options;
 }
 
 bool case_buffer(const char *text, const char *name, Shape *shape)

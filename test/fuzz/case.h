@@ -3,6 +3,7 @@
  *
  *     //! threads 3
  *     //! buffer NAME LAYOUT MIN:EXTENT ...
+ *     //! estimate THREADS CACHE_BYTES EXTENT EXTENT EXTENT
  *
  * An input with no mins and extents is exactly as large as the algorithm needs. */
 #ifndef WEFT_FUZZ_CASE_H
@@ -10,10 +11,15 @@
 
 #include "memory.h"
 
+#include <weft/autoschedule.h>
+
 #define SCHEDULE_MARK "// The schedule.\n"
 
-/* The caller frees the text. */
-char *case_generate(uint64_t seed, bool has_gpu);
+/* The caller frees the text. One for an automatic schedule has estimates, and seldom a schedule. */
+char *case_generate(uint64_t seed, bool has_gpu, bool is_automatic);
+
+/* What the case tells wf_autoschedule. The estimate is for all outputs. */
+wf_autoschedule_options case_estimates(const char *text, wf_estimate *estimate);
 
 int case_threads(const char *text);
 

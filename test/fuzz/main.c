@@ -26,12 +26,13 @@ static const char usage[] =
     "  --seconds N     the time after which a case has hung (30)\n"
     "  --target T      what is compared with interp (host-verify); cuda and opencl get GPU schedules\n"
     "  --fit-schedule  size the inputs by the scheduled pipeline's bounds query, not by that with all at the root\n"
+    "  --auto          test automatic schedules, which must never be refused, for sizes far from the real ones too\n"
     "  --verbose       also list each refusal\n";
 
 typedef struct Options {
     int seed, count, jobs, failures, shrink, seconds;
     const char *output, *target;
-    bool verbose, fits_schedule;
+    bool verbose, fits_schedule, is_automatic;
 } Options;
 
 /* What the jobs share. */
@@ -56,17 +57,10 @@ static int number(const char *word)
 
 static Options read_options(int argc, char **argv)
 {
-    static const struct option known[] = {{"seed", 1, NULL, 's'},
-                                          {"count", 1, NULL, 'n'},
-                                          {"jobs", 1, NULL, 'j'},
-                                          {"output", 1, NULL, 'o'},
-                                          {"failures", 1, NULL, 'f'},
-                                          {"shrink", 1, NULL, 'k'},
-                                          {"seconds", 1, NULL, 'w'},
-                                          {"target", 1, NULL, 't'},
-                                          {"verbose", 0, NULL, 'v'},
-                                          {"fit-schedule", 0, NULL, 'i'},
-                                          {0}};
+    static const struct option known[] = {
+        {"seed", 1, NULL, 's'},     {"count", 1, NULL, 'n'},        {"jobs", 1, NULL, 'j'},    {"output", 1, NULL, 'o'},
+        {"failures", 1, NULL, 'f'}, {"shrink", 1, NULL, 'k'},       {"seconds", 1, NULL, 'w'}, {"target", 1, NULL, 't'},
+        {"verbose", 0, NULL, 'v'},  {"fit-schedule", 0, NULL, 'i'}, {"auto", 0, NULL, 'a'},    {0}};
     Options options = {
         .seed = 1, .count = 1, .jobs = 1, .failures = 10, .shrink = -1, .seconds = 30, .target = "host-verify"};
     for (int letter = 0; (letter = getopt_long(argc, argv, "", known, NULL)) != -1;) {
@@ -80,6 +74,7 @@ static Options read_options(int argc, char **argv)
         case 'o': options.output = optarg; break;
         case 't': options.target = optarg; break;
         case 'i': options.fits_schedule = true; break;
+        case 'a': options.is_automatic = true; break;
         case 'v': options.verbose = true; break;
         default: refuse_usage();
         }
@@ -114,7 +109,8 @@ static void save_failure(const Options *options, const char *name, const char *t
 
 static void check_case(const Options *options, Tally *tally, const char *name, const char *text, bool alone)
 {
-    Conditions conditions = {options->target, (unsigned)options->seconds, options->fits_schedule};
+    Conditions conditions = {options->target, (unsigned)options->seconds, options->fits_schedule,
+                             options->is_automatic};
     if (alone)
         fputs(text, stdout);
     Outcome outcome = run_trial(text, conditions);
@@ -135,7 +131,8 @@ static void work(const Options *options, Tally *tally)
     for (int i = 0; tally->failures < options->failures && (i = tally->started++) < options->count;) {
         char name[32];
         snprintf(name, sizeof name, "seed-%d", options->seed + i);
-        char *text = case_generate((uint64_t)options->seed + (uint64_t)i, has_gpu(options->target));
+        char *text =
+            case_generate((uint64_t)options->seed + (uint64_t)i, has_gpu(options->target), options->is_automatic);
         check_case(options, tally, name, text, options->count == 1);
         free(text);
     }

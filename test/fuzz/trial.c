@@ -58,6 +58,25 @@ static void compute_all_at_root(wf_context *context, const Trial *trial)
     }
 }
 
+static bool has_directives(const Trial *trial)
+{
+    return strchr(trial->schedule, ';');
+}
+
+/* Says whether the compiler takes the schedule as it was, in which case it must take the completed one too. */
+static bool complete_schedule(wf_context *context, const Trial *trial, const char *target)
+{
+    char *loops = has_directives(trial) ? wf_show_array(context, target, WF_LISTING_LOOPS, NULL, 0) : NULL;
+    bool was_accepted = loops || !has_directives(trial);
+    free(loops);
+    wf_estimate estimate;
+    wf_autoschedule_options options = case_estimates(trial->text, &estimate);
+    trial->outcome->activity = "choosing a schedule";
+    wf_autoschedule_array(context, target, &options, NULL, 0);
+    trial->outcome->activity = "compiling with the schedule";
+    return was_accepted;
+}
+
 static wf_pipeline *compile(Trial *trial, const char *target, Scheduling scheduling)
 {
     bool scheduled = scheduling == SCHEDULED;
@@ -69,11 +88,12 @@ static wf_pipeline *compile(Trial *trial, const char *target, Scheduling schedul
                    scheduled ? strlen(trial->text) : (size_t)(trial->schedule - trial->text));
     if (scheduling == ALL_AT_ROOT)
         compute_all_at_root(context, trial);
+    bool must_accept = !scheduled || (trial->conditions.is_automatic && complete_schedule(context, trial, features));
     wf_pipeline *pipeline = wf_compile_array(context, features, NULL, 0);
     wf_context_free(context);
     if (pipeline)
         return pipeline;
-    bool is_refusal = scheduled && wf_last_status() != WF_ERROR_INTERNAL && strstr(wf_last_error(), "schedule");
+    bool is_refusal = !must_accept && wf_last_status() != WF_ERROR_INTERNAL && strstr(wf_last_error(), "schedule");
     conclude(trial, is_refusal ? VERDICT_SCHEDULE_REFUSED : VERDICT_ERROR, wf_last_error());
 }
 
@@ -162,7 +182,7 @@ static bool may_refuse(const Trial *trial, wf_status status)
 {
     static const char *const demands[] = {"round_up", "shift_inwards", "bound", "fold_storage", "set_", NULL};
     if (status == WF_ERROR_LIMIT && has_gpu(trial->conditions.target))
-        return true;
+        return has_directives(trial);
     return (status == WF_ERROR_BOUNDS || status == WF_ERROR_SCHEDULE) && mentions(trial->schedule, demands);
 }
 

@@ -28,6 +28,7 @@ typedef struct Conditions {
     const char *target;
     unsigned seconds;
     bool fits_schedule; /* inputs are as large as the scheduled pipeline asks, not as one with all at the root */
+    bool is_automatic;  /* wf_autoschedule completes the schedule, and nothing may be refused */
 } Conditions;
 
 Outcome run_trial(const char *text, Conditions conditions);

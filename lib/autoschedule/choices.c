@@ -1,0 +1,165 @@
+#include "autoschedule/choices.h"
+
+#include <string.h>
+
+enum {
+    LARGEST_INLINED = 300, /* operations, with all that it inlines in turn */
+    SHORT_TRACK = 16,
+    SMALL_FUNC = 1 << 14, /* points that are not worth threads */
+    USUAL_STRIP = 32,
+    WARP = 32,
+    BLOCK_ROWS = 8
+};
+
+static int usual_first_dim(const Member *member)
+{
+    int first = 0;
+    for (int d = 1; d < member->rank; d++) {
+        double extent = breadth(member->dims[d].ends), best = breadth(member->dims[first].ends);
+        if (best <= MOST_CHANNELS
+                ? extent > best
+                : is_buffer(member) && extent > MOST_CHANNELS && member->strides[d] < member->strides[first])
+            first = d;
+    }
+    return member->has_layout ? member->func->schedule.storage_order.at[0] : first;
+}
+
+static void choose_tracks(const Outline *outline, const Step *step, int first_dim, Shape *shape)
+{
+    const Track *tracks = step->tracks.at;
+    shape->vector_track = shape->row_track = -1;
+    for (int t = 0; t < step->tracks.count; t++) {
+        if (tracks[t].dim == first_dim)
+            shape->vector_track = t;
+        else if (tracks[t].dim >= 0 && (shape->row_track < 0 ||
+                                        breadth(tracks[t].reach.ends) >= breadth(tracks[shape->row_track].reach.ends)))
+            shape->row_track = t;
+    }
+    if (outline->hardware->is_gpu && shape->vector_track < 0) {
+        shape->vector_track = shape->row_track;
+        shape->row_track = -1;
+    }
+}
+
+static void choose_tiles(const Step *step, Shape *shape)
+{
+    bool is_small = true;
+    double points = 1;
+    EACH(track, step->tracks) {
+        is_small &= track->reach.certainty == CERTAIN;
+        points *= breadth(track->reach.ends);
+    }
+    if (is_small && points <= SMALL_FUNC)
+        return;
+    bool has_rows = shape->row_track >= 0 && breadth(step->tracks.at[shape->row_track].reach.ends) > MOST_CHANNELS;
+    for (int t = 0; t < step->tracks.count; t++) {
+        if (t == shape->vector_track)
+            shape->tile[t] = has_rows ? 0 : SMALL_FUNC;
+        else if (t == shape->row_track)
+            shape->tile[t] = has_rows ? USUAL_STRIP : 0;
+        else
+            shape->tile[t] = breadth(step->tracks.at[t].reach.ends) > SHORT_TRACK;
+    }
+}
+
+static Shape usual_shape(const Outline *outline, const Step *step, int first_dim)
+{
+    const Member *member = step->member;
+    Shape shape = {.lanes = outline->hardware->vector_bytes / step->trace->narrowest, .vectors = 1};
+    choose_tracks(outline, step, first_dim, &shape);
+    int copies = 1;
+    for (int t = 0; t < step->tracks.count; t++) {
+        const Track *track = &step->tracks.at[t];
+        double extent = breadth(track->reach.ends);
+        bool is_channel = track->dim >= 0 && t != shape.vector_track && copies * extent <= MOST_CHANNELS &&
+                          (track->reach.certainty != ESTIMATED || member->is_output);
+        shape.copies[t] = is_channel ? (int)extent : 1;
+        copies *= shape.copies[t];
+    }
+    if (!outline->hardware->is_gpu) {
+        choose_tiles(step, &shape);
+        return shape;
+    }
+    for (int t = 0; t < step->tracks.count; t++)
+        shape.tile[t] = t == shape.row_track ? BLOCK_ROWS : 1;
+    if (shape.vector_track >= 0)
+        shape.tile[shape.vector_track] = shape.row_track < 0 ? WARP * BLOCK_ROWS : WARP;
+    return shape;
+}
+
+void choices_orient(const Outline *outline, Choices choices, const Member *member, int first_dim)
+{
+    choices.berths[member->number].first_dim = first_dim;
+    EACH(step, member->steps)
+        choices.shapes[step->number] = usual_shape(outline, step, first_dim);
+}
+
+Choices choices_plain(const Outline *outline)
+{
+    Choices choices = {NEW_ARRAY(outline->arena, Berth, outline->members.count),
+                       NEW_ARRAY(outline->arena, Shape, outline->steps.count)};
+    EACH(member, outline->members) {
+        choices.berths[(*member)->number].spot = may_take(*member, SPOT_INLINE) ? SPOT_INLINE : SPOT_ROOT;
+        choices_orient(outline, choices, *member, usual_first_dim(*member));
+    }
+    return choices;
+}
+
+/* How often the definitions read each Member. A read that some loop repeats counts twice. */
+static int *count_reads(const Outline *outline)
+{
+    int *reads = NEW_ARRAY(outline->arena, int, outline->members.count);
+    EACH(step, outline->steps)
+        EACH(access, (*step)->trace->accesses)
+            if (access->member != (*step)->member)
+                reads[access->member->number] +=
+                    access->count * (__builtin_popcount(access->tracks) < (*step)->tracks.count ? 2 : 1);
+    for (int i = outline->members.count - 1; i >= 0; i--)
+        if (outline->members.at[i]->is_spare)
+            reads[outline->members.at[i]->steps.at[0].callees.at[0]->number] = reads[i];
+    return reads;
+}
+
+static int inlined_size(const Member *member, const int *sizes)
+{
+    const Trace *trace = member->steps.at[0].trace;
+    double size = trace->operations - 1;
+    EACH(access, trace->accesses)
+        size += access->is_store ? 0 : access->count * (double)sizes[access->member->number];
+    return (int)lesser(size, LARGEST_INLINED + 1);
+}
+
+Choices choices_by_rule(const Outline *outline, bool fuses)
+{
+    Choices choices = choices_plain(outline);
+    const int *reads = count_reads(outline);
+    int *sizes = NEW_ARRAY(outline->arena, int, outline->members.count);
+    EACH(item, outline->members) {
+        const Member *member = *item;
+        if (!may_take(member, SPOT_INLINE) || !may_take(member, SPOT_ROOT))
+            continue;
+        bool is_pure = member->steps.count == 1, is_read_once = reads[member->number] <= 1;
+        int size = inlined_size(member, sizes);
+        bool is_trivial = member->steps.at[0].trace->operations <= 2;
+        Spot spot = fuses && may_take(member, SPOT_ROW) ? SPOT_ROW : SPOT_ROOT;
+        if (member->is_spare || (is_pure && size <= LARGEST_INLINED && (is_read_once || is_trivial)))
+            spot = SPOT_INLINE;
+        else if (!is_pure && is_read_once && may_take(member, SPOT_VECTOR) && is_pointwise(member))
+            spot = SPOT_VECTOR;
+        sizes[member->number] = spot == SPOT_INLINE ? size : 0;
+        choices.berths[member->number].spot = (int)spot;
+    }
+    return choices;
+}
+
+Choices choices_clone(const Outline *outline, Choices choices)
+{
+    return (Choices){arena_copy(outline->arena, choices.berths, (size_t)outline->members.count, sizeof(Berth)),
+                     arena_copy(outline->arena, choices.shapes, (size_t)outline->steps.count, sizeof(Shape))};
+}
+
+void choices_copy(const Outline *outline, Choices to, Choices from)
+{
+    memcpy(to.berths, from.berths, (size_t)outline->members.count * sizeof(Berth));
+    memcpy(to.shapes, from.shapes, (size_t)outline->steps.count * sizeof(Shape));
+}

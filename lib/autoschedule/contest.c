@@ -1,0 +1,183 @@
+#include "autoschedule/contest.h"
+
+#include "driver/pipeline.h"
+#include "lang/evaluate_op.h"
+
+#include <math.h>
+#include <string.h>
+#include <time.h>
+#include <weft/pipeline.h>
+#include <weft/runtime.h>
+
+static const double USUAL_TOLERANCE = 0.005;
+
+/* A challenger must take less than this share of the champion's time. */
+static const double MARGIN = 0.985;
+
+/* Short runs are repeated for so long, and short races go on for so long. */
+static const double SHORTEST_TURN_MS = 1, SHORTEST_RACE_MS = 60;
+
+enum { FEWEST_ROUNDS = 4, MOST_ROUNDS = 12 };
+
+double clock_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static wf_status run_once(const Contest *contest, wf_pipeline *pipeline)
+{
+    wf_memo_clear();
+    wf_status status = wf_run_array(pipeline, contest->arguments, contest->count);
+    return status == WF_OK ? wf_device_sync() : status;
+}
+
+/* The outputs start as the caller's are, so that a candidate cannot pass on what an earlier one wrote. */
+static wf_status run_afresh(const Contest *contest, wf_pipeline *pipeline)
+{
+    EACH(result, contest->results)
+        if (wf_buffer_copy(result->got, result->start) != WF_OK)
+            workshop_fail(contest->workshop);
+    return run_once(contest, pipeline);
+}
+
+static double time_turn(const Contest *contest, wf_pipeline *pipeline)
+{
+    double start = clock_ms(), taken = 0;
+    int runs = 0;
+    for (; taken < SHORTEST_TURN_MS; runs++) {
+        if (run_once(contest, pipeline) != WF_OK)
+            return INFINITY;
+        taken = clock_ms() - start;
+    }
+    return taken / runs;
+}
+
+static double element_of(Type type, const char *elements, size_t index)
+{
+    Scalar value = scalar_load(type, elements + index * (size_t)type_bytes(type));
+    if (is_float(type))
+        return float_from_bits(type, (uint64_t)value);
+    return is_signed(type) ? (double)value : (double)(uint64_t)value;
+}
+
+static bool is_near(Type type, const char *got, const char *expected, size_t count, double tolerance)
+{
+    double largest = 0, error = 0;
+    for (size_t i = 0; i < count; i++) {
+        double a = element_of(type, got, i), b = element_of(type, expected, i);
+        if (isfinite(a) && isfinite(b)) {
+            largest = greater(largest, fabs(b));
+            error = greater(error, fabs(a - b));
+        } else if (a != b && !(isnan(a) && isnan(b))) {
+            return false;
+        }
+    }
+    return error <= (is_integer(type) ? ceil(tolerance * largest) : tolerance * largest);
+}
+
+static bool matches(const Contest *contest, const Result *result)
+{
+    const char *got = wf_buffer_const_data(result->got), *expected = wf_buffer_const_data(result->expected);
+    Type type = type_from_public(wf_buffer_type(result->got));
+    size_t count = 1;
+    for (int d = 0; d < wf_buffer_rank(result->got); d++)
+        count *= (size_t)wf_buffer_extent(result->got, d);
+    if (!count || !got || !expected)
+        return !count;
+    return memcmp(got, expected, count * (size_t)type_bytes(type)) == 0 ||
+           (contest->tolerance > 0 && is_near(type, got, expected, count, contest->tolerance));
+}
+
+static bool has_floats(const Program *program)
+{
+    EACH(func, program->funcs)
+        EACH(definition, (*func)->definitions) {
+            const Nodes parts[] = {definition->coordinates, definition->values, definition->predicates};
+            for (int i = 0; i < COUNT_OF(parts); i++)
+                EACH(node, parts[i])
+                    if ((*node)->flags & HAS_FLOAT)
+                        return true;
+        }
+    return false;
+}
+
+static void add_result(Contest *contest, wf_argument *argument)
+{
+    PUSH(&contest->workshop->arena, contest->results, (Result){.start = argument->as.buffer});
+    Result *result = &LAST(contest->results);
+    if (!(result->got = wf_buffer_new_like(result->start)) || !(result->expected = wf_buffer_new_like(result->start)))
+        workshop_fail(contest->workshop);
+    argument->as.buffer = result->got;
+}
+
+void contest_open(Contest *contest, Workshop *workshop, const wf_tune_options *options, const char *schedule)
+{
+    *contest = (Contest){.workshop = workshop, .count = options->argument_count};
+    contest->champion = workshop_compile(workshop, schedule);
+    if (!contest->champion || wf_prepare_array(contest->champion, options->arguments, contest->count) != WF_OK)
+        workshop_fail(workshop);
+    if (has_floats(contest->champion->program) && !workshop->hardware.keeps_float_order)
+        contest->tolerance = options->tolerance != 0 ? options->tolerance : USUAL_TOLERANCE;
+    contest->arguments = arena_copy(&workshop->arena, options->arguments, (size_t)contest->count, sizeof(wf_argument));
+    for (int i = 0; i < contest->count; i++)
+        if (wf_pipeline_parameter(contest->champion, i)->kind == WF_PARAMETER_OUTPUT)
+            add_result(contest, &contest->arguments[i]);
+
+    if (run_afresh(contest, contest->champion) != WF_OK)
+        workshop_fail(workshop);
+    EACH(result, contest->results)
+        if (wf_buffer_copy(result->expected, result->got) != WF_OK)
+            workshop_fail(workshop);
+    contest->champion_ms = INFINITY;
+    for (int round = 0; round < FEWEST_ROUNDS; round++)
+        contest->champion_ms = lesser(contest->champion_ms, time_turn(contest, contest->champion));
+}
+
+void contest_close(Contest *contest)
+{
+    EACH(result, contest->results) {
+        wf_buffer_free(result->got);
+        wf_buffer_free(result->expected);
+    }
+    wf_pipeline_free(contest->champion);
+    wf_pipeline_free(contest->challenger);
+}
+
+/* The two take turns, so that a machine's changing load tells on both. Returns the challenger's share of the champion's
+ * time, and stops once that is hopeless. */
+static double race(const Contest *contest)
+{
+    double start = clock_ms(), best[2] = {INFINITY, INFINITY};
+    int wins = 0, rounds = 0;
+    while (rounds < FEWEST_ROUNDS || (rounds < MOST_ROUNDS && clock_ms() - start < SHORTEST_RACE_MS)) {
+        double ours = time_turn(contest, contest->challenger), theirs = time_turn(contest, contest->champion);
+        best[0] = lesser(best[0], ours);
+        best[1] = lesser(best[1], theirs);
+        wins += ours < theirs;
+        if (best[0] > best[1] * (MARGIN + 0.15 / ++rounds))
+            break;
+    }
+    double share = best[0] / best[1];
+    return 4 * wins >= 3 * rounds ? share : greater(share, 1);
+}
+
+Verdict contest_enter(Contest *contest, const char *schedule)
+{
+    wf_pipeline_free(contest->challenger);
+    contest->challenger = NULL;
+    wf_pipeline *challenger = contest->challenger = workshop_compile(contest->workshop, schedule);
+    if (!challenger || run_afresh(contest, challenger) != WF_OK)
+        return VERDICT_REJECTED;
+    EACH(result, contest->results)
+        if (!matches(contest, result))
+            return VERDICT_REJECTED;
+    double share = race(contest);
+    if (!(share < MARGIN))
+        return VERDICT_SLOWER;
+    contest->challenger = contest->champion;
+    contest->champion = challenger;
+    contest->champion_ms *= share;
+    return VERDICT_FASTER;
+}

@@ -1,0 +1,34 @@
+/* Checks compiled candidates against the first, and races them against the best so far. */
+#ifndef WEFT_AUTOSCHEDULE_CONTEST_H
+#define WEFT_AUTOSCHEDULE_CONTEST_H
+
+#include "autoschedule/workshop.h"
+
+typedef struct Result {
+    const wf_buffer *start; /* the caller's output */
+    wf_buffer *got, *expected;
+} Result;
+
+/* Zero is one that has not opened. */
+typedef struct Contest {
+    Workshop *workshop;
+    wf_argument *arguments; /* with outputs of its own */
+    int count;
+    VEC(Result) results;
+    double tolerance;
+    wf_pipeline *champion, *challenger;
+    double champion_ms;
+} Contest;
+
+typedef enum Verdict { VERDICT_REJECTED, VERDICT_SLOWER, VERDICT_FASTER } Verdict;
+
+/* Runs the first schedule, whose result the others must match. It fails the workshop's arena if that is refused. */
+void contest_open(Contest *contest, Workshop *workshop, const wf_tune_options *options, const char *schedule);
+void contest_close(Contest *contest);
+
+/* A faster schedule becomes the champion. */
+Verdict contest_enter(Contest *contest, const char *schedule);
+
+double clock_ms(void);
+
+#endif

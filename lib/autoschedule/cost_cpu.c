@@ -1,0 +1,249 @@
+/* A run's cycles on a CPU. */
+#include "autoschedule/forecast.h"
+
+#include <math.h>
+
+/* In cycles. */
+static const double LOAD = 0.55, STORE = 1, LANE_LOAD = 1.3, LANE_STORE = 1.6, LOOP_ENTRY = 14, VISIT = 30, TASK = 200,
+                    PARALLEL_LOOP = 8000, FORWARDING = 5;
+
+/* Code takes time to compile. So many instructions are as bad as a run that is twice as long. */
+static const double MUCH_CODE = 40000, STAGE_CODE = 60;
+
+enum { WIDEST_SHUFFLED = 64, WIDEST_PIXEL = 8, REORDER_WINDOW = 60 };
+
+typedef struct Costing {
+    const Forecast *forecast;
+    const Sweep *sweep;
+    int vector_bytes;
+} Costing;
+
+static double registers_for(const Costing *costing, int bytes)
+{
+    return greater(1, (double)costing->sweep->lanes * bytes / costing->vector_bytes);
+}
+
+static bool is_vector(const Sweep *sweep, Tracks tracks)
+{
+    return sweep->vector_track >= 0 && tracks >> sweep->vector_track & 1;
+}
+
+static bool has_constant_stride(const Lodging *lodging, int dim)
+{
+    if (is_buffer(lodging->member))
+        return lodging->strides[dim] <= WIDEST_PIXEL;
+    bool is_constant = true;
+    for (int i = 0; lodging->order[i] != dim; i++)
+        is_constant &= lodging->member->dims[lodging->order[i]].certainty == CERTAIN;
+    return is_constant || lodging->in_registers;
+}
+
+/* How many elements lie from one lane's to the next's, or 0 if the compiler cannot tell. */
+static double lane_step(const Costing *costing, const Access *access)
+{
+    const Lodging *lodging = lodging_of(costing->forecast, access->member);
+    int track = costing->sweep->vector_track, moved = 0;
+    double step = 0;
+    for (int d = 0; d < access->member->rank; d++) {
+        const Quantity *coordinate = &access->coordinates[d];
+        if (!(coordinate->tracks >> track & 1))
+            continue;
+        double slope = coordinate->slopes[track] * (double)copies_along(&costing->sweep->unrolling, track);
+        bool repeats = fabs(slope) < 1 && fabs(1 / slope - round(1 / slope)) < 1e-3 && d == lodging->order[0];
+        if (coordinate->irregular >> track & 1 || !has_constant_stride(lodging, d) ||
+            (slope != floor(slope) && !repeats))
+            return 0;
+        step += slope * lodging->strides[d];
+        moved++;
+    }
+    return moved > 1 && step != floor(step) ? 0 : step;
+}
+
+/* How many of the access's loads or stores are neighbours in memory. */
+static double neighbours(const Costing *costing, const Access *access)
+{
+    const Lodging *lodging = lodging_of(costing->forecast, access->member);
+    if (!access->member->rank)
+        return 1;
+    const Quantity *first = &access->coordinates[lodging->order[0]];
+    double spread = floor(breadth(first->offset));
+    bool is_wild = first->is_read || spread > access->count;
+    return is_wild ? lesser(2, access->count) : greater(1, spread);
+}
+
+static double gather_cycles(const Costing *costing, const Access *access)
+{
+    const Sweep *sweep = costing->sweep;
+    double lanes = sweep->lanes, addresses = 0;
+    for (int d = 0; d < access->member->rank; d++)
+        addresses += is_vector(sweep, access->coordinates[d].irregular) ? 0.5 * registers_for(costing, 4) : 0;
+    if (access->is_store)
+        return lanes * LANE_STORE + addresses;
+    double width = lesser(neighbours(costing, access), 32.0 / access->bytes);
+    if (access->bytes < 4 || lanes > 16 || width < 2)
+        return lanes * LANE_LOAD + addresses;
+    return (lanes * LANE_LOAD + addresses) / width + registers_for(costing, access->bytes) * 0.6 * log2(width);
+}
+
+/* Whether the first and last vectors of a row take another path, lane by lane. */
+static bool has_edges(const Sweep *sweep, const Access *access)
+{
+    Tracks clamped = 0;
+    for (int d = 0; d < access->member->rank; d++)
+        clamped |= access->coordinates[d].clamped;
+    return is_vector(sweep, clamped);
+}
+
+/* Of one load or store. */
+static double access_cycles(const Costing *costing, const Access *access)
+{
+    const Sweep *sweep = costing->sweep;
+    bool in_registers = lodging_of(costing->forecast, access->member)->in_registers;
+    double each = in_registers ? 0 : access->is_store ? STORE : LOAD;
+    if (!is_vector(sweep, access->tracks))
+        return each;
+    double registers = registers_for(costing, access->bytes), step = lane_step(costing, access);
+    double gather = gather_cycles(costing, access), cycles = gather;
+    if (fabs(step) == 1) {
+        cycles = registers * (step > 0 ? each : each + 1);
+    } else if (step > 0 && step < 1 && !access->is_store) {
+        cycles = 1 / step >= sweep->lanes ? 1 + registers : lesser(gather, 0.7 / step + 0.8 * registers);
+    } else if (step > 1 && step <= WIDEST_SHUFFLED) {
+        double shared = lesser(neighbours(costing, access), step);
+        if (access->is_store ? shared == step : step <= 4 || 2 * shared >= step)
+            cycles = registers * (step / shared * (each + 0.25) + 0.6 * log2(step));
+    }
+    if (!has_edges(sweep, access))
+        return cycles * sweep->vectors;
+    double edges = lesser(1, 2 * block_along(sweep, sweep->vector_track) /
+                                 breadth(sweep->step->tracks.at[sweep->vector_track].reach.ends));
+    return (cycles + edges * 2 * gather) * sweep->vectors;
+}
+
+static double effort_cycles(const Costing *costing, const Effort *effort)
+{
+    double cycles = 0;
+    for (int width = 0; width < WIDTHS; width++)
+        cycles += effort->cycles[width] * (is_vector(costing->sweep, effort->tracks)
+                                               ? registers_for(costing, 1 << width) * costing->sweep->vectors
+                                               : 1);
+    return cycles;
+}
+
+/* The innermost ring over the reduction, or -1. */
+static int innermost_term(const Sweep *sweep)
+{
+    int ring = sweep->ring_count - 1;
+    while (ring >= 0 && sweep->step->tracks.at[sweep->rings[ring].track].dim >= 0)
+        ring--;
+    return ring;
+}
+
+/* Each term of a reduction waits for the one before. */
+static double chain_cycles(const Sweep *sweep)
+{
+    int ring = innermost_term(sweep);
+    double terms = 1, latency = 0;
+    for (int t = 0; t < sweep->step->tracks.count; t++)
+        terms *= sweep->step->tracks.at[t].dim < 0 ? copies_along(&sweep->unrolling, t) : 1;
+    EACH(access, sweep->trace->accesses)
+        if (access->member == sweep->step->member && !access->is_store)
+            latency = is_float(access->member->func->types.at[0]) ? 4 : 1;
+    if (latency == 0 || (ring < 0 && terms == 1))
+        return 0;
+    double length = terms * (ring < 0 ? 1 : sweep->rings[ring].count);
+    double forwarding = sweep->lodging->in_registers || ring < 0 ? 0 : sweep->lanes > 1 ? 2 * FORWARDING : FORWARDING;
+    /* Short chains overlap. */
+    return sweep_turns(sweep, ring < 0 ? sweep->ring_count : ring + 1) * (latency * terms + forwarding) *
+           lesser(1, length * sweep->trace->operations / terms / REORDER_WINDOW);
+}
+
+/* The extra cycles in each turn from values that do not fit the registers. */
+static double spill_cycles(const Costing *costing, double cycles_each_turn)
+{
+    const Sweep *sweep = costing->sweep;
+    double room = costing->forecast->outline->hardware->registers, copies = 1, loads = 0;
+    for (int t = 0; t < sweep->step->tracks.count; t++)
+        copies *= sweep->step->tracks.at[t].dim >= 0 ? copies_along(&sweep->unrolling, t) : 1;
+    if (sweep->lodging->in_registers && innermost_term(sweep) >= 0) {
+        double row = sweep->vectors * registers_for(costing, sweep->step->member->bytes);
+        return 1.5 * greater(0, row * copies + lesser(row, copies) + 1 - room);
+    }
+    int widest = 1;
+    EACH(effort, sweep->trace->efforts)
+        for (int width = 0; width < WIDTHS; width++)
+            widest = effort->cycles[width] > 0 && is_vector(sweep, effort->tracks) && 1 << width > widest ? 1 << width
+                                                                                                          : widest;
+    EACH(access, sweep->trace->accesses)
+        loads += access->count;
+    double live = registers_for(costing, widest) * sqrt(loads) * (1 + 0.25 * log2(copies));
+    return cycles_each_turn * 0.25 * greater(0, log2(1.5 * live / room));
+}
+
+static double loop_cycles(const Sweep *sweep)
+{
+    if (sweep->lodging->in_registers)
+        return innermost_term(sweep) < 0 ? 0 : 0.5 * sweep_turns(sweep, sweep->ring_count);
+    double cycles = sweep->lodging->visits * VISIT + 0.7 * sweep_turns(sweep, sweep->ring_count), pointers = 0;
+    EACH(access, sweep->trace->accesses)
+        pointers += sqrt(access->count);
+    for (int i = sweep->ring_count - 1; i >= sweep->tile_rings; i--) {
+        cycles += sweep_turns(sweep, i) * (sweep->rings[i].count > 1 ? LOOP_ENTRY + 3 * pointers : 2);
+        pointers = sweep->rings[i].count > 1 ? 0 : pointers;
+    }
+    return cycles;
+}
+
+/* It also counts the instructions. */
+static double sweep_cycles(const Forecast *forecast, const Sweep *sweep, double *code)
+{
+    Costing costing = {forecast, sweep, forecast->outline->hardware->vector_bytes};
+    double arithmetic = 0, moves = 0, turns = sweep_turns(sweep, sweep->ring_count);
+    double body = 0, edges = 0;
+    EACH(effort, sweep->trace->efforts) {
+        double cycles = effort_cycles(&costing, effort);
+        arithmetic += cycles * sweep_turns(sweep, sweep_rings_around(sweep, effort->tracks));
+        body += 2.5 * cycles;
+    }
+    EACH(access, sweep->trace->accesses) {
+        bool is_hoisted = access->member != sweep->step->member;
+        double cycles = access_cycles(&costing, access) * access->count;
+        moves += cycles * (is_hoisted ? sweep_turns(sweep, sweep_rings_around(sweep, access->tracks)) : turns);
+        body += 2 * cycles;
+        edges += has_edges(sweep, access) ? 2.0 * access->count * sweep->lanes * sweep->vectors : 0;
+    }
+    *code = STAGE_CODE + (edges > 0 ? 2 * body + edges : body);
+    double busy = greater(arithmetic, moves) + 0.3 * lesser(arithmetic, moves);
+    busy += turns * spill_cycles(&costing, busy / greater(turns, 1));
+    busy = greater(busy + loop_cycles(sweep), chain_cycles(sweep));
+    double waiting = sweep->lodging->is_stored ? sweep_traffic(forecast, sweep) : 0;
+    return greater(busy, waiting) + 0.4 * lesser(busy, waiting);
+}
+
+/* The share of its cycles that a sweep at the root takes on all threads. The last task leaves some idle. */
+static double parallel_share(const Hardware *hardware, const Sweep *root)
+{
+    if (!root->is_ours)
+        return root->step->is_scheduled || !root->lodging->is_stored ? 1.0 / hardware->threads : 1;
+    double tasks = sweep_turns(root, root->tile_rings);
+    return lesser(1, (ceil(tasks / hardware->threads) + (hardware->threads > 1 ? 0.4 : 0)) / tasks);
+}
+
+double forecast_cpu(Forecast *forecast)
+{
+    const Hardware *hardware = forecast->outline->hardware;
+    double total = 0, all_code = 0;
+    for (Sweep *sweep = forecast->sweeps; sweep < forecast->sweeps + forecast->outline->steps.count; sweep++) {
+        if (!sweep->runs)
+            continue;
+        const Sweep *root = outermost_sweep(sweep);
+        double tasks = sweep->tile_rings ? sweep_turns(sweep, sweep->tile_rings) : 1;
+        double code = 0,
+               cycles = (sweep_cycles(forecast, sweep, &code) + tasks * TASK) * parallel_share(hardware, root);
+        cycles += tasks > 1 ? PARALLEL_LOOP : 0;
+        all_code += root->presumes ? 2.5 * code : code;
+        sweep_charge(sweep, cycles);
+        total += cycles;
+    }
+    return total * (1 + all_code / MUCH_CODE);
+}

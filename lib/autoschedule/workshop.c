@@ -1,0 +1,208 @@
+#include "autoschedule/workshop.h"
+
+#include "driver/pipeline.h"
+#include "lang/names.h"
+#include "runtime/extern.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <weft/weft.h>
+
+typedef struct Errand {
+    Arena *arena;
+    void (*work)(void *state);
+    void *state;
+} Errand;
+
+static void *try_errand(void *state)
+{
+    const Errand *errand = state;
+    Trap trap;
+    TRY(errand->arena, &trap) {
+        errand->work(errand->state);
+        trap_leave(errand->arena);
+    }
+    return NULL;
+}
+
+wf_status workshop_run(Workshop *workshop, void (*work)(void *state), void *state)
+{
+    wf_status status = on_compiler_stack(try_errand, &(Errand){&workshop->arena, work, state});
+    return status == WF_OK ? report_failure(&workshop->arena) : status;
+}
+
+_Noreturn void workshop_fail(Workshop *workshop)
+{
+    fail(&workshop->arena, NOWHERE, wf_last_status(), "%s", wf_last_error());
+}
+
+/* Moves text from malloc's memory into the arena. */
+static const char *adopt(Workshop *workshop, char *text)
+{
+    if (!text)
+        workshop_fail(workshop);
+    Arena *arena = &workshop->arena;
+    Trap trap;
+    TRY(arena, &trap) {
+        const char *copy = arena_copy(arena, text, strlen(text) + 1, 1);
+        trap_leave(arena);
+        free(text);
+        return copy;
+    }
+    free(text);
+    fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory for a pipeline's text");
+}
+
+static wf_estimate estimate_from(const char *name, wf_argument argument)
+{
+    wf_estimate estimate = {.name = name};
+    const wf_buffer *buffer = argument.kind == WF_ARGUMENT_BUFFER ? argument.as.buffer : NULL;
+    for (int d = 0; d < wf_buffer_rank(buffer); d++) {
+        estimate.mins[d] = wf_buffer_min(buffer, d);
+        estimate.extents[d] = wf_buffer_extent(buffer, d);
+        estimate.strides[d] = wf_buffer_stride(buffer, d);
+    }
+    if (argument.kind == WF_ARGUMENT_INT || argument.kind == WF_ARGUMENT_UINT)
+        estimate.value = argument.kind == WF_ARGUMENT_INT ? (double)argument.as.i : (double)argument.as.u;
+    else if (argument.kind == WF_ARGUMENT_FLOAT)
+        estimate.value = argument.as.f;
+    return estimate;
+}
+
+static void take_arguments(Workshop *workshop, const wf_autoschedule_options *options, const char *const *names,
+                           int count)
+{
+    if (options->argument_count && (options->argument_count != count || !options->arguments))
+        fail(&workshop->arena, NOWHERE, WF_ERROR_ARGUMENT, "the pipeline takes %d arguments, not %d", count,
+             options->arguments ? options->argument_count : 0);
+    for (int i = 0; i < options->argument_count; i++) {
+        wf_argument argument = options->arguments[i];
+        if (argument.kind != WF_ARGUMENT_DEFAULT && (argument.kind != WF_ARGUMENT_BUFFER || argument.as.buffer))
+            PUSH(&workshop->arena, workshop->estimates, estimate_from(names[i], argument));
+    }
+}
+
+static void take_estimate(Workshop *workshop, const wf_estimate *estimate, const char *const *names, int count)
+{
+    Spelling spelling = {.wrong = estimate->name};
+    bool is_known = !estimate->name;
+    for (int i = 0; !is_known && i < count; i++) {
+        is_known = strcmp(names[i], estimate->name) == 0;
+        spelling_consider(&spelling, names[i]);
+    }
+    if (!is_known)
+        fail(&workshop->arena, NOWHERE, WF_ERROR_ARGUMENT, "the pipeline has no input, output or Param named %.127s%s",
+             estimate->name, spelling_advice(&workshop->arena, &spelling));
+    for (int d = 0; d < WF_MAX_RANK; d++)
+        if (estimate->extents[d] < 0)
+            fail(&workshop->arena, NOWHERE, WF_ERROR_ARGUMENT, "the estimate of %s has the negative extent %d",
+                 estimate->name ? estimate->name : "the outputs", estimate->extents[d]);
+    PUSH(&workshop->arena, workshop->estimates, *estimate);
+}
+
+static void take_sizes(Workshop *workshop, const wf_autoschedule_options *options, Funcs outputs)
+{
+    Arena *arena = &workshop->arena;
+    VEC(const char *) names = {0};
+    EACH(parameter, workshop->users->parameters)
+        PUSH(arena, names, parameter->input ? parameter->input->name : parameter->param->name);
+    EACH(output, outputs)
+        for (int element = 0; element < (*output)->types.count; element++)
+            PUSH(arena, names, (*output)->name);
+    take_arguments(workshop, options, names.at, names.count);
+    if (options->estimate_count < 0 || (options->estimate_count && !options->estimates))
+        fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "there are no %d estimates", options->estimate_count);
+    for (int i = 0; i < options->estimate_count; i++)
+        take_estimate(workshop, &options->estimates[i], names.at, names.count);
+}
+
+void workshop_open(Workshop *workshop, const char *target, const wf_autoschedule_options *options,
+                   wf_func *const *outputs, int count)
+{
+    Arena *arena = &workshop->arena;
+    Program *program = program_new(workshop->users, outputs, count);
+    if (!program)
+        workshop_fail(workshop);
+    program_free(program);
+    if (options->threads < 0 || options->threads > WF_MAX_THREADS)
+        fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "the number of threads must be from 0 to %d, not %d", WF_MAX_THREADS,
+             options->threads);
+    workshop->target_name = target ? arena_format(arena, "%.*s", (int)strcspn(target, ","), target) : "host";
+    workshop->target = target_parse(arena, workshop->target_name);
+    workshop->hardware = hardware_of(&workshop->target, options);
+
+    Funcs named = count ? (Funcs){(wf_func **)outputs, count, count} : workshop->users->outputs;
+    EACH(output, named)
+        PUSH(arena, workshop->outputs, (*output)->name);
+    take_sizes(workshop, options, named);
+    workshop->algorithm = adopt(workshop, wf_to_text(workshop->users, WF_TEXT_ALGORITHM));
+    workshop->given = adopt(workshop, wf_to_text(workshop->users, WF_TEXT_SCHEDULE));
+}
+
+void workshop_close(Workshop *workshop)
+{
+    EACH(twin, workshop->twins)
+        wf_context_free(*twin);
+    arena_free(&workshop->arena);
+}
+
+static void declare_functions(wf_context *twin, const wf_context *users)
+{
+    EACH(name, users->named) {
+        const wf_function *function = value_as((*name)->value, VALUE_FUNCTION);
+        if (!function || (*name)->text != function->scalar.name)
+            continue;
+        wf_type types[WF_RT_EXTERN_LIMIT];
+        for (int i = 0; i < function->types.count; i++)
+            types[i] = type_to_public(function->types.at[i]);
+        if (function->callbacks.fill)
+            wf_extern_new_array(NOWHERE, twin, (*name)->text, &function->callbacks, types, function->types.count);
+        else
+            wf_function_new_array(NOWHERE, twin, (*name)->text, function->scalar.address, types, function->types.count);
+    }
+}
+
+/* Its errors are its own. The outputs must have room. */
+static wf_context *new_twin(const Workshop *workshop, const char *schedule, wf_func **outputs)
+{
+    wf_context *twin = wf_context_new();
+    declare_functions(twin, workshop->users);
+    wf_parse_named(twin, "the algorithm", workshop->algorithm, strlen(workshop->algorithm));
+    wf_parse_named(twin, "the automatic schedule", schedule, strlen(schedule));
+    for (int i = 0; i < workshop->outputs.count; i++)
+        outputs[i] = wf_func_find(twin, workshop->outputs.at[i]);
+    return twin;
+}
+
+Problem workshop_problem(Workshop *workshop, const char *schedule)
+{
+    int count = workshop->outputs.count;
+    Funcs outputs = {NEW_ARRAY(&workshop->arena, wf_func *, count), count, count};
+    PUSH(&workshop->arena, workshop->twins, NULL);
+    LAST(workshop->twins) = new_twin(workshop, schedule, outputs.at);
+    if (wf_context_status(LAST(workshop->twins)) != WF_OK)
+        workshop_fail(workshop);
+    return (Problem){LAST(workshop->twins), outputs, .estimates = workshop->estimates, .hardware = &workshop->hardware};
+}
+
+bool workshop_accepts(Workshop *workshop, const char *schedule)
+{
+    wf_func **outputs = NEW_ARRAY(&workshop->arena, wf_func *, workshop->outputs.count);
+    wf_context *twin = new_twin(workshop, schedule, outputs);
+    char *loops = wf_show_array(twin, workshop->target_name, WF_LISTING_LOOPS, outputs, workshop->outputs.count);
+    bool is_accepted = loops != NULL;
+    free(loops);
+    wf_context_free(twin);
+    if (!is_accepted && wf_last_status() == WF_ERROR_MEMORY)
+        workshop_fail(workshop);
+    return is_accepted;
+}
+
+wf_pipeline *workshop_compile(Workshop *workshop, const char *schedule)
+{
+    wf_func **outputs = NEW_ARRAY(&workshop->arena, wf_func *, workshop->outputs.count);
+    wf_context *twin = new_twin(workshop, schedule, outputs);
+    wf_pipeline *pipeline = wf_compile_array(twin, workshop->target_name, outputs, workshop->outputs.count);
+    wf_context_free(twin);
+    return pipeline;
+}
