@@ -60,6 +60,7 @@ static const Node *on_indices(Ir *ir, const Node *node, const Node *const *kids)
     case OP_MAX:
     case OP_CLAMP:
     case OP_SELECT:
+    case OP_MUX:
     case OP_EQ:
     case OP_NE:
     case OP_LT:
@@ -83,7 +84,8 @@ static const Node *lift_operation(Algebra *algebra, const Node *node)
         return kids[0]->kids[0];
     if (node->op == OP_CAST)
         return make_cast(ir, node->type, kids[0]);
-    const Node *exact = is_i32(node->kids[node->op == OP_SELECT]->type) ? on_indices(ir, node, kids) : NULL;
+    const Node *exact =
+        is_i32(node->kids[node->op == OP_SELECT || node->op == OP_MUX]->type) ? on_indices(ir, node, kids) : NULL;
     if (exact)
         return exact;
     for (int i = 0; i < node->count; i++)

@@ -51,7 +51,7 @@ void carry_back(const Step *step, const Flow *flow, wf_func *carried, Shares sha
     EACH(span, step->definition.domain)
         PUSH(&ir->arena, update.domain, *span);
     emit_update(carried, backwards(step->algebra, update));
-    map_add(&ir->arena, &step->func->context->gradients, carried);
+    map_add(&ir->arena, &step->func->context->gradients, carried); /* for reverse_carry to know it by */
 }
 
 /* Such an update writes a point many times, but only adds to it, and reads it only after the last of those. Its reads

@@ -84,6 +84,56 @@ static wf_func *walk_back(Fold *fold)
     return carried;
 }
 
+typedef struct Fetch {
+    const Step *step;
+    Definition update;
+    Map seen;
+} Fetch;
+
+static bool list_other_reads(void *state, const Node *node)
+{
+    Fetch *fetch = state;
+    bool is_other = node->op == OP_CALL && step_is_fresh(fetch->step, node);
+    if (is_other && map_add(&fetch->step->ir->arena, &fetch->seen, node))
+        PUSH(&fetch->step->ir->arena, fetch->update.values, node);
+    return !is_other && (node->flags & HAS_CALL);
+}
+
+/* The history has a value even where a predicate fails. Since the predicates may be what keeps the update's reads in
+ * bounds, a Func of its own fetches those where they hold, and says whether they did. */
+static Nodes values_at_every_iteration(const Fold *fold)
+{
+    const Step *step = &fold->step;
+    const Definition *definition = &step->definition;
+    Ir *ir = step->ir;
+    Fetch fetch = {step, {.coordinates = fold->now, .domain = definition->domain}, {0}};
+    PUSH(&ir->arena, fetch.update.values, node_bool(ir, true));
+    const Node *goes_on = NULL;
+    EACH(predicate, definition->predicates) {
+        if (step_is_fresh(step, *predicate))
+            PUSH(&ir->arena, fetch.update.predicates, *predicate);
+        else
+            goes_on = both(ir, goes_on, *predicate);
+    }
+    Nodes values = elements_at(step->func, definition->coordinates), blanks = {0};
+    for (int i = 0; i < values.count; i++)
+        visit(&ir->arena, choice(ir, goes_on, definition->values.at[i], values.at[i]), list_other_reads, &fetch);
+    EACH(read, fetch.update.values)
+        PUSH(&ir->arena, blanks, number_like(ir, *read, 0));
+    wf_func *fetched = emit_func(step->func->context, step->reversal->site, step_name(step, step->func->name, "reads"),
+                                 fold->vars, blanks);
+    emit_update(fetched, fetch.update);
+
+    Nodes stored = elements_at(fetched, fold->now);
+    Rewriter fetching = renaming(ir);
+    for (int i = 1; i < stored.count; i++)
+        rewrite_as(&fetching, fetch.update.values.at[i], stored.at[i]);
+    for (int i = 0; i < values.count; i++)
+        values.at[i] =
+            rewrite(&fetching, choice(ir, both(ir, stored.at[0], goes_on), definition->values.at[i], values.at[i]));
+    return values;
+}
+
 static Fold *fold_new(const Step *step, Spans reduced)
 {
     Ir *ir = step->ir;
@@ -95,18 +145,15 @@ static Fold *fold_new(const Step *step, Spans reduced)
                    .previous = neighbour(step, reduced, OP_SUB),
                    .now = definition->coordinates,
                    .next = neighbour(step, reduced, OP_ADD),
-                   .values = elements_at(step->func, definition->coordinates)};
+                   .values = definition->values};
     UNSHARE(&ir->arena, fold->vars);
     UNSHARE(&ir->arena, fold->now);
     EACH(span, reduced) {
         PUSH(&ir->arena, fold->vars, var_fresh(step->func->context, "step"));
         PUSH(&ir->arena, fold->now, span->var->node);
     }
-    const Node *runs = NULL;
-    EACH(predicate, definition->predicates)
-        runs = both(ir, runs, *predicate);
-    for (int i = 0; i < fold->values.count; i++)
-        fold->values.at[i] = choice(ir, runs, definition->values.at[i], fold->values.at[i]);
+    if (definition->predicates.count)
+        fold->values = values_at_every_iteration(fold);
     return fold;
 }
 

@@ -23,16 +23,17 @@ static void add_use(Visitor *visitor, const void *source, bool is_func)
         consumers = NEW(arena, Funcs);
         map_put(arena, &visitor->network->consumers, source, consumers);
     }
-    if (source == visitor->func || (consumers->count && LAST(*consumers) == visitor->func))
+    if (consumers->count && LAST(*consumers) == visitor->func)
         return;
     PUSH(arena, *consumers, visitor->func);
     if (is_func)
         PUSH(arena, visitor->producers, (wf_func *)source);
 }
 
-static bool note_leaf(void *visitor, const Node *node)
+static bool note_leaf(void *state, const Node *node)
 {
-    if (node->op == OP_CALL || node->op == OP_PARAM)
+    Visitor *visitor = state;
+    if ((node->op == OP_CALL && func_of(node) != visitor->func) || node->op == OP_PARAM)
         add_use(visitor, leaf_source(node), node->op == OP_CALL);
     return true;
 }
@@ -79,8 +80,8 @@ Network network_new(wf_func *output)
         if (map_add(arena, &entered, producer))
             PUSH(arena, path, visitor_new(&network, producer));
         else if (!map_get(&finished, producer))
-            fail(arena, producer->site, WF_ERROR_DEFINITION, "cannot differentiate %s: it reads itself through '%s'",
-                 producer->name, visitor->func->name);
+            fail(arena, producer->site, WF_ERROR_DEFINITION,
+                 "cannot differentiate %s: it reads itself through another Func", producer->name);
     }
     return network;
 }

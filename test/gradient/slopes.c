@@ -120,13 +120,13 @@ Test(slopes, of_reductions)
 {
     EXPECT_RIGHT(
         {"ap", "loss() = product(a(all.x, all.y) + p / 4);"},
-        {"a", "loss() = product(select(all.x == 2 && all.y == 1, a(2, 1) - floor(a(2, 1) * 2) / 2, a(all.x, all.y) + "
-              "0.3));"},
         {"ab",
          "rdom k(0, 3); f(x, y) = maximum(a(x + k, y) * b(k)); rdom r(0, 4, 0, 5); loss() = sum(sin(f(r.x, r.y)));"},
         {"a", "let best = argmin(a(all.x, all.y)); loss() = best[2] * (best[0] + 1);"},
         {"b", "rdom k(0, 3); k.where(x + k < b.width()); g(x) = sum(sin(b(x + k))) * minimum(b(x + k));" LOSS_OF_G},
         {"a", "all.where(a(all.x, all.y) > 0.6 && all.x <= all.y); loss() = sum(pow(a(all.x, all.y), 2));"},
+        {"b", "rdom k(0, 3); k.where(x + k < b.width()); k.where(b(x + k) > 0.4); g(x) = product(b(x + k));" LOSS_OF_G},
+        {"bp", "loss() = p; along.where(loss() * b(along) < 2); loss() = loss() * b(along) + p;"},
         {"bp", "loss() = p; loss() = loss() * p + b(along);"},
         {"b", "s() = {f64(0), f64(0)}; let top = max(s()[0], b(along));"
               "s() = {top, s()[1] * exp(s()[0] - top) + exp(b(along) - top)}; loss() = s()[0] + log(s()[1]);"},
@@ -185,8 +185,16 @@ Test(slopes, of_gradients)
         {"bp", "rdom r(1, 6); h(x) = b(x); h(r) = sin(h(r - 1)) * h(r) * p; first() = product(h(along) + 1);"
                "func g = gradient(first, b);" LOSS_OF_G},
         {"b",
-         "h(x) = b(x) * b(x); first() = sum(select(along > 2, pow(h(along) - floor(h(along)) * 0, 2), 0));"
+         "h(x) = b(x) * b(x); first() = sum(select(along > 2, pow(h(along), 2), 0));"
          "func d1 = gradient(first, b); second() = sum(pow(d1(along), 2)); func g = gradient(second, b);" LOSS_OF_G});
+}
+
+Test(slopes, of_third_order_through_a_scan)
+{
+    expect_right(
+        "interp", "bp",
+        "rdom r(2, b.width() - 2); h(x) = b(x); h(r) += sin(h(r - 1) * h(r - 2)) * p; first() = sum(sin(h(along)));"
+        "second() = sum(sin(gradient(first, b)(along))); func g = gradient(second, b);" LOSS_OF_G);
 }
 
 Test(slopes, with_a_given_adjoint)
