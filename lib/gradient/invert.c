@@ -195,10 +195,11 @@ Inverse invert(Algebra *algebra, const Domain *domain, Nodes coordinates)
         inverse.is_open[d] = !coordinates.at[d] || !solve(&solver, solved_so_far(&solver, domain, coordinates.at[d]),
                                                           algebra_lift(algebra, LAST(inverse.point)->node));
     }
-    for (int i = 0; i < domain->variables.count; i++)
-        if (solver.values.at[i] != symbol_for(&solver, &domain->variables.at[i]))
-            PUSH(algebra->arena, inverse.solved,
-                 (Solved){domain->variables.at[i], restored(algebra, solver.values.at[i])});
+    EACH(value, solver.values) {
+        const Variable *variable = &domain->variables.at[value - solver.values.at];
+        if (*value != symbol_for(&solver, variable))
+            PUSH(algebra->arena, inverse.solved, (Solved){*variable, restored(algebra, *value)});
+    }
     inverse.free = solver.free;
     inverse.condition = is_value(solver.condition, true) ? NULL : restored(algebra, solver.condition);
     return inverse;

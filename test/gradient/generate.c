@@ -106,9 +106,9 @@ static void write_stage(Author *author)
     author->v = "y";
     ONE_OF(author, "#f(x, y) = #e;\n", "#f(x, y) = #e;\n", "#f(x, y) = #e * #r;\n",
            "#f_(x, y) = #e; func #f = #b(#f_, #k, 4, 0, #n + 1);\n",
-           "#f_(x, y) = {#e, #e}; rdom r(1, 3); #f_(r, y) = {#f_(r - 1, y)[1] * eb(r + y), sin(#f_(r - #n, y)[0] + "
-           "#f_(r, y)[1])};\n"
-           "#f(x, y) = #f_(x, y)[0] + #f_(y, x)[1];\n",
+           ("#f_(x, y) = {#e, #e}; rdom r(1, 3);"
+            " #f_(r, y) = {#f_(r - 1, y)[1] * eb(r + y), sin(#f_(r - #n, y)[0] + #f_(r, y)[1])};\n"
+            "#f(x, y) = #f_(x, y)[0] + #f_(y, x)[1];\n"),
            "#f_(x, y) = #e; rdom r(#k, 3); #f(x, y) = argmax(#f_(x + r, y))[1] + sum(#f_(x, y * 2 + r)) / 3;\n");
     for (int updates = below(author, MOST_UPDATES + 1); updates > 0; updates--)
         write_update(author);
