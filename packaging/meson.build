@@ -27,5 +27,8 @@ endforeach
 if has_compiler
   pkgconfig.generate(libweft, description: 'A compiler for fast image and array pipelines', requires: 'weft-runtime')
   pkgconfig.generate(libweft_generator, description: 'The main function of Weft generators', requires: 'weft')
+  if mpi.found()
+    pkgconfig.generate(libweft_mpi, description: 'Weft pipelines on the ranks of an MPI job', requires: 'weft')
+  endif
   install_man('weft.1')
 endif

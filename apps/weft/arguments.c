@@ -111,15 +111,22 @@ static Outcome load_input(const Call *call, wf_buffer **buffer, const wf_paramet
     return SUCCESS;
 }
 
-static Numbers output_size(const Call *call)
+/* Without --size, the outputs are as large as the first input. */
+static Outcome find_output_size(const Call *call, Numbers *size)
 {
-    Numbers size = call->options->size;
-    const wf_buffer *first_input = NULL;
-    for (int i = 0; !first_input && i < call->first_output; i++)
-        first_input = call->buffers[i];
-    for (int d = 0; call->options->size.count == 0 && d < wf_buffer_rank(first_input); d++)
-        size.items[size.count++] = wf_buffer_extent(first_input, d);
-    return size;
+    *size = call->options->size;
+    int first = 0;
+    while (parameter_at(call, first)->kind == WF_PARAMETER_SCALAR)
+        first++;
+    if (size->count > 0 || first == call->first_output)
+        return SUCCESS;
+    const wf_buffer *buffer = call->buffers[first];
+    wf_npy_description array = {.rank = wf_buffer_rank(buffer)};
+    if (!buffer && wf_npy_describe(call->files[first].path, &array) != WF_OK)
+        return complain(REFUSAL, "input %s: %s", parameter_at(call, first)->name, wf_last_error());
+    for (int d = 0; d < array.rank; d++)
+        size->items[size->count++] = buffer ? wf_buffer_extent(buffer, d) : array.region.extent[d];
+    return SUCCESS;
 }
 
 /* Outputs of lower rank take the first of the figures, so the highest rank says how many there must be. */
@@ -135,29 +142,35 @@ static Outcome check_figures(const Call *call, const char *option, Numbers figur
                     figures.count);
 }
 
-static Outcome make_output(const Call *call, wf_buffer **buffer, const wf_parameter *output)
-{
-    Numbers size = output_size(call), min = call->options->min;
-    if (size.count < output->rank)
-        return complain(REFUSAL, "output %s has %d dimensions; give their extents with --size", output->name,
-                        output->rank);
-    *buffer = wf_buffer_new_array(output->type, output->rank, size.items);
-    for (int d = 0; *buffer && d < output->rank && d < min.count; d++)
-        replace(buffer, wf_buffer_translate(*buffer, d, min.items[d]));
-    return *buffer ? SUCCESS : complain(REFUSAL, "output %s: %s", output->name, wf_last_error());
-}
-
-static Outcome bind_argument(Call *call, int index)
+static Outcome bind_input(Call *call, int index)
 {
     const wf_parameter *parameter = parameter_at(call, index);
     const char *value = find_value(call->options->bindings, parameter->name);
     if (parameter->kind == WF_PARAMETER_SCALAR)
         return bind_scalar(&call->arguments[index], parameter, value);
-    wf_buffer **buffer = &call->buffers[index];
-    Outcome outcome = parameter->kind == WF_PARAMETER_INPUT ? load_input(call, buffer, parameter, value)
-                                                            : make_output(call, buffer, parameter);
-    call->arguments[index] = wf_argument_buffer(*buffer);
+    if (call->files && wf_image_format_of(value) == WF_IMAGE_NPY) {
+        call->files[index].path = value;
+        return SUCCESS;
+    }
+    Outcome outcome = load_input(call, &call->buffers[index], parameter, value);
+    call->arguments[index] = wf_argument_buffer(call->buffers[index]);
     return outcome;
+}
+
+static Outcome bind_output(Call *call, int index, int dimensions_given)
+{
+    const wf_parameter *output = parameter_at(call, index);
+    if (dimensions_given < output->rank)
+        return complain(REFUSAL, "output %s has %d dimensions; give their extents with --size", output->name,
+                        output->rank);
+    if (call->files) {
+        call->files[index].path = call->options->outputs.items[index - call->first_output];
+        call->files[index].region = &call->region;
+        return SUCCESS;
+    }
+    call->buffers[index] = wf_buffer_new_region(output->type, output->rank, &call->region);
+    call->arguments[index] = wf_argument_buffer(call->buffers[index]);
+    return call->buffers[index] ? SUCCESS : complain(REFUSAL, "output %s: %s", output->name, wf_last_error());
 }
 
 static Outcome check_words(const Call *call)
@@ -185,8 +198,24 @@ Outcome bind_arguments(Call *call)
     if (!call->arguments || !call->buffers)
         return complain(REFUSAL, "out of memory");
     Outcome outcome = check_words(call);
-    for (int i = 0; i < call->count && outcome == SUCCESS; i++)
-        outcome = bind_argument(call, i);
+    for (int i = 0; i < call->first_output && outcome == SUCCESS; i++)
+        outcome = bind_input(call, i);
+    Numbers size = {0};
+    if (outcome == SUCCESS)
+        outcome = find_output_size(call, &size);
+    memcpy(call->region.min, call->options->min.items, sizeof call->region.min);
+    memcpy(call->region.extent, size.items, sizeof call->region.extent);
+    for (int i = call->first_output; i < call->count && outcome == SUCCESS; i++)
+        outcome = bind_output(call, i, size.count);
+    return outcome;
+}
+
+Outcome bind_files(Call *call)
+{
+    call->files = calloc((size_t)wf_pipeline_parameter_count(call->pipeline), sizeof *call->files);
+    Outcome outcome = call->files ? bind_arguments(call) : complain(REFUSAL, "out of memory");
+    for (int i = 0; i < call->first_output && outcome == SUCCESS; i++)
+        call->files[i].value = call->arguments[i];
     return outcome;
 }
 
@@ -203,5 +232,6 @@ void free_call(Call *call)
         wf_buffer_free(call->buffers[i]);
     free(call->buffers);
     free(call->arguments);
+    free(call->files);
     wf_pipeline_free(call->pipeline);
 }

@@ -7,14 +7,6 @@
 
 enum { FEWEST_RUNS = 3, MOST_RUNS = 1000000 };
 
-static Outcome get_pipeline(Call *call, wf_context *context)
-{
-    if (call->options->library)
-        return load_pipeline(call);
-    call->pipeline = wf_compile_array(context, call->options->target, NULL, 0);
-    return call->pipeline ? SUCCESS : report_last_error(call->options);
-}
-
 static Outcome apply(const Call *call, wf_status (*step)(wf_pipeline *, const wf_argument *, int))
 {
     return step(call->pipeline, call->arguments, call->count) == WF_OK ? SUCCESS : report_last_error(call->options);
@@ -31,22 +23,28 @@ static Outcome describe_profile(char **text, const Call *call)
     return *text || is_empty ? SUCCESS : report_last_error(call->options);
 }
 
+static Outcome run_in_memory(const Call *call)
+{
+    char *profile = NULL;
+    Outcome outcome = apply(call, wf_run_array);
+    if (outcome == SUCCESS)
+        outcome = describe_profile(&profile, call);
+    if (outcome == SUCCESS)
+        outcome = save_outputs(call);
+    if (outcome == SUCCESS && profile)
+        fputs(profile, stdout);
+    free(profile);
+    return outcome;
+}
+
 Outcome run(const Options *options, wf_context *context)
 {
     Call call = {.options = options};
     Outcome outcome = get_pipeline(&call, context);
     if (outcome == SUCCESS)
-        outcome = bind_arguments(&call);
+        outcome = options->memory ? bind_files(&call) : bind_arguments(&call);
     if (outcome == SUCCESS)
-        outcome = apply(&call, wf_run_array);
-    char *profile = NULL;
-    if (outcome == SUCCESS)
-        outcome = describe_profile(&profile, &call);
-    if (outcome == SUCCESS)
-        outcome = save_outputs(&call);
-    if (outcome == SUCCESS && profile)
-        fputs(profile, stdout);
-    free(profile);
+        outcome = options->memory ? run_in_tiles(&call) : run_in_memory(&call);
     free_call(&call);
     return outcome;
 }

@@ -7,14 +7,8 @@
 
 static Outcome with_files(const Options *options, Outcome (*command)(const Options *, wf_context *))
 {
-    wf_context *context = wf_context_new();
-    wf_status status = context ? WF_OK : WF_ERROR_MEMORY;
-    for (int i = 0; i < options->files.count && status == WF_OK; i++)
-        status = wf_parse_file(context, options->files.items[i]);
-    Outcome outcome = status == WF_OK ? SUCCESS : report_last_error(options);
-    /* bench schedules for itself, to time that too. */
-    if (outcome == SUCCESS && options->automatic && command != bench)
-        outcome = schedule_automatically(options, context);
+    wf_context *context = NULL;
+    Outcome outcome = read_files(&context, options);
     if (outcome == SUCCESS)
         outcome = command(options, context);
     wf_context_free(context);

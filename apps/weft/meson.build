@@ -1,1 +1,3 @@
-tool_sources = files('arguments.c', 'commands.c', 'load.c', 'main.c', 'options.c', 'report.c', 'schedule.c')
+# apps/cluster has these too.
+shared_tool_sources = files('arguments.c', 'load.c', 'options.c', 'report.c', 'schedule.c')
+tool_sources = shared_tool_sources + files('commands.c', 'main.c', 'tiles.c')

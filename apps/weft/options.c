@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define LISTINGS "--loops, --ir, --llvm, --asm, --device and --html"
 
@@ -27,6 +28,7 @@ enum {
     JSON,
     NO_CACHE,
     PROFILE,
+    MEMORY,
     VERSION,
     HTML,
     LISTING
@@ -47,6 +49,7 @@ static const struct option long_options[] = {
     {"json", no_argument, NULL, JSON},
     {"no-cache", no_argument, NULL, NO_CACHE},
     {"profile", no_argument, NULL, PROFILE},
+    {"memory", required_argument, NULL, MEMORY},
     {"loops", no_argument, NULL, LISTING + WF_LISTING_LOOPS},
     {"ir", no_argument, NULL, LISTING + WF_LISTING_IR},
     {"llvm", no_argument, NULL, LISTING + WF_LISTING_LLVM},
@@ -86,6 +89,9 @@ void print_help(void)
          "  --load LIB.so     run the pipeline --name of this library, in place of files\n"
          "  -h, --help        print this text\n"
          "  --version         print the version\n"
+         "\n"
+         "For run:\n"
+         "  --memory LIMIT    go through .npy files tile by tile, within that (256M, 2G)\n"
          "\n"
          "For bench:\n"
          "  --seconds S       how long to go on running (default: 1)\n"
@@ -136,6 +142,22 @@ static Outcome parse_seconds(double *seconds, const char *option, const char *te
     return complain(BAD_USAGE, "%s takes a number from 0 to %d, not '%s'", option, MOST_SECONDS, text);
 }
 
+static Outcome parse_bytes(size_t *bytes, const char *text)
+{
+    static const char units[] = "KMGT";
+    char *end;
+    double number = strtod(text, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    for (const char *step = units; unit && step <= unit; step++)
+        number *= 1024;
+    end += unit != NULL;
+    bool ends_well = !*end || strcasecmp(end, "B") == 0 || (unit && strcasecmp(end, "iB") == 0);
+    if (!ends_well || !(number >= 1 && number < 0x1p63))
+        return complain(BAD_USAGE, "--memory takes bytes, as in 256M or 1.5G, not '%s'", text);
+    *bytes = (size_t)number;
+    return SUCCESS;
+}
+
 static bool is_binding(const char *word)
 {
     const char *at = word;
@@ -184,6 +206,7 @@ static Outcome take_option(Options *options, int option, const char *value)
             return complain(BAD_USAGE, "--min takes coordinates such as -8,16,0, not '%s'", value);
         break;
     case SECONDS: return parse_seconds(&options->seconds, "--seconds", value);
+    case MEMORY: return parse_bytes(&options->memory, value);
     case TUNE: return parse_seconds(&options->tune_seconds, "--tune", value);
     default:
         if (options->has_listing)
@@ -277,6 +300,8 @@ static Outcome check_options(const Options *options)
         return complain(BAD_USAGE, "--json and --seconds are for bench, not %s", name);
     if (options->profile && (schedules || options->library))
         return complain(BAD_USAGE, "%s takes no --profile", schedules ? name : "--load");
+    if (options->memory && (options->command != COMMAND_RUN || options->profile))
+        return complain(BAD_USAGE, "--memory is for run, without --profile");
     if (options->command == COMMAND_RUN && options->outputs.count == 0)
         return complain(BAD_USAGE, "run needs -o with a file to write");
     return options->command == COMMAND_COMPILE ? check_compile(options) : check_outputs(options->outputs);

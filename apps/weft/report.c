@@ -1,6 +1,7 @@
 /* Messages on standard error. */
 #include "tool.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,9 +15,11 @@ Outcome complain(Outcome outcome, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    fputs("weft: ", stderr);
+    fprintf(stderr, "%s: ", program_invocation_short_name);
     vfprintf(stderr, format, values);
-    fputs(outcome == BAD_USAGE ? "\nTry 'weft --help'.\n" : "\n", stderr);
+    fputc('\n', stderr);
+    if (outcome == BAD_USAGE)
+        fprintf(stderr, "Try '%s --help'.\n", program_invocation_short_name);
     va_end(values);
     return outcome;
 }

@@ -2,6 +2,7 @@
 #ifndef WEFT_APPS_TOOL_H
 #define WEFT_APPS_TOOL_H
 
+#include <weft/tiles.h>
 #include <weft/weft.h>
 
 /* The tool's exit statuses, which most of its functions return after printing the cause. */
@@ -35,6 +36,7 @@ typedef struct Options {
     const char *target; /* null for the default */
     char *own_target;
     const char *name, *library, *emit, *variants;
+    size_t memory; /* 0 for no limit */
     double seconds, tune_seconds;
     bool automatic, json, no_cache, profile, has_listing, html;
     wf_listing listing; /* unless it is the page */
@@ -52,13 +54,25 @@ typedef struct Call {
     wf_argument *arguments;
     wf_buffer **buffers; /* null for a scalar */
     int count, first_output;
+
+    /* Null unless arrays stay in their files, which then have no buffers. */
+    wf_file_argument *files;
+    wf_region region; /* of the outputs */
 } Call;
 
-/* Takes the pipeline from the options' library. */
-Outcome load_pipeline(Call *call);
+/* Gives a context with the options' files, scheduled if --auto asks for that. Free it whatever the outcome. */
+Outcome read_files(wf_context **context, const Options *options);
+
+/* Compiles the context's pipeline, or takes it from the options' library. */
+Outcome get_pipeline(Call *call, wf_context *context);
 
 /* Loads the inputs and makes the outputs. */
 Outcome bind_arguments(Call *call);
+
+/* The same, but .npy inputs and the outputs stay in their files. */
+Outcome bind_files(Call *call);
+Outcome run_in_tiles(const Call *call);
+
 Outcome save_outputs(const Call *call);
 void free_call(Call *call);
 

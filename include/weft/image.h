@@ -19,6 +19,15 @@ WF_API wf_image_format wf_image_format_of(const char *path);
  * the file has 16 bits a sample, and otherwise u8. An array keeps its type, and its last axis is dimension 0. */
 WF_API wf_buffer *wf_image_load(const char *path);
 
+typedef struct wf_npy_description {
+    wf_type type;
+    int rank;
+    wf_region region;
+} wf_npy_description;
+
+/* What wf_image_load would give for an .npy file, from its header alone. */
+WF_API wf_status wf_npy_describe(const char *path, wf_npy_description *description);
+
 /* Writes a whole file, or on failure leaves the path as it was.
  *
  * A picture is (x, y), or (x, y, c) with 1 to 4 channels for PNG and 1 or 3 for JPEG. A PNG file has 8 bits a sample

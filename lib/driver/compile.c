@@ -151,11 +151,11 @@ static void refuse_state(Arena *arena, const Program *program)
                  (*func)->field ? "field" : "inout", (*func)->name);
 }
 
-/* Also gives the variant for dense rows of ordinary size. */
-static void describe(wf_pipeline *pipeline, const char *target, Variant *usual)
+/* The target is that of `like`, unless that is null. Also gives the variant for dense rows of ordinary size. */
+static void describe(wf_pipeline *pipeline, const char *target, const wf_pipeline *like, Variant *usual)
 {
     Arena *arena = &pipeline->arena;
-    pipeline->target = target_parse(arena, target);
+    pipeline->target = like ? like->target : target_parse(arena, target);
     refuse_state(arena, pipeline->program);
     describe_arguments(pipeline);
     make_runnable(pipeline);
@@ -164,19 +164,19 @@ static void describe(wf_pipeline *pipeline, const char *target, Variant *usual)
         note_layout(usual, pipeline, i, NULL);
 }
 
-static wf_status try_describe(wf_pipeline *pipeline, const char *target, Variant *usual)
+static wf_status try_describe(wf_pipeline *pipeline, const char *target, const wf_pipeline *like, Variant *usual)
 {
     Trap trap;
     TRY(&pipeline->arena, &trap) {
-        describe(pipeline, target, usual);
+        describe(pipeline, target, like, usual);
         trap_leave(&pipeline->arena);
     }
     return report_failure(&pipeline->arena);
 }
 
-wf_pipeline *pipeline_new(wf_context *context, const char *target, wf_func *const *outputs, int count, Variant *usual)
+/* It takes the program, which may be null after an error. */
+static wf_pipeline *pipeline_of(Program *program, const char *target, const wf_pipeline *like, Variant *usual)
 {
-    Program *program = program_new(context, outputs, count);
     wf_pipeline *pipeline = program ? calloc(1, sizeof *pipeline) : NULL;
     if (program && !pipeline) {
         program_free(program);
@@ -186,10 +186,20 @@ wf_pipeline *pipeline_new(wf_context *context, const char *target, wf_func *cons
         return NULL;
     pipeline->program = program;
     pthread_mutex_init(&pipeline->lock, NULL);
-    if (try_describe(pipeline, target, usual) == WF_OK)
+    if (try_describe(pipeline, target, like, usual) == WF_OK)
         return pipeline;
     wf_pipeline_free(pipeline);
     return NULL;
+}
+
+wf_pipeline *pipeline_new(wf_context *context, const char *target, wf_func *const *outputs, int count, Variant *usual)
+{
+    return pipeline_of(program_new(context, outputs, count), target, NULL, usual);
+}
+
+wf_pipeline *pipeline_for_parts(const wf_pipeline *whole, const wf_argument *arguments)
+{
+    return pipeline_of(program_for_parts(whole->program, arguments), NULL, whole, &(Variant){0});
 }
 
 wf_pipeline *wf_compile_array(wf_context *context, const char *target, wf_func *const *outputs, int count)

@@ -38,6 +38,9 @@ wf_pipeline *pipeline_new(wf_context *context, const char *target, wf_func *cons
 wf_pipeline *pipeline_to_show(wf_context *context, const char *target, wf_func *const *outputs, int count,
                               Variant *usual);
 
+/* A pipeline of program_for_parts, with no code yet; or null with wf_last_error(). */
+wf_pipeline *pipeline_for_parts(const wf_pipeline *whole, const wf_argument *arguments);
+
 /* A Module that is ready for the host's back end, with its kernels as device code. */
 Module lower_for(Ir *ir, const Program *program, const Target *target, const Variant *variant);
 

@@ -3,6 +3,7 @@
 #define WEFT_IO_CODEC_H
 
 #include "runtime/buffer.h"
+#include "runtime/error.h"
 
 #include <stdio.h>
 #include <weft/image.h>
@@ -14,6 +15,12 @@ wf_buffer *read_npy(FILE *file);
 bool write_png(FILE *file, const wf_buffer *image);
 bool write_jpeg(FILE *file, const wf_buffer *image);
 bool write_npy(FILE *file, const wf_buffer *image);
+
+/* Passes on the result of a call that reports through errno, which becomes the last error. */
+bool check_errno(bool succeeded);
+
+/* Puts "cannot ACTION PATH: " before the last error. */
+wf_status blame_file(const char *action, const char *path);
 
 /* Sets the last error if it is not. */
 bool picture_is_within_limits(int64_t width, int64_t height);

@@ -1,7 +1,6 @@
 /* Loading and saving by a path's ending. */
 #include "io/codec.h"
 #include "io/draft.h"
-#include "runtime/error.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -48,8 +47,7 @@ static const Codec *require_codec(const char *path)
     return codec;
 }
 
-/* Passes on the result of a call that reports through errno. */
-static bool check(bool succeeded)
+bool check_errno(bool succeeded)
 {
     if (!succeeded)
         wf_rt_set_error(errno == ENOMEM ? WF_ERROR_MEMORY : WF_ERROR_FILE, "%s", strerror(errno));
@@ -57,7 +55,7 @@ static bool check(bool succeeded)
 }
 
 /* The path is cut short enough to leave room for the cause. */
-static wf_status blame(const char *action, const char *path)
+wf_status blame_file(const char *action, const char *path)
 {
     return wf_rt_set_error(wf_last_status(), "cannot %s %.700s: %s", action, path, wf_last_error());
 }
@@ -70,29 +68,29 @@ wf_buffer *wf_image_load(const char *path)
     }
     const Codec *codec = require_codec(path);
     FILE *file = codec ? fopen(path, "rbe") : NULL;
-    wf_buffer *image = codec && check(file != NULL) ? codec->read(file) : NULL;
+    wf_buffer *image = codec && check_errno(file != NULL) ? codec->read(file) : NULL;
     if (file)
         fclose(file);
     if (!image)
-        blame("read", path);
+        blame_file("read", path);
     return image;
 }
 
 static bool write_draft(Draft *draft, const wf_buffer *image, const char *path)
 {
     const Codec *codec = require_codec(path);
-    return codec && wf_buffer_to_host(image) == WF_OK && check(draft_open(draft, path)) &&
-           codec->write(draft->file, image) && check(draft_close(draft));
+    return codec && wf_buffer_to_host(image) == WF_OK && check_errno(draft_open(draft, path)) &&
+           codec->write(draft->file, image) && check_errno(draft_close(draft));
 }
 
 static wf_status write_and_publish(Draft *drafts, const wf_buffer *const *images, const char *const *paths, int count)
 {
     for (int i = 0; i < count; i++)
         if (!write_draft(&drafts[i], images[i], paths[i]))
-            return blame("write", paths[i]);
+            return blame_file("write", paths[i]);
     for (int i = 0; i < count; i++)
-        if (!check(draft_publish(&drafts[i])))
-            return blame("write", paths[i]);
+        if (!check_errno(draft_publish(&drafts[i])))
+            return blame_file("write", paths[i]);
     return WF_OK;
 }
 

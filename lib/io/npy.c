@@ -1,6 +1,7 @@
 /* NumPy's .npy: a magic string, a version, the length of a header, the header as a Python dict, then the elements. */
+#include "io/npy.h"
+
 #include "io/codec.h"
-#include "runtime/error.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -17,13 +18,6 @@ static const char type_codes[][3] = {
     [WF_BOOL] = "b1", [WF_U8] = "u1",  [WF_U16] = "u2", [WF_U32] = "u4", [WF_U64] = "u8", [WF_I8] = "i1",
     [WF_I16] = "i2",  [WF_I32] = "i4", [WF_I64] = "i8", [WF_F16] = "f2", [WF_F32] = "f4", [WF_F64] = "f8",
 };
-
-typedef struct Header {
-    wf_type type;
-    int rank;
-    int32_t axes[WF_MAX_RANK];
-    bool is_big_endian, is_fortran_order;
-} Header;
 
 static bool read_exactly(FILE *file, void *bytes, size_t count)
 {
@@ -61,7 +55,7 @@ static const char *value_of(const char *text, const char *key)
     return *at == ':' ? at + 1 + strspn(at + 1, BLANKS) : "";
 }
 
-static bool parse_type(Header *header, const char *value)
+static bool parse_type(NpyHeader *header, const char *value)
 {
     if (*value == '[')
         return REFUSE("it holds records, not numbers");
@@ -76,13 +70,13 @@ static bool parse_type(Header *header, const char *value)
     return REFUSE("its elements have NumPy's type '%.*s', which Weft lacks", length < 16 ? length : 16, name);
 }
 
-static bool parse_order(Header *header, const char *value)
+static bool parse_order(NpyHeader *header, const char *value)
 {
     header->is_fortran_order = strncmp(value, "True", 4) == 0;
     return header->is_fortran_order || strncmp(value, "False", 5) == 0 || REFUSE("its header has no order");
 }
 
-static bool parse_shape(Header *header, const char *at)
+static bool parse_shape(NpyHeader *header, const char *at)
 {
     if (*at++ != '(')
         return REFUSE("its header has no shape");
@@ -95,18 +89,20 @@ static bool parse_shape(Header *header, const char *at)
             wf_rt_set_error(WF_ERROR_LIMIT, "its shape is past the limit of %d axes of %d", WF_MAX_RANK, INT32_MAX);
             return false;
         }
-        header->axes[header->rank++] = (int32_t)extent;
+        int32_t *extents = header->region.extent;
+        memmove(extents + 1, extents, (size_t)header->rank++ * sizeof *extents);
+        extents[0] = (int32_t)extent;
         at = end;
     }
     return true;
 }
 
 /* Finds a short file before its header can ask for memory. */
-static bool holds_all_elements(FILE *file, const Header *header)
+static bool holds_all_elements(FILE *file, const NpyHeader *header)
 {
     double needed = (double)wf_type_size(header->type);
-    for (int axis = 0; axis < header->rank; axis++)
-        needed *= header->axes[axis];
+    for (int d = 0; d < header->rank; d++)
+        needed *= header->region.extent[d];
     struct stat facts;
     if (fstat(fileno(file), &facts) != 0 || !S_ISREG(facts.st_mode))
         return true;
@@ -115,9 +111,10 @@ static bool holds_all_elements(FILE *file, const Header *header)
            REFUSE("the .npy file is truncated: it has %.15g of the %.15g bytes of its elements", present, needed);
 }
 
-static bool read_header(FILE *file, Header *header)
+static bool read_header(FILE *file, NpyHeader *header)
 {
     char text[LONGEST_HEADER + 1];
+    *header = (NpyHeader){0};
     return read_header_text(file, text) && parse_type(header, value_of(text, "descr")) &&
            parse_order(header, value_of(text, "fortran_order")) && parse_shape(header, value_of(text, "shape")) &&
            holds_all_elements(file, header);
@@ -142,57 +139,100 @@ static void reverse_each(uint8_t *bytes, size_t count, size_t size)
     }
 }
 
-static bool read_elements(FILE *file, const Header *header, wf_buffer *array)
+wf_region wf_rt_npy_as_stored(const NpyHeader *header, const wf_region *region)
 {
-    uint8_t *bytes = array->host;
-    size_t count = dense_bytes(array);
-    if (!read_exactly(file, bytes, count))
-        return false;
-    if (header->is_big_endian)
-        reverse_each(bytes, count, wf_type_size(array->type));
-    for (size_t i = 0; array->type == WF_BOOL && i < count; i++)
-        bytes[i] = bytes[i] != 0;
-    return true;
+    wf_region stored = *region;
+    for (int d = 0; header->is_fortran_order && d < header->rank; d++) {
+        stored.min[d] = region->min[header->rank - 1 - d];
+        stored.extent[d] = region->extent[header->rank - 1 - d];
+    }
+    return stored;
 }
 
-wf_buffer *read_npy(FILE *file)
+wf_buffer *wf_rt_npy_decode(const NpyHeader *header, wf_buffer *stored)
 {
-    Header header = {0};
-    if (!read_header(file, &header))
-        return NULL;
-    int reversed[WF_MAX_RANK] = {0};
-    int32_t extents[WF_MAX_RANK] = {0};
-    for (int d = 0; d < header.rank; d++) {
-        reversed[d] = header.rank - 1 - d;
-        extents[d] = header.axes[header.is_fortran_order ? d : reversed[d]];
-    }
-    wf_buffer *stored = wf_buffer_new_array(header.type, header.rank, extents);
-    if (!stored || !read_elements(file, &header, stored)) {
-        wf_buffer_free(stored);
-        return NULL;
-    }
-    if (!header.is_fortran_order)
+    uint8_t *bytes = stored->host;
+    size_t count = dense_bytes(stored);
+    if (header->is_big_endian)
+        reverse_each(bytes, count, wf_type_size(stored->type));
+    for (size_t i = 0; stored->type == WF_BOOL && i < count; i++)
+        bytes[i] = bytes[i] != 0;
+    if (!header->is_fortran_order)
         return stored;
+    int reversed[WF_MAX_RANK] = {0};
+    for (int d = 0; d < header->rank; d++)
+        reversed[d] = header->rank - 1 - d;
     wf_buffer view = wf_rt_permuted(stored, reversed);
     wf_buffer *array = dense_copy(&view);
     wf_buffer_free(stored);
     return array;
 }
 
-static bool write_dense(FILE *file, const wf_buffer *array)
+wf_buffer *read_npy(FILE *file)
+{
+    NpyHeader header;
+    if (!read_header(file, &header))
+        return NULL;
+    wf_region region = wf_rt_npy_as_stored(&header, &header.region);
+    wf_buffer *stored = wf_buffer_new_region(header.type, header.rank, &region);
+    if (stored && read_exactly(file, stored->host, dense_bytes(stored)))
+        return wf_rt_npy_decode(&header, stored);
+    wf_buffer_free(stored);
+    return NULL;
+}
+
+bool require_npy(const char *path)
+{
+    return wf_image_format_of(path) == WF_IMAGE_NPY || REFUSE("its name must end in .npy");
+}
+
+FILE *open_npy(const char *path, NpyHeader *header)
+{
+    FILE *file = NULL;
+    if (require_npy(path) && check_errno((file = fopen(path, "rbe")) != NULL) && read_header(file, header)) {
+        header->data_offset = ftello(file);
+        return file;
+    }
+    if (file)
+        fclose(file);
+    blame_file("read", path);
+    return NULL;
+}
+
+wf_status wf_npy_describe(const char *path, wf_npy_description *description)
+{
+    if (!path || !description)
+        return wf_rt_set_error(WF_ERROR_ARGUMENT, "wf_npy_describe: the path or the description is null");
+    NpyHeader header;
+    FILE *file = open_npy(path, &header);
+    if (!file)
+        return wf_last_status();
+    fclose(file);
+    *description = (wf_npy_description){header.type, header.rank, header.region};
+    return WF_OK;
+}
+
+bool write_npy_header(FILE *file, NpyHeader *header)
 {
     char text[WF_MAX_RANK * sizeof "2147483647, " + 2 * DATA_ALIGNMENT];
     int length = snprintf(text, sizeof text, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-                          wf_type_size(array->type) == 1 ? '|' : '<', type_codes[array->type]);
-    for (int d = array->rank - 1; d >= 0; d--)
-        length += snprintf(text + length, sizeof text - (size_t)length, "%d, ", array->dim[d].extent);
+                          wf_type_size(header->type) == 1 ? '|' : '<', type_codes[header->type]);
+    for (int d = header->rank - 1; d >= 0; d--)
+        length += snprintf(text + length, sizeof text - (size_t)length, "%d, ", header->region.extent[d]);
     length += snprintf(text + length, sizeof text - (size_t)length, ")}");
 
     int before = MAGIC_BYTES + 4, padded = ((before + length) / DATA_ALIGNMENT + 1) * DATA_ALIGNMENT - before;
+    header->data_offset = before + padded;
+    return check_errno(fprintf(file, MAGIC "%c%c%c%c%-*s\n", 1, 0, padded & 255, padded >> 8, padded - 1, text) > 0);
+}
+
+static bool write_dense(FILE *file, const wf_buffer *array)
+{
+    NpyHeader header = {.type = array->type, .rank = array->rank};
+    for (int d = 0; d < array->rank; d++)
+        header.region.extent[d] = array->dim[d].extent;
     size_t bytes = dense_bytes(array);
-    return (fprintf(file, MAGIC "%c%c%c%c%-*s\n", 1, 0, padded & 255, padded >> 8, padded - 1, text) > 0 &&
-            (bytes == 0 || fwrite(array->host, 1, bytes, file) == bytes)) ||
-           REFUSE("%s", strerror(errno));
+    return write_npy_header(file, &header) && check_errno(bytes == 0 || fwrite(array->host, 1, bytes, file) == bytes);
 }
 
 bool write_npy(FILE *file, const wf_buffer *image)

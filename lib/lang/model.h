@@ -4,6 +4,7 @@
 
 #include "ir/node.h"
 
+#include <weft/call.h>
 #include <weft/context.h>
 
 typedef VEC(wf_func *) Funcs;
@@ -199,6 +200,10 @@ typedef struct Program {
  * to the wrappers and clones that `in` and `clone_in` made. It refuses stages whose loops could change the result.
  * On an error, the context's sticky one included, it sets wf_last_error() and returns null. */
 Program *program_new(wf_context *context, wf_func *const *outputs, int count);
+/* A copy in which the shapes of inputs and outputs are constants, so that each may be given a part of its buffer. The
+ * arguments are a run's. Promises of a min alone are dropped. It fails as program_new does. */
+Program *program_for_parts(const Program *whole, const wf_argument *arguments);
+
 void program_free(Program *program);
 
 #endif

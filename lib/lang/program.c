@@ -18,16 +18,51 @@ static void check_outputs(Arena *arena, const wf_context *source, wf_func *const
     }
 }
 
-static Program *copy_program(wf_context *context, const wf_context *source, wf_func *const *outputs, int count)
+/* A Copier that puts constants in the place of shapes. */
+typedef struct ShapeFixer {
+    Copier copier;
+    const Node *(*copy_rule)(Rewriter *rewriter, const Node *node);
+    Map buffers; /* by Func */
+} ShapeFixer;
+
+static const Node *fix_shape(Rewriter *rewriter, const Node *node)
+{
+    const ShapeFixer *fixer = (ShapeFixer *)rewriter;
+    if (node->op != OP_DIM_MIN && node->op != OP_DIM_EXTENT && node->op != OP_DIM_STRIDE)
+        return fixer->copy_rule(rewriter, node);
+    const wf_buffer *buffer = map_get(&fixer->buffers, node->info);
+    int dim = (int)node->value;
+    return node_int(rewriter->ir, node->type,
+                    node->op == OP_DIM_MIN      ? wf_buffer_min(buffer, dim)
+                    : node->op == OP_DIM_EXTENT ? wf_buffer_extent(buffer, dim)
+                                                : wf_buffer_stride(buffer, dim));
+}
+
+static Copier *shape_fixer(const Copier *plain, const Program *source, const wf_argument *argument)
+{
+    ShapeFixer *fixer = NEW(plain->arena, ShapeFixer);
+    *fixer = (ShapeFixer){.copier = *plain, .copy_rule = plain->rewriter.rule};
+    fixer->copier.rewriter.rule = fix_shape;
+    EACH(given, source->parameters) {
+        if (given->input)
+            map_put(plain->arena, &fixer->buffers, given->input, argument->as.buffer);
+        argument++;
+    }
+    EACH(output, source->outputs) {
+        map_put(plain->arena, &fixer->buffers, *output, argument->as.buffer);
+        argument += (*output)->types.count;
+    }
+    return &fixer->copier;
+}
+
+/* The source's `funcs` are not used. The arguments are null, or fix the shapes. */
+static Program *copy_program(wf_context *context, const Program *source, const wf_argument *arguments)
 {
     Arena *arena = arena_of(context);
-    if (!count) {
-        outputs = source->outputs.at;
-        count = source->outputs.count;
-    }
-    check_outputs(arena, source, outputs, count);
-    Graph graph = graph_new(arena, outputs, count);
+    check_outputs(arena, source->context, source->outputs.at, source->outputs.count);
+    Graph graph = graph_new(arena, source->outputs.at, source->outputs.count);
     Copier *copier = copier_new(context, &graph);
+    copier = arguments ? shape_fixer(copier, source, arguments) : copier;
     Program *program = NEW(arena, Program);
     program->context = context;
     EACH(given, source->parameters)
@@ -35,8 +70,8 @@ static Program *copy_program(wf_context *context, const wf_context *source, wf_f
              (Parameter){copy_func(copier, given->input), given->param ? copy_param(copier, given->param) : NULL});
     EACH(vertex, graph.order)
         PUSH(arena, program->funcs, copy_func(copier, (*vertex)->func));
-    for (int i = 0; i < count; i++)
-        PUSH(arena, program->outputs, copy_func(copier, outputs[i]));
+    EACH(output, source->outputs)
+        PUSH(arena, program->outputs, copy_func(copier, *output));
     copier_finish(copier);
 
     EACH(func, program->funcs) {
@@ -47,19 +82,48 @@ static Program *copy_program(wf_context *context, const wf_context *source, wf_f
     return program;
 }
 
-static Program *try_copy(wf_context *context, const wf_context *source, wf_func *const *outputs, int count)
+static Program *try_copy(wf_context *context, const Program *source, const wf_argument *arguments)
 {
     GUARDED(context)
-        return leave(context, copy_program(context, source, outputs, count));
+        return leave(context, copy_program(context, source, arguments));
     return NULL;
+}
+
+static Program *copy_into_own_context(const Program *source, const wf_argument *arguments)
+{
+    wf_context *own = wf_context_new();
+    Program *program = own ? try_copy(own, source, arguments) : NULL;
+    if (!program)
+        wf_context_free(own);
+    return program;
 }
 
 Program *program_new(wf_context *context, wf_func *const *outputs, int count)
 {
-    wf_context *own = wf_context_status(context) == WF_OK ? wf_context_new() : NULL;
-    Program *program = own ? try_copy(own, context, outputs, count) : NULL;
+    if (wf_context_status(context) != WF_OK)
+        return NULL;
+    Program source = {.context = context,
+                      .parameters = {context->parameters.at, context->parameters.count, 0},
+                      .outputs = count ? (Funcs){(wf_func **)outputs, count, 0} : context->outputs};
+    return copy_into_own_context(&source, NULL);
+}
+
+static void forget_promised_mins(wf_func *func)
+{
+    for (int d = 0; func && d < func->vars.count; d++)
+        if (!func->schedule.dims[d].promised_extent.value)
+            func->schedule.dims[d].promised_min = (Setting){0};
+}
+
+Program *program_for_parts(const Program *whole, const wf_argument *arguments)
+{
+    Program *program = copy_into_own_context(whole, arguments);
     if (!program)
-        wf_context_free(own);
+        return NULL;
+    EACH(given, program->parameters)
+        forget_promised_mins(given->input);
+    EACH(output, program->outputs)
+        forget_promised_mins(*output);
     return program;
 }
 

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <weft/runtime.h>
 
 typedef enum Purpose { TO_RUN, TO_PREPARE, TO_QUERY } Purpose;
 
@@ -16,6 +17,7 @@ typedef struct Order {
     const wf_argument *arguments;
     int count;
     const wf_rt_slot *values;
+    double *bytes; /* that a query's run would allocate; or null */
 } Order;
 
 /* The slots' worth of working memory that a call takes from the stack. */
@@ -93,18 +95,24 @@ static wf_status read_answer(const wf_rt_parameter *parameter, const wf_rt_slot 
     return WF_OK;
 }
 
-static wf_status query(const wf_rt_request *request, wf_rt_slot *answer, wf_region *regions)
+static wf_status query(const wf_rt_request *request, wf_rt_slot *answer, const Order *order)
 {
     const wf_rt_pipeline *pipeline = request->pipeline;
+    wf_region *regions = order->regions;
+    double bytes[ANSWERS_AFTER_SLOTS];
     if (!regions)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "the bounds query was given no regions to fill");
     if (pipeline->interpret)
         return wf_rt_set_error(WF_ERROR_TARGET, "the target interp infers no bounds; compile for host to query them");
-    request->slots[pipeline->slot_count].pointer = memset(answer, 0, (size_t)pipeline->slot_count * sizeof *answer);
+    request->slots[pipeline->slot_count].pointer =
+        memset(answer, 0, (size_t)pipeline->slot_count * sizeof *answer + sizeof bytes);
     bool suited = false;
     wf_status status = computes_nothing(request) ? WF_OK : enter(request, MODE_QUERY, TO_QUERY, &suited);
     for (int i = 0; status == WF_OK && i < pipeline->count; i++)
         status = read_answer(&pipeline->parameters[i], answer, &regions[i]);
+    memcpy(bytes, answer + pipeline->slot_count, sizeof bytes);
+    if (order->bytes)
+        *order->bytes = bytes[ANSWER_SHARED_BYTES] + bytes[ANSWER_THREAD_BYTES] * wf_thread_count();
     return status;
 }
 
@@ -114,7 +122,7 @@ static wf_status serve(const wf_rt_pipeline *pipeline, const Order *order)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "the pipeline is null");
     if (pipeline->abi_version != WF_RT_ABI_VERSION)
         return wf_rt_set_error(WF_ERROR_TARGET, "the pipeline was compiled for another version of Weft's runtime");
-    size_t room = (size_t)pipeline->slot_count + 1, count = (size_t)pipeline->count;
+    size_t room = (size_t)pipeline->slot_count + ANSWERS_AFTER_SLOTS, count = (size_t)pipeline->count;
     size_t bytes = (2 * room + count) * sizeof(wf_rt_slot) + count * sizeof(Overlap);
     wf_rt_slot small[SMALL_CALL], *slots = bytes <= sizeof small ? small : malloc(bytes);
     if (!slots)
@@ -125,7 +133,7 @@ static wf_status serve(const wf_rt_pipeline *pipeline, const Order *order)
     if (status == WF_OK)
         status = wf_rt_fill_slots(&request, order->purpose == TO_QUERY);
     if (status == WF_OK)
-        status = order->purpose == TO_QUERY ? query(&request, answer, order->regions) : run(&request, order->purpose);
+        status = order->purpose == TO_QUERY ? query(&request, answer, order) : run(&request, order->purpose);
     if (slots != small)
         free(slots);
     return status;
@@ -148,17 +156,23 @@ wf_status wf_rt_query_values(const wf_rt_pipeline *pipeline, const wf_rt_slot *v
 
 wf_status wf_run_array(wf_pipeline *pipeline, const wf_argument *arguments, int count)
 {
-    return serve(start_of(pipeline), &(Order){TO_RUN, NULL, arguments, count, NULL});
+    return serve(start_of(pipeline), &(Order){TO_RUN, NULL, arguments, count, NULL, NULL});
 }
 
 wf_status wf_prepare_array(wf_pipeline *pipeline, const wf_argument *arguments, int count)
 {
-    return serve(start_of(pipeline), &(Order){TO_PREPARE, NULL, arguments, count, NULL});
+    return serve(start_of(pipeline), &(Order){TO_PREPARE, NULL, arguments, count, NULL, NULL});
 }
 
 wf_status wf_query_bounds_array(wf_pipeline *pipeline, wf_region *regions, const wf_argument *arguments, int count)
 {
-    return serve(start_of(pipeline), &(Order){TO_QUERY, regions, arguments, count, NULL});
+    return serve(start_of(pipeline), &(Order){TO_QUERY, regions, arguments, count, NULL, NULL});
+}
+
+wf_status wf_rt_query_memory(wf_pipeline *pipeline, wf_region *regions, const wf_argument *arguments, int count,
+                             double *bytes)
+{
+    return serve(start_of(pipeline), &(Order){TO_QUERY, regions, arguments, count, NULL, bytes});
 }
 
 int wf_pipeline_parameter_count(const wf_pipeline *pipeline)

@@ -68,11 +68,15 @@ struct wf_rt_request {
 WF_API wf_status wf_rt_run_values(const wf_rt_pipeline *pipeline, const wf_rt_slot *values);
 WF_API wf_status wf_rt_query_values(const wf_rt_pipeline *pipeline, const wf_rt_slot *values);
 
+/* wf_query_bounds_array, which also gives about the most bytes that the run would allocate. */
+WF_API wf_status wf_rt_query_memory(wf_pipeline *pipeline, wf_region *regions, const wf_argument *arguments, int count,
+                                    double *bytes);
+
 /* call_arguments.c */
 
 /* Gives each argument its value, and refuses numbers that do not fit. */
-WF_API WF_API wf_status wf_rt_read_arguments(const wf_rt_pipeline *pipeline, const wf_argument *arguments, int count,
-                                             wf_rt_slot *values);
+WF_API wf_status wf_rt_read_arguments(const wf_rt_pipeline *pipeline, const wf_argument *arguments, int count,
+                                      wf_rt_slot *values);
 
 /* Checks the buffers and fills the slots. A query may leave inputs out. */
 WF_API wf_status wf_rt_fill_slots(wf_rt_request *request, bool is_query);

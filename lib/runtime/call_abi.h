@@ -8,13 +8,16 @@
  * pointer followed by these for each dimension. */
 enum { SLOT_MIN, SLOT_EXTENT, SLOT_STRIDE, SLOTS_PER_DIMENSION };
 
+enum { ANSWER_SHARED_BYTES, ANSWER_THREAD_BYTES, ANSWERS_AFTER_SLOTS };
+
 typedef enum Mode {
     /* Assumes ordinary sizes, so that no loop needs a tail. It returns WF_RT_UNSUITED if an assumption fails. */
     MODE_FAST,
     /* Takes any size, and explains what it refuses. */
     MODE_GENERAL,
     /* Computes nothing. One more slot points at an int64_t for each of the other slots, and each buffer's min and
-     * extent there receive what a run would need. */
+     * extent there receive what a run would need. Two more after those receive, as doubles, the bytes that it would
+     * allocate once, and for each thread. */
     MODE_QUERY
 } Mode;
 

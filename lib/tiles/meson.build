@@ -1,0 +1,1 @@
+compiler_sources += files('files.c', 'grid.c', 'parts.c', 'run.c')

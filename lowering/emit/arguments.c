@@ -1,8 +1,46 @@
-/* What the plan says about the caller's buffers: how much of each a run needs, and which may overlap. */
+/* What the plan says about the caller's buffers: how much of each a run needs, with how much memory, and which may
+ * overlap. */
 #include "lowering/emit/emit.h"
 #include "lowering/plan/instantiate.h"
 #include "lowering/plan/placement.h"
 #include "lowering/plan/regions.h"
+
+/* In floats, since nothing has checked these sizes. The pool rounds a block up by at most a quarter. */
+static const Node *heap_bytes(Plan *plan, const Producer *producer)
+{
+    Ir *ir = plan->ir;
+    Type real = TYPE_FLOAT(64);
+    const Node *bytes = node_float(ir, real, 1.25 * value_bytes(producer->func));
+    for (int d = 0; d < producer->rank; d++) {
+        const Node *extent = interval_of(&plan->root.scope, producer->storage.extents[d]).max;
+        bytes = make_mul(ir, bytes, make_cast(ir, real, make_with(ir, OP_MAX, extent, 0)));
+    }
+    return producer->ring ? make_mul(ir, bytes, make_cast(ir, real, producer->ring)) : bytes;
+}
+
+static bool is_for_each_thread(const Producer *producer)
+{
+    for (const Level *level = producer->allocate; level; level = level->parent)
+        if (level_kind(level) == LOOP_PARALLEL)
+            return true;
+    return false;
+}
+
+/* Each is added in a statement of its own, as there may be thousands. */
+static void answer_memory(Plan *plan, Nodes *statements, const Node *answer)
+{
+    Ir *ir = plan->ir;
+    EACH(item, plan->producers) {
+        const Producer *producer = *item;
+        if (producer->argument >= 0 || producer->storage.is_scoped || !(producer->sides & SIDE_HOST))
+            continue;
+        const Node *slot = make_index(
+            ir, plan->slot_count + (is_for_each_thread(producer) ? ANSWER_THREAD_BYTES : ANSWER_SHARED_BYTES));
+        const Node *sum =
+            make_add(ir, make_reinterpret(ir, TYPE_FLOAT(64), make_load(ir, answer, slot)), heap_bytes(plan, producer));
+        PUSH(plan->arena, *statements, make_store(ir, answer, slot, make_reinterpret(ir, TYPE_INT(64), sum)));
+    }
+}
 
 const Node *emit_query(Plan *plan)
 {
@@ -28,6 +66,7 @@ const Node *emit_query(Plan *plan)
             }
         }
     }
+    answer_memory(plan, &statements, answer);
     return make_block(ir, statements.at, statements.count);
 }
 
