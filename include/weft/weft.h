@@ -6,11 +6,15 @@
 #include <weft/cache.h>
 #include <weft/context.h>
 #include <weft/expr.h>
+#include <weft/field.h>
 #include <weft/func.h>
 #include <weft/image.h>
+#include <weft/kernel.h>
 #include <weft/pipeline.h>
+#include <weft/queue.h>
 #include <weft/runtime.h>
 #include <weft/schedule.h>
+#include <weft/tape.h>
 #include <weft/text.h>
 
 #endif

@@ -20,6 +20,11 @@ static wf_rt_parameter describe_buffer(const wf_func *func, int element)
         .continues_tuple = element > 0};
 }
 
+wf_rt_parameter describe_parameter(Parameter parameter, int element)
+{
+    return parameter.input ? describe_buffer(parameter.input, element) : describe_param(parameter.param);
+}
+
 static bool has_undef(const Program *program)
 {
     EACH(func, program->funcs)
@@ -36,8 +41,7 @@ void describe_arguments(wf_pipeline *pipeline)
     const Program *program = pipeline->program;
     VEC(wf_rt_parameter) parameters = {0};
     EACH(parameter, program->parameters) {
-        PUSH(arena, parameters,
-             parameter->input ? describe_buffer(parameter->input, 0) : describe_param(parameter->param));
+        PUSH(arena, parameters, describe_parameter(*parameter, 0));
         PUSH(arena, pipeline->funcs, parameter->input);
     }
     EACH(output, program->outputs) {

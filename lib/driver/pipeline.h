@@ -50,6 +50,9 @@ wf_status on_compiler_stack(void *(*work)(void *state), void *state);
 /* Moves the arena's failure, if it has one, to wf_last_error(). */
 wf_status report_failure(Arena *arena);
 
+/* Its `input` may be an output too, and then the element is one of its tuple's. */
+wf_rt_parameter describe_parameter(Parameter parameter, int element);
+
 /* Fills in `runtime` and `funcs` from the program and the target. */
 void describe_arguments(wf_pipeline *pipeline);
 

@@ -20,6 +20,15 @@ Definition definition_rewrite(Rewriter *rewriter, Definition definition)
     return definition;
 }
 
+const Node *definition_expressions(Ir *ir, const Definition *definition)
+{
+    Nodes all = {0}, parts[] = {definition->coordinates, definition->values, definition->predicates};
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        EACH(node, parts[i])
+            PUSH(&ir->arena, all, *node);
+    return node_make(ir, OP_SLOTS, TYPE_POINTER, 0, NULL, all.at, all.count);
+}
+
 wf_stage *stage_copy(const wf_stage *stage, wf_func *func)
 {
     Arena *arena = arena_of(func->context);

@@ -9,6 +9,9 @@
 Nodes nodes_rewrite(Rewriter *rewriter, Nodes nodes);
 Definition definition_rewrite(Rewriter *rewriter, Definition definition);
 
+/* Its coordinates, values and predicates under one node, to walk. */
+const Node *definition_expressions(Ir *ir, const Definition *definition);
+
 /* A stage of that Func with lists of its own, and without specializations. */
 wf_stage *stage_copy(const wf_stage *stage, wf_func *func);
 

@@ -123,8 +123,12 @@ static void check_update(const Call *call, const wf_func *func, Definition *defi
             visit(call->arena, *node, check_self_call, &check);
 }
 
-static void add_block_loop(const Call *call, const wf_func *func, const wf_rdom *rdom, Definition *definition)
+static void add_block_loop(const Call *call, const wf_func *func, const wf_rdom *rdom, Vars used,
+                           Definition *definition)
 {
+    EACH(var, used)
+        if (*var == rdom->block)
+            refuse(call, "'%s' is only a loop, as blocks have no order; use a cell's coordinates", (*var)->name);
     if (!func->is_state)
         refuse(call, "'%s' runs over active cells, so it can update only a field or an inout, and '%s' is neither",
                rdom->name, func->name);
@@ -150,14 +154,13 @@ void define(const Call *call, wf_func *func, Nodes coordinates, Nodes values)
     VarSearch search = {0};
     find_vars(call->arena, &search, coordinates);
     find_vars(call->arena, &search, values);
+    const wf_rdom *rdom = NULL;
     if (func->definitions.count) {
         const char *advice = "an update has only one, so give one RDom all of the dimensions";
-        const wf_rdom *rdom = only_rdom(call, search.found, advice);
+        rdom = only_rdom(call, search.found, advice);
         if (rdom) {
             EACH(span, rdom->spans)
                 PUSH(call->arena, definition.domain, *span);
-            if (rdom->block)
-                add_block_loop(call, func, rdom, &definition);
             definition.predicates = rdom->predicates;
             UNSHARE(call->arena, definition.predicates);
             find_vars(call->arena, &search, definition.predicates);
@@ -169,7 +172,10 @@ void define(const Call *call, wf_func *func, Nodes coordinates, Nodes values)
     }
     check_inactive(call, func, &definition);
     history_add(call->context, (Event){.kind = EVENT_DEFINITION, .subject = wf_expr_func(func), .written = definition});
-    func_add_definition(func, random_expand(call->context, definition));
+    definition = random_expand(call->context, definition);
+    if (rdom && rdom->block)
+        add_block_loop(call, func, rdom, search.found, &definition);
+    func_add_definition(func, definition);
 }
 
 Value handle_at(Call *call)

@@ -5,6 +5,9 @@
 
 const Node *shape_node(wf_func *func, Op op, int dimension)
 {
+    const DimSchedule *dim = &func->schedule.dims[dimension];
+    if (func->field && op != OP_DIM_STRIDE)
+        return op == OP_DIM_MIN ? dim->promised_min.value : dim->promised_extent.value;
     return node_make(&func->context->ir, op, TYPE_INT(op == OP_DIM_STRIDE ? 64 : 32), dimension, func, NULL, 0);
 }
 
@@ -16,6 +19,8 @@ const Node *last_of_span(Ir *ir, const Node *min, const Node *extent)
 static const Node *shape_operand(const Call *call, Op op, Value dimension)
 {
     wf_func *func = as_func(call, call->operands[0]);
+    if (func->field && op == OP_DIM_STRIDE)
+        refuse(call, "'%s' is a field, which has no strides", func->name);
     const char *what = arena_format(call->arena, "the dimension of '%s'", func->name);
     return shape_node(func, op, as_index(call, dimension, func->vars.count, what));
 }
@@ -40,6 +45,8 @@ Value handle_dim_max(Call *call)
 static void promise(const Call *call, Op op, Value value)
 {
     const Node *shape = shape_operand(call, op, call->operands[1]);
+    if (is_const(shape))
+        refuse(call, "a field's layout gives its shape, so it takes no promises");
     const Node *promised = fixed(call, as_integer(call, value, shape->type, "a promise"), "a promise");
     if (op == OP_DIM_EXTENT && is_const(promised) && promised->value < 0)
         refuse(call, "the extent of '%s' cannot be %lld", func_of(shape)->name, (long long)promised->value);

@@ -57,7 +57,8 @@ Value emit_runtime_call(Emitter *e, const Node *node)
     args[0] = parameter(e, RUN_PARAMETER);
     for (int i = 1; i < count; i++)
         args[i] = emit(e, node->kids[i - 1]);
-    emit_stream_fence(e);
+    if (strncmp(node->info, "profile_", strlen("profile_")) != 0) /* the profiler hands no pixels to anyone */
+        emit_stream_fence(e);
     const char *name = arena_format(e->arena, "wf_rt_%s", (const char *)node->info);
     return ll_call_function(e, ll_declare(e, name, node->type, args, count), node->type, args, count);
 }

@@ -1,0 +1,63 @@
+/* Kernels: updates of fields and buffers in place, written and scheduled as the updates of any Func are.
+ *
+ *     wf_func *heat = wf_field_func(wf, heat_field);
+ *     wf_active(heat, "cell");
+ *     wf_parse(wf, "heat(cell.x, cell.y) *= 0.99;");
+ *     wf_kernel *cool = wf_kernel_new(queue, wf, "cool");
+ *     wf_launch(cool); */
+#ifndef WEFT_KERNEL_H
+#define WEFT_KERNEL_H
+
+#include <weft/field.h>
+#include <weft/pipeline.h>
+#include <weft/schedule.h>
+
+typedef struct wf_kernel wf_kernel;
+
+/* The Func that stands for the field in this context, under the field's name. Its Vars are x, y, z, w, and then v4 to
+ * v7. Each definition of it is an update. */
+#define wf_field_func(context, field) wf_field_func_at(WF_HERE, context, field)
+WF_API wf_func *wf_field_func_at(wf_site site, wf_context *context, wf_field *field);
+
+/* wf_inout_new(context, name, type, vars...): an input that kernels may also update. */
+#define wf_inout_new(context, name, ...) WF_INOUT_NEW_(context, name, __VA_ARGS__, NULL)
+#define WF_INOUT_NEW_(context, name, type, ...) \
+    wf_inout_new_array(WF_HERE, context, name, type, (wf_var *const[]){__VA_ARGS__}, WF_COUNT_(__VA_ARGS__) - 1)
+WF_API wf_func *wf_inout_new_array(wf_site site, wf_context *context, const char *name, wf_type type,
+                                   wf_var *const *vars, int count);
+
+/* An RDom over the cells of a field's Func that are active when an update starts, in no order. As values, its
+ * dimensions are a cell's coordinates. As loops they run over one block, inside the loop wf_block(rdom). */
+#define wf_active(func, name) wf_active_at(WF_HERE, func, name)
+#define wf_block(rdom) WF_APPLY("block", rdom)
+WF_API wf_rdom *wf_active_at(wf_site site, wf_func *func, const char *name);
+
+/* As the whole value of an update, deactivates the cell of the last sparse level around the one that is written. */
+#define wf_inactive(type) WF_APPLY("inactive", wf_expr_type(type))
+
+/* For neighbouring updates that fold into one field at fixed distances from an active cell: gathers what a block gives
+ * to each cell, and makes one atomic update of that. */
+#define wf_reduce_per_block(stage) WF_DIRECT_ALONE_("reduce_per_block", stage)
+
+/* A kernel of the updates that the context has been given since its last kernel, with their schedules so far. One with
+ * no schedule gets one that suits the queue's target. The kernel outlives the context. */
+WF_API wf_kernel *wf_kernel_new(wf_queue *queue, wf_context *context, const char *name);
+
+/* wf_kernel_new_pipeline(queue, context, name, outputs...): a kernel that runs an ordinary pipeline, which may read
+ * fields. With no outputs in the array, it takes those of `output` statements. */
+#define wf_kernel_new_pipeline(queue, context, name, ...) \
+    wf_kernel_new_pipeline_array(queue, context, name, (wf_func *const[]){__VA_ARGS__}, WF_COUNT_(__VA_ARGS__))
+WF_API wf_kernel *wf_kernel_new_pipeline_array(wf_queue *queue, wf_context *context, const char *name,
+                                               wf_func *const *outputs, int count);
+
+/* wf_launch(kernel, arguments...) queues it. The arguments are the inputs, inouts and Params that it uses, in the order
+ * of their declaration, and then a pipeline's outputs. Their values are kept, and a buffer may be freed at once. A
+ * launch with memory that the caller wrapped runs before it returns. */
+#define wf_launch(...) WF_LAUNCH_(__VA_ARGS__, 0)
+#define WF_LAUNCH_(kernel, ...) wf_launch_array(kernel, WF_ARGUMENTS_(__VA_ARGS__) - 1)
+WF_API wf_status wf_launch_array(wf_kernel *kernel, const wf_argument *arguments, int count);
+
+/* With the queue's option `profile`: its time so far. Kernels that were fused share their task's time evenly. */
+WF_API double wf_kernel_seconds(const wf_kernel *kernel);
+
+#endif

@@ -1,0 +1,156 @@
+/* A kernel's updates in reverse, each passing the gradient of the cell that it wrote to the cells that it read. */
+#include "fields/tape.h"
+#include "gradient/chain.h"
+#include "lang/copier.h"
+#include "lang/copy.h"
+#include "lang/typing.h"
+
+wf_field *gradient_of(wf_field *field)
+{
+    Arena *arena = &field->layout->queue->ir.arena;
+    if (field->type < WF_F16)
+        fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "the field %s is %s, and only floats have gradients", field->name,
+             wf_type_name(field->type));
+    if (!field->gradient)
+        field->gradient = wf_field_new(field->layout, arena_format(arena, "%s_gradient", field->name), field->type);
+    check(arena, field->gradient ? WF_OK : wf_last_status());
+    return field->gradient;
+}
+
+typedef struct Reversal {
+    const Update *forward;
+    Update copy;   /* in the adjoint's context, with all inlined that can be */
+    Map gradients; /* a field -> the Func of its gradient */
+    VEC(wf_stage *) stages;
+} Reversal;
+
+static bool reads_float_field(const wf_func *func)
+{
+    bool reads = func->field && is_float(func->types.at[0]);
+    Ir *ir = &func->context->ir;
+    for (int i = 0; func->kind == FUNC_DEFINED && i < func->stages.count; i++) {
+        Nodes calls = collect(&ir->arena, definition_expressions(ir, &func->stages.at[i]->definition), OP_CALL);
+        EACH(call, calls)
+            reads = reads || (func_of(*call) != func && reads_float_field(func_of(*call)));
+    }
+    return reads;
+}
+
+static bool is_wanted(const void *state, const Node *leaf)
+{
+    (void)state;
+    return leaf->op == OP_CALL && is_float(leaf->type) && reads_float_field(func_of(leaf));
+}
+
+static const Node *gradient_at(Reversal *reversal, const Node *call)
+{
+    const wf_func *func = func_of(call);
+    wf_func *gradient = map_get(&reversal->gradients, func->field);
+    if (!gradient) {
+        gradient = field_stand_in(func->context, func->site, gradient_of(func->field), func->vars.at);
+        map_put(arena_of(func->context), &reversal->gradients, func->field, gradient);
+    }
+    return func_call(gradient, 0, call->kids);
+}
+
+static void add_stage(Reversal *reversal, const Node *place, const Node *value)
+{
+    Arena *arena = arena_of(reversal->copy.program->context);
+    Definition definition = reversal->copy.stage->definition;
+    definition.coordinates = (Nodes){(const Node **)place->kids, place->count, 0};
+    definition.values = (Nodes){0};
+    UNSHARE(arena, definition.coordinates);
+    PUSH(arena, definition.values, value);
+    PUSH(arena, reversal->stages, stage_new(func_of(place), 1, definition));
+}
+
+/* The adjoint has loops of its own, so Funcs lose their places in the forward ones. */
+static void copy_forward(Reversal *reversal)
+{
+    const Update *forward = reversal->forward;
+    Program *program = reversal->copy.program;
+    Copier *copier = copier_new(program->context, NULL);
+    EACH(given, forward->program->parameters)
+        PUSH(copier->arena, program->parameters,
+             (Parameter){copy_func(copier, given->input), given->param ? copy_param(copier, given->param) : NULL});
+    reversal->copy.stage = fill_stage(copier, forward->stage);
+    copier_finish(copier);
+    EACH(func, forward->stored) {
+        FuncSchedule *schedule = &copy_func(copier, *func)->schedule;
+        if (schedule->compute.func)
+            schedule->compute = schedule->store = schedule->hoist = (Place){0};
+    }
+    inline_calls(&reversal->copy, true);
+}
+
+static void check_reversible(const Chain *chain, const Update *update, Shares shares)
+{
+    EACH(share, shares)
+        if (!func_of(share->leaf)->field)
+            chain_refuse(chain, "it reads a field through '%s', which has updates; write those as updates of a field",
+                         func_of(share->leaf)->name);
+    if (update->deactivates)
+        chain_refuse(chain, "it deactivates cells");
+    if (!target_of(update)->field && shares.count)
+        chain_refuse(chain, "a buffer has no gradient; keep the values in a field");
+    if (target_of(update)->field && update->order != ORDER_FREE && update->fold.op != OP_ADD)
+        chain_refuse(chain, "several iterations use one cell, other than to add to it");
+}
+
+static void reverse(void *state)
+{
+    Reversal *reversal = state;
+    copy_forward(reversal);
+    wf_context *context = reversal->copy.program->context;
+    Ir *ir = &context->ir;
+    const wf_stage *stage = reversal->copy.stage;
+    const Node *value = stage->definition.values.at[0],
+               *old = func_call(stage->func, 0, stage->definition.coordinates.at);
+    if (!is_float(value->type) && !reversal->forward->deactivates)
+        return;
+    Chain chain = {context, stage_name(&ir->arena, stage), stage->definition.site, is_wanted, NULL};
+    const Node *zero = node_int(ir, value->type, 0),
+               *seed = stage->func->field && is_float(value->type) ? gradient_at(reversal, old) : zero;
+    Shares shares = reversal->forward->deactivates ? (Shares){0} : chain_rule(&chain, &value, &seed, 1);
+    check_reversible(&chain, reversal->forward, shares);
+    const Node *left = zero;
+    EACH(share, shares) {
+        const Node *gradient = gradient_at(reversal, share->leaf);
+        if (share->leaf == old)
+            left = share->adjoint;
+        else
+            add_stage(reversal, gradient, operation(ir, OP_ADD, KIDS(gradient, share->adjoint)));
+    }
+    if (stage->func->field && reversal->forward->fold.op != OP_ADD)
+        add_stage(reversal, seed, left);
+}
+
+static void add_adjoints(wf_kernel *adjoint, const Update *forward)
+{
+    Arena *arena = &adjoint->queue->ir.arena;
+    EACH(use, forward->uses)
+        if (!forward->stage && use->field && use->field->type >= WF_F16)
+            fail(arena, NOWHERE, WF_ERROR_DEFINITION,
+                 "cannot differentiate the pipeline %s, which reads the field %s; launch it after the tape",
+                 forward->kernel->name, use->field->name);
+    if (!forward->stage)
+        return;
+    Reversal reversal = {forward, .copy.program = kernel_add_program(adjoint)};
+    within_context(arena, reversal.copy.program->context, reverse, &reversal);
+    EACH(stage, reversal.stages)
+        kernel_add_update(
+            adjoint,
+            (Update){.program = reversal.copy.program, .stage = *stage, .active = forward->active, .forward = forward});
+}
+
+wf_kernel *adjoint_of(wf_kernel *kernel)
+{
+    if (kernel->adjoint)
+        return kernel->adjoint;
+    wf_kernel *adjoint =
+        kernel_begin(kernel->queue, arena_format(&kernel->queue->ir.arena, "%s_adjoint", kernel->name));
+    for (int i = kernel->updates.count - 1; i >= 0; i--)
+        add_adjoints(adjoint, kernel->updates.at[i]);
+    adjoint->argument_count = kernel->argument_count;
+    return kernel->adjoint = adjoint;
+}

@@ -1,0 +1,96 @@
+/* What a context needs to describe kernels: Funcs for fields and inouts, and RDoms over active cells. */
+#include "lang/declare.h"
+
+#include "fields/affine.h"
+#include "fields/kernel.h"
+#include "lang/define.h"
+#include "lang/names.h"
+
+static wf_func *make_state(wf_func *input)
+{
+    Arena *arena = arena_of(input->context);
+    Definition contents = {.site = input->site, .coordinates = var_nodes(arena, input->vars)};
+    PUSH(arena, contents.values, node_make(&input->context->ir, OP_UNDEF, input->types.at[0], 0, NULL, NULL, 0));
+    PUSH(arena, input->definitions, contents);
+    PUSH(arena, input->stages, stage_new(input, 0, contents));
+    input->is_state = true;
+    return input;
+}
+
+wf_func *field_stand_in(wf_context *context, wf_site site, wf_field *field, wf_var *const *vars)
+{
+    const wf_layout *layout = field->layout;
+    wf_func *func = func_unnamed(context, site);
+    func->name = arena_format(arena_of(context), "%s", field->name);
+    func->kind = FUNC_INPUT;
+    func->field = field;
+    func_set_vars(func, vars, layout->rank);
+    PUSH(arena_of(context), func->types, type_from_public(field->type));
+    for (int a = 0; a < layout->rank; a++) {
+        func->schedule.dims[a].promised_min = (Setting){i32(&context->ir, layout->min[a]), func->site};
+        func->schedule.dims[a].promised_extent = (Setting){i32(&context->ir, layout->extent[a]), func->site};
+    }
+    return make_state(func);
+}
+
+static wf_func *declare_field(wf_context *context, wf_site site, wf_field *field)
+{
+    static const char *const names[WF_MAX_AXES] = {"x", "y", "z", "w", "v4", "v5", "v6", "v7"};
+    if (!field)
+        fail(arena_of(context), site, refuse_null(), "%s", wf_last_error());
+    const Name *known = name_find(context, field->name);
+    wf_func *func = known ? wf_expr_as_func(known->value) : NULL;
+    if (func && func->field == field)
+        return func;
+    wf_var *vars[WF_MAX_AXES];
+    for (int a = 0; a < field->layout->rank; a++)
+        vars[a] = declare_var(context, site, names[a]);
+    func = field_stand_in(context, site, field, vars);
+    name_declare(context, site, field->name, BINDING_FIXED, wf_expr_func(func));
+    return func;
+}
+
+wf_func *wf_field_func_at(wf_site site, wf_context *context, wf_field *field)
+{
+    GUARDED(context)
+        return leave(context, declare_field(context, site, field));
+    return NULL;
+}
+
+wf_func *wf_inout_new_array(wf_site site, wf_context *context, const char *name, wf_type type, wf_var *const *vars,
+                            int count)
+{
+    GUARDED(context)
+        return leave(context, make_state(declare_input(context, site, name, type, vars, count)));
+    return NULL;
+}
+
+static wf_rdom *declare_active(wf_site site, const wf_func *func, const char *name)
+{
+    wf_context *context = func->context;
+    if (!func->field || !func->vars.count)
+        fail(arena_of(context), site, WF_ERROR_DEFINITION, "'%s' is %s, so it has no active cells to run over",
+             func->name, func->field ? "a scalar" : "no field");
+    wf_layout *layout = func->field->layout;
+    Value ends[2 * WF_MAX_AXES];
+    for (int a = 0; a < layout->rank; a++) {
+        ends[2 * a] = wf_expr_int(layout->min[a]);
+        ends[2 * a + 1] = wf_expr_int(layout->extent[a]);
+    }
+    wf_rdom *rdom = declare_rdom(context, site, name, false, ends, 2 * layout->rank);
+    context->history.count--; /* text can use it but not declare it, and as a plain RDom it would mean another thing */
+    rdom->active = layout;
+    rdom->block = var_unnamed(context);
+    rdom->block->rdom = rdom;
+    rdom->block->name = arena_format(arena_of(context), "%s.block", rdom->name);
+    return rdom;
+}
+
+wf_rdom *wf_active_at(wf_site site, wf_func *func, const char *name)
+{
+    if (!func)
+        return NULL;
+    GUARDED(func->context)
+        return leave(func->context, declare_active(site, func, name));
+    return NULL;
+}

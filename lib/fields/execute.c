@@ -1,0 +1,179 @@
+/* Runs the planned groups. Whatever can fail in an update does so before it stores. */
+#include "fields/activation.h"
+#include "fields/lists.h"
+#include "fields/plan.h"
+
+#include <string.h>
+#include <time.h>
+#include <weft/device.h>
+
+typedef struct Runner {
+    wf_queue *queue;
+    wf_status status; /* of the first failure */
+    char message[WF_RT_MESSAGE_SIZE];
+    double started;
+} Runner;
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static bool succeeds(Runner *runner, const wf_kernel *kernel, wf_status status)
+{
+    if (status != WF_OK && runner->status == WF_OK) {
+        runner->status = status;
+        snprintf(runner->message, sizeof runner->message, "in the kernel %s: %s", kernel->name, wf_last_error());
+    }
+    return status == WF_OK;
+}
+
+static void start_clock(Runner *runner)
+{
+    runner->started = runner->queue->profile ? now() : 0;
+}
+
+static double stop_clock(Runner *runner, const wf_kernel *kernel)
+{
+    wf_queue *queue = runner->queue;
+    if (!queue->profile)
+        return 0;
+    succeeds(runner, kernel, queue->target.gpu ? wf_device_sync() : WF_OK);
+    double seconds = now() - runner->started;
+    queue->counters.kernel_seconds += seconds;
+    return seconds;
+}
+
+/* Says whether there was anything to do. */
+static bool run_listing(Runner *runner, Listing listing, GroupKind kind)
+{
+    if (optimizes(runner->queue, WF_SKIP_LIST_GENERATION) && is_listed(listing.layout, listing.level))
+        return false;
+    start_clock(runner);
+    if (kind == GROUP_SERIAL)
+        list_clear(listing.layout, listing.level);
+    else
+        succeeds(runner, listing.kernel, list_generate(listing.layout, listing.level));
+    listing.kernel->seconds += stop_clock(runner, listing.kernel);
+    return true;
+}
+
+static wf_status refuse_outside(const Update *update, int word, uint32_t excess)
+{
+    const wf_layout *layout = target_layout(update);
+    int axis = word / 2;
+    long long min = layout->min[axis], last = min + layout->extent[axis] - 1;
+    wf_site site = update->stage->definition.site;
+    return wf_rt_set_error(WF_ERROR_BOUNDS,
+                           "%s:%d: the field %s runs from %lld to %lld along axis %d, but is written at %lld",
+                           site.file ? site.file : "?", site.line, target_of(update)->name, min, last, axis,
+                           word % 2 ? last + excess : min - excess);
+}
+
+typedef struct Marking {
+    Task *task;
+    const Item *item;
+} Marking;
+
+static wf_status mark(wf_layout *layout, void *state)
+{
+    const Marking *marking = state;
+    layout->queue->counters.activation_passes++;
+    wf_status status = task_call(marking->task, marking->item, wf_run_array);
+    const uint32_t *report = wf_buffer_const_data(layout->report);
+    if (!report || report[report_of_marks(layout)])
+        expect_marks_anywhere(layout);
+    if (!report)
+        return wf_last_status();
+    bool is_blank = !report[report_of_marks(layout)];
+    for (int word = 0; word < report_of_marks(layout); word++) {
+        is_blank &= !report[word];
+        status = status == WF_OK && report[word] ? refuse_outside(marking->item->update, word, report[word]) : status;
+    }
+    if (!is_blank && wf_buffer_data(layout->report))
+        memset(layout->report->host, 0, (size_t)layout->report->dim[0].extent * sizeof *report);
+    return status;
+}
+
+/* Says whether all of the item's cells are now active. */
+static bool make_active(Runner *runner, const Item *item)
+{
+    Update *update = item->update;
+    wf_layout *layout = target_layout(update);
+    uint64_t listed = listed_layout(update) ? leaf_of(listed_layout(update))->list.version : 0;
+    if (!item->marks && (!update->needs_marks || update->forward))
+        return true;
+    bool may_drop = !update->deactivates && optimizes(runner->queue, WF_DROP_ACTIVATION);
+    if (may_drop && repeats_visit(item, &update->visit, listed, layout->releases))
+        return true;
+    /* The plan counted on an earlier launch of it, which has failed. */
+    if (!item->marks)
+        return false;
+    Marking marking = {task_for(item, 1, TO_MARK), item};
+    start_clock(runner);
+    wf_status status =
+        !marking.task ? wf_last_status() : (update->deactivates ? deactivate : activate)(layout, mark, &marking);
+    update->kernel->seconds += stop_clock(runner, update->kernel);
+    note_visit(item, &update->visit, listed, layout->releases);
+    update->visit.is_set &= status == WF_OK;
+    return succeeds(runner, update->kernel, status);
+}
+
+static void store(Runner *runner, const Item *items, int count)
+{
+    Task *task = task_for(items, count, TO_STORE);
+    start_clock(runner);
+    wf_status status = task ? task_call(task, items, wf_run_array) : wf_last_status();
+    double seconds = stop_clock(runner, items->update->kernel);
+    for (int i = 0; i < count; i++)
+        items[i].update->kernel->seconds += seconds / count;
+    /* If it was refused before it began, some of its updates may be innocent. */
+    if (status != WF_OK && count > 1 && (!task || task_call(task, items, wf_prepare_array) != WF_OK))
+        for (int i = 0; i < count; i++)
+            store(runner, items + i, 1);
+    else
+        succeeds(runner, items->update->kernel, status);
+}
+
+static void run_items(Runner *runner, Items items)
+{
+    const wf_layout *listed = items.count ? listed_layout(items.at->update) : NULL;
+    if (listed && !leaf_of(listed)->list.count)
+        return;
+    int count = 0;
+    EACH(item, items)
+        if (make_active(runner, item) && item->stores)
+            items.at[count++] = *item;
+    if (count)
+        store(runner, items.at, count);
+}
+
+static void run_group(Runner *runner, const Group *group)
+{
+    int tasks = 0;
+    EACH(listing, group->listings)
+        tasks += run_listing(runner, *listing, group->kind);
+    EACH(item, group->items)
+        tasks += item->starts_task;
+    if (!tasks)
+        return;
+    wf_queue_counters *counters = &runner->queue->counters;
+    counters->launched_tasks++;
+    counters->launched_tasks_list_gen += group->kind == GROUP_LIST;
+    counters->launched_tasks_serial +=
+        group->kind == GROUP_SERIAL || (group->items.count && is_serial(group->items.at->update));
+    counters->num_fused_tasks += tasks - 1;
+    run_items(runner, group->items);
+}
+
+wf_status run_groups(wf_queue *queue, Groups groups)
+{
+    Runner runner;
+    runner.queue = queue;
+    runner.status = WF_OK;
+    EACH(group, groups)
+        run_group(&runner, group);
+    return runner.status == WF_OK ? WF_OK : wf_rt_set_error(runner.status, "%s", runner.message);
+}

@@ -1,0 +1,151 @@
+/* Kernels, and what is known of each of their updates before it is launched. */
+#ifndef WEFT_FIELDS_KERNEL_H
+#define WEFT_FIELDS_KERNEL_H
+
+#include "fields/queue.h"
+#include "lang/associativity.h"
+
+/* What the order of an update's iterations means for its result. */
+typedef enum Order {
+    ORDER_FREE, /* none touches an element that another writes */
+    ORDER_FOLD, /* they meet only in a fold that commutes */
+    ORDER_FIXED
+} Order;
+
+/* What an update does with one field or one buffer argument. */
+typedef struct Use {
+    wf_field *field;
+    int argument;
+    bool reads, writes;
+    bool steers;   /* its values decide where the update writes */
+    bool is_early; /* it is read before the loop's body, by a stored Func */
+
+    /* Two loops may be fused across it if these are the same: it is touched only at one place that is each iteration's
+     * own, or only by one atomic fold. The queue interns them. */
+    const char *pattern;
+} Use;
+
+/* A Param, or a figure of a buffer's shape. */
+typedef struct Leaf {
+    int argument;
+    Op op;
+    int dimension;
+} Leaf;
+
+typedef VEC(Leaf) Leaves;
+
+/* The last time that an update's cells were all made active. */
+typedef struct Visit {
+    bool is_set;
+    uint64_t listed, releases; /* the version of its domain, and the target's count of deactivations */
+    int64_t *values;           /* of its `reach` */
+} Visit;
+
+typedef struct Update {
+    wf_kernel *kernel;
+    Program *program; /* whose context holds it */
+    wf_stage *stage;  /* of the target; its domain has the pure Vars too. Null if it runs the program's outputs. */
+    Funcs stored;     /* what it calls that is neither inlined nor an input, producers first */
+    wf_layout *active;
+    const struct Update *forward; /* of an adjoint, which skips cells that are inactive or outside */
+
+    Order order;
+    Fold fold;
+    int pure_loops;
+    bool is_scheduled;
+    bool is_parallel; /* by default */
+    bool is_atomic;
+    bool is_own;      /* it writes the cell that it runs over, which is active */
+    bool needs_marks; /* a cell that it writes may be inactive or outside */
+    bool deactivates;
+    bool can_fail;       /* after its marks have been made */
+    bool overwrites;     /* all of its target, whatever that held */
+    bool is_solitary;    /* it is never fused */
+    bool joins_previous; /* in one task of its kernel */
+    VEC(Use) uses;       /* the target's first */
+    Nodes field_reads;
+
+    const char *loops; /* interned; equal for the same domain and schedule, given equal values of `shape` */
+    Leaves shape;
+    Leaves reach; /* where it writes follows from these, if `is_repeatable` */
+    bool is_repeatable;
+    Visit visit;
+} Update;
+
+struct wf_kernel {
+    wf_queue *queue;
+    const char *name;
+    VEC(Program *) programs; /* that it owns */
+    VEC(Update *) updates;
+    wf_rt_pipeline signature; /* what a launch gives */
+    int *places;              /* of each of those among a Launch's arguments */
+    int argument_count;       /* of a Launch */
+    wf_kernel *adjoint;
+    double seconds;
+};
+
+/* One update of one launch. */
+typedef struct Item {
+    Update *update;
+    const Launch *launch;
+    bool starts_task;
+    bool marks, stores;
+} Item;
+
+static inline wf_func *target_of(const Update *update)
+{
+    return update->stage->func;
+}
+
+static inline wf_layout *target_layout(const Update *update)
+{
+    return update->stage ? wf_field_layout(target_of(update)->field) : NULL;
+}
+
+/* The layout whose list of blocks it runs through, or null. */
+static inline wf_layout *listed_layout(const Update *update)
+{
+    return update->active && !is_plain(update->active) ? update->active : NULL;
+}
+
+static inline bool is_serial(const Update *update)
+{
+    return update->stage && !update->stage->definition.domain.count;
+}
+
+/* Such a predicate stays on the stage, where it narrows loops and bounds. Any other guards the write. */
+static inline bool limits_loops(const Update *update, const Node *predicate)
+{
+    return !listed_layout(update) && !(predicate->flags & HAS_READ);
+}
+
+/* declare.c: a Func for the field that has no entry among the context's names. */
+wf_func *field_stand_in(wf_context *context, wf_site site, wf_field *field, wf_var *const *vars);
+
+/* kernel.c. These fail the queue's arena. */
+wf_kernel *kernel_begin(wf_queue *queue, const char *name);
+void kernel_add_update(wf_kernel *kernel, Update update);
+void kernel_free(wf_kernel *kernel);
+
+/* A new context that the kernel owns, as an empty Program. */
+Program *kernel_add_program(wf_kernel *kernel);
+
+/* inline.c: inlines what has no place, and lists the rest. With `everywhere`, only Funcs with updates are left. */
+void inline_calls(Update *update, bool everywhere);
+
+/* classify.c and uses.c fill in an Update, in that order. They fail its context. */
+void classify(Update *update);
+void find_uses(Update *update);
+
+/* Whether the later may run in the earlier's loop, or just after it if they are serial, as far as their definitions
+ * and one resource that they share can tell. */
+bool may_share(const Update *earlier, const Use *first, const Update *later, const Use *second);
+
+/* leaves.c */
+int argument_of(const Program *program, const Node *param_or_func);
+int64_t leaf_value(Leaf leaf, const Launch *launch);
+
+/* Of a coordinate, over the update's domain. Without a launch, Params and shapes may be anything. */
+Range coordinate_range(const Update *update, const Node *coordinate, const Launch *launch);
+
+#endif

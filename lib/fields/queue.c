@@ -1,0 +1,147 @@
+/* Making, running and freeing queues. */
+#include "fields/plan.h"
+#include "fields/tape.h"
+#include "lang/context.h"
+
+#include <stdlib.h>
+#include <weft/device.h>
+
+wf_status refuse_null(void)
+{
+    return wf_last_status() != WF_OK
+               ? wf_last_status()
+               : wf_rt_set_error(WF_ERROR_ARGUMENT, "a queue, a layout, a field, a kernel or a buffer is null");
+}
+
+void check(Arena *arena, wf_status status)
+{
+    if (status != WF_OK)
+        fail(arena, NOWHERE, status, "%s", wf_last_error());
+}
+
+static void try_within(wf_context *context, void (*work)(void *state), void *state)
+{
+    GUARDED(context) {
+        work(state);
+        leave(context, NULL);
+    }
+}
+
+void within_context(Arena *arena, wf_context *context, void (*work)(void *state), void *state)
+{
+    try_within(context, work, state);
+    check(arena, wf_context_status(context));
+}
+
+static Items list_items(wf_queue *queue)
+{
+    Items items = {NEW_ARRAY(&queue->batch, Item, queue->queued_updates), 0, queue->queued_updates};
+    EACH(launch, queue->launches)
+        EACH(each, (*launch)->kernel->updates) {
+            Update *update = *each;
+            bool may_activate =
+                update->is_own && update->active->last_sparse >= 0 && !optimizes(queue, WF_DROP_ACTIVATION);
+            items.at[items.count++] =
+                (Item){update, *launch, !update->joins_previous,
+                       .marks = (update->needs_marks || update->deactivates || may_activate) && !update->forward,
+                       .stores = !update->deactivates};
+        }
+    return items;
+}
+
+static wf_status plan_and_run(wf_queue *queue)
+{
+    Trap trap;
+    TRY(&queue->batch, &trap) {
+        Items items = list_items(queue);
+        if (optimizes(queue, WF_REMOVE_DEAD_STORES))
+            remove_dead_stores(queue, items);
+        Groups groups = plan_tasks(queue, items);
+        trap_leave(&queue->batch);
+        return run_groups(queue, groups);
+    }
+    return report_failure(&queue->batch);
+}
+
+wf_status queue_run(wf_queue *queue)
+{
+    if (!queue->launches.count)
+        return WF_OK;
+    EACH(launch, queue->launches)
+        for (int i = 0; i < (*launch)->kernel->argument_count; i++)
+            if ((*launch)->arguments[i].kind == WF_ARGUMENT_BUFFER)
+                (*launch)->arguments[i].as.buffer->storage->pending = NULL;
+    wf_status status = plan_and_run(queue);
+    EACH(launch, queue->launches)
+        launch_release(*launch);
+    queue->launches = (Launches){0};
+    queue->queued_updates = 0;
+    arena_free(&queue->batch);
+    return status;
+}
+
+wf_status wf_queue_sync(wf_queue *queue)
+{
+    wf_status status = queue ? queue_run(queue) : refuse_null();
+    return status == WF_OK && queue && queue->target.gpu ? wf_device_sync() : status;
+}
+
+static wf_status run_pending(wf_rt_pending *pending)
+{
+    return queue_run((wf_queue *)pending);
+}
+
+static wf_queue *set_up(wf_queue *queue, const wf_queue_options *options)
+{
+    Arena *arena = &queue->ir.arena;
+    queue->pending.run = run_pending;
+    queue->target_name = arena_format(arena, "%s", options->target ? options->target : "host");
+    queue->target = target_parse(arena, queue->target_name);
+    queue->without = options->without;
+    queue->profile = options->profile;
+    if (queue->target.arch == ARCH_INTERP || !target_runs_here(&queue->target))
+        fail(arena, NOWHERE, WF_ERROR_TARGET, "a queue needs machine code that runs here, and the target %s gives none",
+             queue->target_name);
+    if (options->without & ~(unsigned)WF_ALL_OPTIMIZATIONS)
+        fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "%#x is no set of wf_optimization flags", options->without);
+    queue->no_output = wf_buffer_new_array(WF_U8, 0, NULL);
+    check(arena, queue->no_output ? WF_OK : wf_last_status());
+    return queue;
+}
+
+static wf_queue *try_set_up(wf_queue *queue, const wf_queue_options *options)
+{
+    ON_QUEUE(queue)
+    return leave_queue(queue, set_up(queue, options));
+    return NULL;
+}
+
+wf_queue *wf_queue_new(const wf_queue_options *options)
+{
+    wf_queue *queue = calloc(1, sizeof *queue);
+    if (!queue)
+        wf_rt_set_error(WF_ERROR_MEMORY, "out of memory for a queue");
+    if (try_set_up(queue, options ? options : &(wf_queue_options){0}))
+        return queue;
+    wf_queue_free(queue);
+    return NULL;
+}
+
+void wf_queue_free(wf_queue *queue)
+{
+    if (!queue)
+        return;
+    queue_run(queue);
+    tape_free(queue->tape);
+    EACH(task, queue->tasks)
+        wf_pipeline_free((*task)->pipeline);
+    EACH(kernel, queue->kernels)
+        kernel_free(*kernel);
+    EACH(layout, queue->layouts)
+        layout_free(*layout);
+    wf_context_free(queue->scratch);
+    wf_buffer_free(queue->no_output);
+    arena_free(&queue->batch);
+    arena_free(&queue->ir.arena);
+    free(queue);
+}
