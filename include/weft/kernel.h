@@ -14,10 +14,12 @@
 
 typedef struct wf_kernel wf_kernel;
 
-/* The Func that stands for the field in this context, under the field's name. Its Vars are x, y, z, w, and then v4 to
- * v7. Each definition of it is an update. */
-#define wf_field_func(context, field) wf_field_func_at(WF_HERE, context, field)
-WF_API wf_func *wf_field_func_at(wf_site site, wf_context *context, wf_field *field);
+/* wf_field_func(context, field, vars...): the Func that stands for the field in this context, under the field's name.
+ * Each definition of it is an update. The Vars name its dimensions; with none, it gets new ones. */
+#define wf_field_func(context, ...) WF_FIELD_FUNC_(context, __VA_ARGS__, NULL)
+#define WF_FIELD_FUNC_(context, field, ...) \
+    wf_field_func_array(WF_HERE, context, field, (wf_var *const[]){__VA_ARGS__}, WF_COUNT_(__VA_ARGS__) - 1)
+WF_API wf_func *wf_field_func_array(wf_site site, wf_context *context, wf_field *field, wf_var *const *vars, int count);
 
 /* wf_inout_new(context, name, type, vars...): an input that kernels may also update. */
 #define wf_inout_new(context, name, ...) WF_INOUT_NEW_(context, name, __VA_ARGS__, NULL)

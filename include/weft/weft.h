@@ -8,6 +8,7 @@
 #include <weft/expr.h>
 #include <weft/field.h>
 #include <weft/func.h>
+#include <weft/gradient.h>
 #include <weft/image.h>
 #include <weft/kernel.h>
 #include <weft/pipeline.h>

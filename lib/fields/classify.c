@@ -33,7 +33,10 @@ static void check_directives(Arena *arena, const Update *update)
 static Order find_order(Arena *arena, Update *update)
 {
     Definition definition = update->stage->definition;
-    definition.domain.count -= update->active != NULL; /* a cell's coordinates give its block */
+    definition.domain.count = definition.domain.capacity = 0;
+    for (int i = 0; i < update->stage->definition.domain.count; i++)
+        if (!update->active || i != update->active->rank) /* a cell's coordinates give its block */
+            PUSH(arena, definition.domain, update->stage->definition.domain.at[i]);
     const wf_stage *plain = stage_new(target_of(update), update->stage->index, definition);
     bool collides = false;
     for (int axis = 0; axis < plain->axes.count; axis++)

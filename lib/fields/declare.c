@@ -24,7 +24,10 @@ wf_func *field_stand_in(wf_context *context, wf_site site, wf_field *field, wf_v
     func->name = arena_format(arena_of(context), "%s", field->name);
     func->kind = FUNC_INPUT;
     func->field = field;
-    func_set_vars(func, vars, layout->rank);
+    wf_var *fresh[WF_MAX_AXES];
+    for (int a = 0; !vars && a < layout->rank; a++)
+        fresh[a] = var_fresh(context, "axis");
+    func_set_vars(func, vars ? vars : fresh, layout->rank);
     PUSH(arena_of(context), func->types, type_from_public(field->type));
     for (int a = 0; a < layout->rank; a++) {
         func->schedule.dims[a].promised_min = (Setting){i32(&context->ir, layout->min[a]), func->site};
@@ -33,27 +36,27 @@ wf_func *field_stand_in(wf_context *context, wf_site site, wf_field *field, wf_v
     return make_state(func);
 }
 
-static wf_func *declare_field(wf_context *context, wf_site site, wf_field *field)
+static wf_func *declare_field(wf_context *context, wf_site site, wf_field *field, wf_var *const *vars, int count)
 {
-    static const char *const names[WF_MAX_AXES] = {"x", "y", "z", "w", "v4", "v5", "v6", "v7"};
+    Arena *arena = arena_of(context);
     if (!field)
-        fail(arena_of(context), site, refuse_null(), "%s", wf_last_error());
-    const Name *known = name_find(context, field->name);
-    wf_func *func = known ? wf_expr_as_func(known->value) : NULL;
-    if (func && func->field == field)
-        return func;
-    wf_var *vars[WF_MAX_AXES];
-    for (int a = 0; a < field->layout->rank; a++)
-        vars[a] = declare_var(context, site, names[a]);
-    func = field_stand_in(context, site, field, vars);
+        fail(arena, site, refuse_null(), "%s", wf_last_error());
+    Map seen = {0};
+    bool is_named = count == field->layout->rank && vars;
+    for (int a = 0; is_named && a < count; a++)
+        is_named = vars[a] && vars[a]->context == context && !vars[a]->rdom && map_add(arena, &seen, vars[a]);
+    if (count && !is_named)
+        fail(arena, site, WF_ERROR_DEFINITION, "each of the %d dimensions of the field '%s' needs a Var of its own",
+             field->layout->rank, field->name);
+    wf_func *func = field_stand_in(context, site, field, count ? vars : NULL);
     name_declare(context, site, field->name, BINDING_FIXED, wf_expr_func(func));
     return func;
 }
 
-wf_func *wf_field_func_at(wf_site site, wf_context *context, wf_field *field)
+wf_func *wf_field_func_array(wf_site site, wf_context *context, wf_field *field, wf_var *const *vars, int count)
 {
     GUARDED(context)
-        return leave(context, declare_field(context, site, field));
+        return leave(context, declare_field(context, site, field, vars, count));
     return NULL;
 }
 

@@ -119,7 +119,7 @@ static inline bool limits_loops(const Update *update, const Node *predicate)
     return !listed_layout(update) && !(predicate->flags & HAS_READ);
 }
 
-/* declare.c: a Func for the field that has no entry among the context's names. */
+/* declare.c: a Func for the field that has no entry among the context's names. The Vars may be null. */
 wf_func *field_stand_in(wf_context *context, wf_site site, wf_field *field, wf_var *const *vars);
 
 /* kernel.c. These fail the queue's arena. */

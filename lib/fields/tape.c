@@ -7,7 +7,6 @@
 
 #include <stdlib.h>
 #include <weft/tape.h>
-#include <weft/text.h>
 
 /* Cells of a field whose values an adjoint reads; with no field, a layout whose active cells it runs over. */
 typedef struct Need {
@@ -166,21 +165,24 @@ wf_field *wf_field_gradient(wf_field *field)
     return NULL;
 }
 
+static wf_func *unnamed_func(wf_context *context, wf_field *field)
+{
+    GUARDED(context)
+        return leave(context, field_stand_in(context, NOWHERE, field, NULL));
+    return NULL;
+}
+
 /* Queues the setting of all of its active cells. */
 static wf_status set_field(wf_field *field, int value)
 {
     if (!field->setter) {
         wf_context *wf = wf_context_new();
-        wf_field nameless = *field;
-        nameless.name = "field";
-        wf_func *func = wf_field_func(wf, &nameless);
+        wf_func *func = unnamed_func(wf, field);
         wf_rdom *cell = field->layout->rank ? wf_active(func, "cell") : NULL;
         wf_expr coordinates[WF_MAX_AXES];
         for (int a = 0; a < field->layout->rank; a++)
             coordinates[a] = wf_element(cell, a);
         wf_define(wf_at(func, wf_spread(coordinates, field->layout->rank)), wf_param_new(wf, "value", field->type));
-        if (func)
-            func->field = field;
         field->setter = wf_kernel_new(field->layout->queue, wf, "tape");
         wf_context_free(wf);
     }

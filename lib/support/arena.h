@@ -33,7 +33,7 @@ typedef struct Arena {
 void *arena_alloc(Arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
-char *arena_vformat(Arena *arena, const char *format, va_list values) PRINTF_LIKE(2, 0);
+char *arena_vformat(Arena *arena, const char *format, va_list values) PRINTF_LIKE(2, 0) __attribute__((nonnull(2)));
 void arena_free(Arena *arena);
 
 #define NEW(arena, T) ((T *)arena_alloc(arena, 1, sizeof(T)))

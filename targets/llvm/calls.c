@@ -3,6 +3,8 @@
 
 #include "runtime/abi.h"
 
+#include <string.h>
+
 enum { RUN_PARAMETER, SLOTS_PARAMETER };
 
 static const char device_code[] = "device.code";

@@ -1,0 +1,125 @@
+/* The tape's gradients against differences of the loss, and what it refuses. */
+#include "fields/rig.h"
+
+#include <math.h>
+
+TestSuite(tape, .init = set_up, .fini = tear_down);
+
+typedef struct Program {
+    wf_field *x, *loss;
+    void (*launch)(const struct Program *program);
+    wf_kernel *kernels[3];
+} Program;
+
+static double loss_of(const Program *program)
+{
+    OK(wf_tape_begin(program->loss));
+    program->launch(program);
+    OK(wf_tape_end(program->loss));
+    return *(const double *)wf_field_const_element(program->loss, NULL);
+}
+
+static void expect_gradient(const Program *program, const int32_t *cell)
+{
+    const double step = 1e-5, value = *(double *)wf_field_element(program->x, cell);
+    double losses[2];
+    for (int side = 0; side < 2; side++) {
+        *(double *)wf_field_element(program->x, cell) = value + (side ? step : -step);
+        losses[side] = loss_of(program);
+    }
+    *(double *)wf_field_element(program->x, cell) = value;
+    loss_of(program);
+    double wanted = (losses[1] - losses[0]) / (2 * step);
+    double found = *(const double *)wf_field_const_element(wf_field_gradient(program->x), cell);
+    cr_expect(fabs(found - wanted) < 1e-6 * (1 + fabs(wanted)) && wanted != 0, "at %d: %g, not %g", cell[0], found,
+              wanted);
+}
+
+static void launch_once(const Program *program)
+{
+    OK(wf_launch(program->kernels[0]));
+}
+
+Test(tape, follows_stencils_scatters_and_lookups_over_active_cells)
+{
+    wf_field *x = wf_field_new(LAYOUT(.levels = {{WF_POINTER, {4}}, {WF_DENSE, {4}}}, .min = {-4}), "x", WF_F64);
+    wf_field *y = wf_field_new(wf_field_layout(x), "y", WF_F64), *bins = wf_field_new_dense(queue, "bins", WF_F64, 3);
+    wf_field *loss = wf_field_new_scalar(queue, "loss", WF_F64);
+    const int32_t cells[] = {-4, -3, -2, -1, 0, 1, 2, 3, 8, 9, 10, 11};
+    for (int i = 0; i < 12; i++)
+        *(double *)wf_field_element(x, &cells[i]) = 0.3 + 0.17 * i;
+    wf_kernel *kernel =
+        KERNEL("near(i) = x(i - 1) * x(i + 1); y(cell) = sin(x(cell)) + near(cell); y(cell) *= 1.5;"
+               "bins(i) = 0; cell.where(y(cell) > 0.6); bins(cell % 3) += y(cell) * x(i32(y(cell)) % 4);"
+               "rdom b(0, 3); loss() += bins(b) * bins(b) * (b + 1);"
+               "near.compute_at(y, cell.block);",
+               x, y, bins, loss);
+    Program program = {x, loss, launch_once, {kernel}};
+    for (int i = 0; i < 12; i += 2)
+        expect_gradient(&program, &cells[i]);
+    cr_expect_eq(usage_of(x).active_cells, 12);
+}
+
+static void launch_steps(const Program *program)
+{
+    wf_buffer *goal = wf_buffer_new(WF_F64, 6);
+    for (int t = 0; t < 3; t++)
+        OK(wf_launch(program->kernels[0], t));
+    ((double *)wf_buffer_data(goal))[2] = 1;
+    OK(wf_launch(program->kernels[1], goal));
+    ((double *)wf_buffer_data(goal))[2] = 50;
+    wf_buffer_free(goal);
+}
+
+Test(tape, follows_steps_through_the_rows_of_one_field)
+{
+    wf_field *x = wf_field_new_dense(queue, "x", WF_F64, 6, 4), *loss = wf_field_new_scalar(queue, "loss", WF_F64);
+    OK(wf_launch(KERNEL("x(i, 0) = f64(i + 1) / 7;", x)));
+    Program program = {
+        x,
+        loss,
+        launch_steps,
+        {KERNEL("param t: i32; rdom r(0, 6); x(r, t + 1) = tanh(x(r - 1, t) + x(r, t) * x(r / 2, t));", x),
+         KERNEL("input goal(i): f64; rdom r(0, 6); loss() += pow(x(r, 3) - goal(r), 2);", x, loss)}};
+    for (int i = 0; i < 6; i += 2)
+        expect_gradient(&program, AT(i, 0));
+}
+
+static float cube(float value)
+{
+    return value * value * value;
+}
+
+Test(tape, refuses_what_would_give_a_wrong_gradient)
+{
+    static const char *const cases[][2] = {
+        {"x(cell) = x(cell) * x(cell);", "overwrites x, but the adjoint of tested needs the old values"},
+        {"loss() += x(cell) * x(cell); x(cell) = 0;", "overwrites x"},
+        {"loss() += x(cell); x(9) = 1;", "may activate cells of x"},
+        {"loss() = max(loss(), x(cell));", "other than to add to it"},
+        {"rdom r(1, 7); x(r) = x(r - 1) * 2;", "other than to add to it"},
+        {"rdom r(0, 2); loss() += sum(x(r));", "which has updates"},
+        {"loss() += cube(x(1));", "cannot differentiate"},
+        {"x(cell) = inactive(f32);", "deactivates"},
+    };
+    wf_field *x = wf_field_new(LAYOUT(.levels = {{WF_POINTER, {4}}, {WF_DENSE, {4}}}), "x", WF_F32);
+    wf_field *loss = wf_field_new_scalar(queue, "loss", WF_F32);
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        wf_context *wf = CONTEXT(x, loss);
+        wf_function_new(wf, "cube", cube, WF_F32, WF_F32);
+        wf_kernel *kernel = try_kernel(wf, cases[i][0]);
+        if (!kernel && is_on_gpu() && strstr(cases[i][0], "cube"))
+            continue;
+        OK(wf_tape_begin(loss));
+        cr_expect_eq(wf_launch(made(kernel)), WF_ERROR_DEFINITION, "%s", cases[i][0]);
+        cr_expect_eq(wf_tape_end(loss), WF_ERROR_DEFINITION);
+        cr_expect_not_null(strstr(wf_last_error(), cases[i][1]), "%s gives: %s", cases[i][0], wf_last_error());
+    }
+    OK(wf_tape_begin(loss));
+    cr_expect_null(wf_field_element(x, AT(0)));
+    cr_expect_eq(wf_tape_begin(loss), WF_ERROR_ARGUMENT);
+    OK(wf_tape_end(loss));
+    cr_expect_eq(wf_tape_end(loss), WF_ERROR_ARGUMENT);
+    cr_expect_eq(wf_tape_begin(x), WF_ERROR_ARGUMENT);
+    cr_expect_null(wf_field_gradient(wf_field_new_scalar(queue, "n", WF_I32)));
+}
