@@ -132,6 +132,15 @@ def test_a_refusal_points_at_the_source_once() -> None:
             assert not any(mistake in text for text in rest), rest
 
 
+def test_a_long_line_is_cut_around_the_caret() -> None:
+    for mistake, word in (("f(x) = nope;", "nope"), ("pair.gpu_tile(x, y, tx, ty, 8, 8);", "gpu_tile")):
+        Path("bad.weft").write_text(
+            f"// an old Mac's line\r/* {'é' * 900}\x1b */ {mistake} /* {'z' * 900} */", newline=""
+        )
+        first, source, caret, *_ = refuse("run pair.weft bad.weft --size 8x8 -o a.npy -o b.npy", "bad.weft:2:")
+        assert source[caret.index("^") :].startswith(word) and "é? */" in source and len(source) < 250, (first, source)
+
+
 def test_bench_reports_and_saves() -> None:
     figures = json.loads(succeed("bench copy.weft src=in.npy --seconds 0 --json --no-cache -o out.npy"))
     assert figures["compile_ms"] > 0 and 0 < figures["run_ms_min"] <= figures["run_ms_median"]

@@ -51,6 +51,10 @@ typedef struct wf_html_options {
 WF_API char *wf_show_html_array(wf_context *context, const char *target, const wf_html_options *options,
                                 wf_func *const *outputs, int count);
 
+/* Whether wf_last_error() starts with a place in that .weft file. If so, it gains that line with a caret under the
+ * column, which errors from parsing have already and those from compiling and running do not. */
+WF_API bool wf_quote_last_error(const char *path);
+
 /* Starts LLVM now, so that the first compilation does not pay for it. Calling this is optional. */
 WF_API wf_status wf_warm_up(void);
 
