@@ -17,6 +17,7 @@ static const struct {
     Pass *run;
     Form gives;
 } passes[] = {
+    {"limit copies", limit_copies, FORM_SCHEDULED},
     {"move counts", move_counts, FORM_SCHEDULED},
     {"accumulate", accumulate_atomics, FORM_SCHEDULED},
     {"partition", partition_loops, FORM_SCHEDULED},

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import sys
 from pathlib import Path
 
@@ -139,6 +140,22 @@ def test_a_long_line_is_cut_around_the_caret() -> None:
         )
         first, source, caret, *_ = refuse("run pair.weft bad.weft --size 8x8 -o a.npy -o b.npy", "bad.weft:2:")
         assert source[caret.index("^") :].startswith(word) and "é? */" in source and len(source) < 250, (first, source)
+
+
+def test_past_a_limit_comes_a_quick_refusal() -> None:
+    """Sanitizers need more address space than any cap would leave."""
+    caps = "--cpu=5" + ("" if b"__asan_init" in Path(WEFT.path).read_bytes() else f" --as={4 << 30}")
+    for text, words in {
+        f"f(x) = {'(' * 100_000}x{')' * 100_000};": "limit of 256",
+        f"f(x) = {' + '.join(['x * x'] * 100_000)};": "limit of 5000",
+        f"f({', '.join(f'v{i}' for i in range(17))}) = 1;": "limit is 16",
+        "f(x) = x; f.unroll(x, 1025);": "limit of 1024",
+        "f(x) = x; f.vectorize(x, 4097);": "limit of 4096",
+        "f(x) = x * x; f.unroll(x, 1024).unroll(x, 1024).unroll(x, 1024);": "1048576 copies",
+        "f(x) = x * x; f.vectorize(x, 4096).unroll(x, 1024);": "262144 copies",
+    }.items():
+        Path("big.weft").write_text(text + "output f;")
+        tap.Program("prlimit").refuse(f"{caps} {shlex.quote(WEFT.path)} run big.weft --size 8 -o a.npy", words)
 
 
 def test_bench_reports_and_saves() -> None:

@@ -59,7 +59,7 @@ int32_t wf_rt_profile_begin(wf_rt_run *run, const char *names, const wf_rt_slot 
     if (!recording)
         return out_of_memory(run);
     recording->names = names;
-    recording->serial = ++serial;
+    recording->serial = atomic_fetch_add(&serial, 1) + 1;
     recording->func_count = (int)count;
     for (wf_rt_tally *func = recording->funcs; func < recording->funcs + count; func++, facts += WF_RT_FACT_COUNT) {
         func->timed_with = facts[WF_RT_FACT_TIMED_WITH].i;
@@ -101,7 +101,7 @@ int32_t wf_rt_profile_count(wf_rt_run *run, int64_t func, int64_t values)
 
 static void hold(wf_rt_tally *tally, int64_t bytes)
 {
-    int64_t held = tally->held_bytes += bytes;
+    int64_t held = atomic_fetch_add(&tally->held_bytes, bytes) + bytes;
     if (bytes <= 0)
         return;
     tally->allocations++;
