@@ -11,19 +11,6 @@ enum {
     BLOCK_ROWS = 8
 };
 
-static int usual_first_dim(const Member *member)
-{
-    int first = 0;
-    for (int d = 1; d < member->rank; d++) {
-        double extent = breadth(member->dims[d].ends), best = breadth(member->dims[first].ends);
-        if (best <= MOST_CHANNELS
-                ? extent > best
-                : is_buffer(member) && extent > MOST_CHANNELS && member->strides[d] < member->strides[first])
-            first = d;
-    }
-    return member->has_layout ? member->func->schedule.storage_order.at[0] : first;
-}
-
 static void choose_tracks(const Outline *outline, const Step *step, int first_dim, Shape *shape)
 {
     const Track *tracks = step->tracks.at;
@@ -62,6 +49,30 @@ static void choose_tiles(const Step *step, Shape *shape)
     }
 }
 
+int crossed_track(const Step *step, const Access *access, int vector_track)
+{
+    if (access->is_store || access->member->rank < 2 || vector_track < 0 || !(access->tracks >> vector_track & 1))
+        return -1;
+    const Quantity *first = &access->coordinates[access->member->usual_dim];
+    if (__builtin_popcount(first->tracks) != 1 || first->irregular || first->tracks >> vector_track & 1)
+        return -1;
+    int track = __builtin_ctz(first->tracks);
+    return step->tracks.at[track].dim >= 0 && breadth(step->tracks.at[track].reach.ends) >= 2 * SQUARE ? track : -1;
+}
+
+/* The compiler loads a square of wide elements by rows, and turns it. */
+static void choose_squares(const Step *step, Shape *shape)
+{
+    EACH(access, step->trace->accesses) {
+        int track = crossed_track(step, access, shape->vector_track);
+        if (track >= 0 && access->bytes >= 4) {
+            shape->lanes = SQUARE;
+            for (int t = 0; t < step->tracks.count; t++)
+                shape->copies[t] = t == track ? SQUARE : 1;
+        }
+    }
+}
+
 static Shape usual_shape(const Outline *outline, const Step *step, int first_dim)
 {
     const Member *member = step->member;
@@ -76,7 +87,11 @@ static Shape usual_shape(const Outline *outline, const Step *step, int first_dim
         shape.copies[t] = is_channel ? (int)extent : 1;
         copies *= shape.copies[t];
     }
+    /* Each step of a scan waits for the last, so several vectors take turns. */
+    if (!is_pointwise(member) && step->stage->definition.domain.count && 4 * shape.lanes <= MOST_LANES)
+        shape.lanes *= 4;
     if (!outline->hardware->is_gpu) {
+        choose_squares(step, &shape);
         choose_tiles(step, &shape);
         return shape;
     }
@@ -94,13 +109,19 @@ void choices_orient(const Outline *outline, Choices choices, const Member *membe
         choices.shapes[step->number] = usual_shape(outline, step, first_dim);
 }
 
+void choices_reset(const Outline *outline, Choices choices, const Member *member)
+{
+    choices_orient(outline, choices, member, member->usual_dim);
+}
+
 Choices choices_plain(const Outline *outline)
 {
     Choices choices = {NEW_ARRAY(outline->arena, Berth, outline->members.count),
                        NEW_ARRAY(outline->arena, Shape, outline->steps.count)};
     EACH(member, outline->members) {
-        choices.berths[(*member)->number].spot = may_take(*member, SPOT_INLINE) ? SPOT_INLINE : SPOT_ROOT;
-        choices_orient(outline, choices, *member, usual_first_dim(*member));
+        Berth *berth = &choices.berths[(*member)->number];
+        berth->spot = berth->usual_spot = may_take(*member, SPOT_INLINE) ? SPOT_INLINE : SPOT_ROOT;
+        choices_reset(outline, choices, *member);
     }
     return choices;
 }
@@ -147,7 +168,7 @@ Choices choices_by_rule(const Outline *outline, bool fuses)
         else if (!is_pure && is_read_once && may_take(member, SPOT_VECTOR) && is_pointwise(member))
             spot = SPOT_VECTOR;
         sizes[member->number] = spot == SPOT_INLINE ? size : 0;
-        choices.berths[member->number].spot = (int)spot;
+        choices.berths[member->number].spot = choices.berths[member->number].usual_spot = (int)spot;
     }
     return choices;
 }

@@ -8,7 +8,8 @@
 /* Of a Member. */
 typedef struct Berth {
     int spot;
-    int first_dim; /* in memory */
+    int first_dim;  /* in memory */
+    int usual_spot; /* by rule */
 } Berth;
 
 /* Of a Step. Its loops are, from the outside in: tiles, rows, the other dimensions, vectors, the reduction, and what
@@ -38,6 +39,14 @@ void choices_copy(const Outline *outline, Choices to, Choices from);
 
 /* Makes that dimension the first in memory, and gives each stage the usual shape for that. */
 void choices_orient(const Outline *outline, Choices choices, const Member *member, int first_dim);
+
+/* The same for its usual first dimension. */
+void choices_reset(const Outline *outline, Choices choices, const Member *member);
+
+enum { MOST_LANES = 64, SQUARE = 8 /* the side of a block that is transposed in registers */ };
+
+/* The track along which the access steps through memory, if vectors along the other cross that; else -1. */
+int crossed_track(const Step *step, const Access *access, int vector_track);
 
 static inline bool may_take(const Member *member, Spot spot)
 {

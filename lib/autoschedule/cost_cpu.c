@@ -2,15 +2,22 @@
 #include "autoschedule/forecast.h"
 
 #include <math.h>
+#include <string.h>
 
 /* In cycles. */
-static const double LOAD = 0.55, STORE = 1, LANE_LOAD = 1.3, LANE_STORE = 1.6, LOOP_ENTRY = 14, VISIT = 30, TASK = 200,
-                    PARALLEL_LOOP = 8000, FORWARDING = 5;
+static const double LOAD = 0.55, STORE = 1, LANE_LOAD = 1.8, LANE_STORE = 2, LOOP_ENTRY = 14, VISIT = 30, TASK = 200,
+                    PARALLEL_LOOP = 8000, FORWARDING = 5, SHIFTED = 2, PARTITIONING = 60;
 
 /* Code takes time to compile. So many instructions are as bad as a run that is twice as long. */
-static const double MUCH_CODE = 40000, STAGE_CODE = 60;
+static const double MUCH_CODE = 40000, STAGE_CODE = 60, WRAPPER_CODE = 500;
 
-enum { WIDEST_SHUFFLED = 64, WIDEST_PIXEL = 8, REORDER_WINDOW = 60 };
+/* A body of so many instructions runs at half speed, for its spills and its decoding. */
+static const double LARGE_BODY = 2500;
+
+/* Sums that are not read as they were written may stay in memory for all of their terms. */
+static const double SHUFFLED_SUM = 4;
+
+enum { WIDEST_SHUFFLED = 64, REORDER_WINDOW = 60 };
 
 typedef struct Costing {
     const Forecast *forecast;
@@ -38,25 +45,29 @@ static bool has_constant_stride(const Lodging *lodging, int dim)
     return is_constant || lodging->in_registers;
 }
 
-/* How many elements lie from one lane's to the next's, or 0 if the compiler cannot tell. */
-static double lane_step(const Costing *costing, const Access *access)
+/* Every so many lanes are so many elements apart. */
+typedef struct Pattern {
+    double lanes, step; /* 0 if the compiler cannot tell */
+} Pattern;
+
+static Pattern lane_pattern(const Costing *costing, const Access *access)
 {
     const Lodging *lodging = lodging_of(costing->forecast, access->member);
-    int track = costing->sweep->vector_track, moved = 0;
-    double step = 0;
+    int track = costing->sweep->vector_track;
+    Pattern pattern = {1, 0};
     for (int d = 0; d < access->member->rank; d++) {
         const Quantity *coordinate = &access->coordinates[d];
         if (!(coordinate->tracks >> track & 1))
             continue;
         double slope = coordinate->slopes[track] * (double)copies_along(&costing->sweep->unrolling, track);
-        bool repeats = fabs(slope) < 1 && fabs(1 / slope - round(1 / slope)) < 1e-3 && d == lodging->order[0];
-        if (coordinate->irregular >> track & 1 || !has_constant_stride(lodging, d) ||
+        bool repeats = slope > 0 && slope < 1 && fabs(1 / slope - round(1 / slope)) < 1e-3 && pattern.step == 0;
+        if (coordinate->irregular >> track & 1 || !has_constant_stride(lodging, d) || pattern.lanes > 1 ||
             (slope != floor(slope) && !repeats))
-            return 0;
-        step += slope * lodging->strides[d];
-        moved++;
+            return (Pattern){1, 0};
+        pattern.lanes = repeats ? round(1 / slope) : 1;
+        pattern.step += (repeats ? 1 : slope) * lodging->strides[d];
     }
-    return moved > 1 && step != floor(step) ? 0 : step;
+    return pattern;
 }
 
 /* How many of the access's loads or stores are neighbours in memory. */
@@ -76,12 +87,16 @@ static double gather_cycles(const Costing *costing, const Access *access)
     const Sweep *sweep = costing->sweep;
     double lanes = sweep->lanes, addresses = 0;
     for (int d = 0; d < access->member->rank; d++)
-        addresses += is_vector(sweep, access->coordinates[d].irregular) ? 0.5 * registers_for(costing, 4) : 0;
+        addresses +=
+            is_vector(sweep, access->coordinates[d].irregular) ? 0.5 * registers_for(costing, 4) + lanes / 4 : 0;
+    /* It would put what is in registers into memory, and wait for that. */
+    if (lodging_of(costing->forecast, access->member)->in_registers)
+        return lanes * FORWARDING + addresses;
     if (access->is_store)
         return lanes * LANE_STORE + addresses;
     double width = lesser(neighbours(costing, access), 32.0 / access->bytes);
     if (access->bytes < 4 || lanes > 16 || width < 2)
-        return lanes * LANE_LOAD + addresses;
+        return lanes * LANE_LOAD * (access->bytes < 4 ? 1.25 : 1) + addresses;
     return (lanes * LANE_LOAD + addresses) / width + registers_for(costing, access->bytes) * 0.6 * log2(width);
 }
 
@@ -94,6 +109,19 @@ static bool has_edges(const Sweep *sweep, const Access *access)
     return is_vector(sweep, clamped);
 }
 
+/* A clamp that moves with a long loop inside the vectors' own is decided anew each time that loop starts. */
+static double partitioning_cycles(const Sweep *sweep, const Access *access)
+{
+    const Ring *ring = &sweep->rings[sweep->ring_count - 1];
+    for (int d = 0; ring->track != sweep->vector_track && d < access->member->rank; d++) {
+        const Quantity *coordinate = &access->coordinates[d];
+        bool is_short = ring->count < 8 && sweep->step->tracks.at[ring->track].reach.certainty == CERTAIN;
+        if (is_vector(sweep, coordinate->clamped) && coordinate->sloped >> ring->track & 1 && !is_short)
+            return PARTITIONING / ring->count / access->count;
+    }
+    return 0;
+}
+
 /* Of one load or store. */
 static double access_cycles(const Costing *costing, const Access *access)
 {
@@ -101,13 +129,20 @@ static double access_cycles(const Costing *costing, const Access *access)
     bool in_registers = lodging_of(costing->forecast, access->member)->in_registers;
     double each = in_registers ? 0 : access->is_store ? STORE : LOAD;
     if (!is_vector(sweep, access->tracks))
-        return each;
-    double registers = registers_for(costing, access->bytes), step = lane_step(costing, access);
+        return sweep->lanes > 1 ? each : 1.3 * each;
+    Pattern pattern = lane_pattern(costing, access);
+    double registers = registers_for(costing, access->bytes), step = pattern.step;
     double gather = gather_cycles(costing, access), cycles = gather;
-    if (fabs(step) == 1) {
+    if (pattern.lanes >= sweep->lanes && !access->is_store) {
+        cycles = 1 + registers;
+    } else if (pattern.lanes > 1) {
+        if (!access->is_store && step <= 4)
+            cycles = lesser(gather, 0.7 * pattern.lanes * step + 0.8 * registers);
+    } else if (fabs(step) == 1) {
+        each += in_registers && neighbours(costing, access) > 1 ? SHIFTED : 0;
         cycles = registers * (step > 0 ? each : each + 1);
-    } else if (step > 0 && step < 1 && !access->is_store) {
-        cycles = 1 / step >= sweep->lanes ? 1 + registers : lesser(gather, 0.7 / step + 0.8 * registers);
+    } else if (in_registers && access->member->steps.count > 1) {
+        cycles = gather * SHUFFLED_SUM;
     } else if (step > 1 && step <= WIDEST_SHUFFLED) {
         double shared = lesser(neighbours(costing, access), step);
         if (access->is_store ? shared == step : step <= 4 || 2 * shared >= step)
@@ -117,7 +152,7 @@ static double access_cycles(const Costing *costing, const Access *access)
         return cycles * sweep->vectors;
     double edges = lesser(1, 2 * block_along(sweep, sweep->vector_track) /
                                  breadth(sweep->step->tracks.at[sweep->vector_track].reach.ends));
-    return (cycles + edges * 2 * gather) * sweep->vectors;
+    return (cycles + edges * 3 * gather) * sweep->vectors + partitioning_cycles(sweep, access);
 }
 
 static double effort_cycles(const Costing *costing, const Effort *effort)
@@ -176,8 +211,11 @@ static double spill_cycles(const Costing *costing, double cycles_each_turn)
                                                                                                           : widest;
     EACH(access, sweep->trace->accesses)
         loads += access->count;
-    double live = registers_for(costing, widest) * sqrt(loads) * (1 + 0.25 * log2(copies));
-    return cycles_each_turn * 0.25 * greater(0, log2(1.5 * live / room));
+    double live = registers_for(costing, widest) * sqrt(loads / copies);
+    double carried = sweep->trace->carried_bytes *
+                     (sweep->lanes > 1 ? (double)sweep->lanes * sweep->vectors / costing->vector_bytes : 0.25);
+    return cycles_each_turn * 0.3 * greater(0, log2(2.2 * live / room)) +
+           1.2 * copies * lesser(carried, greater(0, carried + live + 2 - room));
 }
 
 static double loop_cycles(const Sweep *sweep)
@@ -192,6 +230,48 @@ static double loop_cycles(const Sweep *sweep)
         pointers = sweep->rings[i].count > 1 ? 0 : pointers;
     }
     return cycles;
+}
+
+/* Whether interleaved copies turn some load of repeated elements into a dense one. */
+static bool needs_phases(const Sweep *sweep)
+{
+    int track = sweep->vector_track;
+    bool found = sweep->trace->aligns >> track & 1;
+    EACH(access, sweep->trace->accesses)
+        for (int d = 0; d < access->member->rank; d++)
+            found |=
+                fabs(access->coordinates[d].slopes[track] * (double)copies_along(&sweep->unrolling, track) - 1) < 1e-3;
+    return found;
+}
+
+/* The model errs most for elaborate loops, so they must gain enough to be worth the risk. */
+static double risk_of(const Costing *costing)
+{
+    const Sweep *sweep = costing->sweep;
+    double risk = sweep->vectors > 1 ? 1.03 : 1;
+    for (int t = 0; t < sweep->step->tracks.count; t++) {
+        int copies = copies_along(&sweep->unrolling, t);
+        if (copies > 1 && t == sweep->vector_track)
+            risk *= needs_phases(sweep) ? 1.05 : 2;
+        else if (copies > 1 && !(sweep->unrolling.whole >> t & 1) && !sweep->lodging->in_registers)
+            risk *= 1.03 + 0.015 * log2(copies);
+    }
+    int track = sweep->vector_track;
+    if (track < 0 ? sweep->lodging->member->steps.count == 1 && sweep->lodging->member->rank
+                  : sweep->step->tracks.at[track].dim != sweep->step->member->usual_dim)
+        risk *= 1.15;
+    if (sweep->lodging->in_registers)
+        return risk;
+    if (sweep->lodging->first_dim != sweep->step->member->usual_dim)
+        risk *= 1.1;
+    return risk * (1 + 0.03 * log2(registers_for(costing, sweep->trace->narrowest)));
+}
+
+/* The shorter of two things that go on at once is hidden the better, the shorter it is. */
+static double overlapped(double a, double b)
+{
+    double longer = greater(a, b), shorter = lesser(a, b);
+    return longer > 0 ? longer + 0.45 * shorter * shorter / longer : 0;
 }
 
 /* It also counts the instructions. */
@@ -212,12 +292,58 @@ static double sweep_cycles(const Forecast *forecast, const Sweep *sweep, double 
         body += 2 * cycles;
         edges += has_edges(sweep, access) ? 2.0 * access->count * sweep->lanes * sweep->vectors : 0;
     }
-    *code = STAGE_CODE + (edges > 0 ? 2 * body + edges : body);
+    *code = (sweep->step->member->is_spare ? WRAPPER_CODE : STAGE_CODE) + (edges > 0 ? 2 * body + edges : body);
     double busy = greater(arithmetic, moves) + 0.3 * lesser(arithmetic, moves);
+    busy *= 1 + body / LARGE_BODY;
     busy += turns * spill_cycles(&costing, busy / greater(turns, 1));
     busy = greater(busy + loop_cycles(sweep), chain_cycles(sweep));
-    double waiting = sweep->lodging->is_stored ? sweep_traffic(forecast, sweep) : 0;
-    return greater(busy, waiting) + 0.4 * lesser(busy, waiting);
+    Traffic traffic = sweep->lodging->is_stored ? sweep_traffic(forecast, sweep) : (Traffic){0};
+    return (overlapped(busy, traffic.flow) + traffic.stalls) * risk_of(&costing);
+}
+
+static uint64_t mix_real(uint64_t key, double value)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return hash_mix(key, bits);
+}
+
+/* A hash of what the sweep's cost depends on. */
+static uint64_t cost_key(const Forecast *forecast, const Sweep *sweep)
+{
+    uint64_t key =
+        hash_mix(sweep->trace_key, (uint64_t)(sweep->lanes << 16 | sweep->vectors << 8 | (sweep->vector_track + 1)));
+    key = mix_real(key, sweep->lodging->visits + sweep->tile_rings / 64.0);
+    for (int level = 0; level < CACHE_LEVELS; level++)
+        key = mix_real(key, forecast->outline->hardware->cache_bytes[level]);
+    for (const Ring *ring = sweep->rings; ring < sweep->rings + sweep->ring_count; ring++)
+        key = mix_real(mix_real(key, ring->count), ring->span + ring->track / 64.0);
+    for (const Tier *tier = sweep->innermost; tier->host; tier = tier->parent)
+        key = mix_real(mix_real(key, tier->bytes), tier->visits);
+    EACH(access, sweep->trace->accesses) {
+        const Lodging *lodging = lodging_of(forecast, access->member);
+        key = hash_mix(key, (uint64_t)(lodging->tier->depth << 2 | lodging->in_registers << 1 | lodging->is_stored));
+        int place = (int)(access - sweep->trace->accesses.at);
+        key = hash_mix(key, place < MOST_ACCESSES && sweep->shared[place] ? (uint64_t)sweep->shared[place]->depth : 0);
+        for (int d = 0; d < access->member->rank; d++)
+            key = mix_real(key, lodging->strides[d]);
+    }
+    return key;
+}
+
+static Costed cost_of(Forecast *forecast, Sweep *sweep)
+{
+    Costed *lately = sweep->costed, costed = {.key = cost_key(forecast, sweep)};
+    if (costed.key == lately[0].key)
+        return lately[0];
+    if (costed.key == lately[1].key) {
+        costed = lately[1];
+    } else {
+        costed.cycles = sweep_cycles(forecast, sweep, &costed.code);
+        forecast->effort += (sweep->ring_count + sweep->innermost->depth + 2) * sweep->trace->accesses.count;
+    }
+    lately[1] = lately[0];
+    return lately[0] = costed;
 }
 
 /* The share of its cycles that a sweep at the root takes on all threads. The last task leaves some idle. */
@@ -234,14 +360,14 @@ double forecast_cpu(Forecast *forecast)
     const Hardware *hardware = forecast->outline->hardware;
     double total = 0, all_code = 0;
     for (Sweep *sweep = forecast->sweeps; sweep < forecast->sweeps + forecast->outline->steps.count; sweep++) {
-        if (!sweep->runs)
+        if (!sweep->runs || !sweep->trace->operations)
             continue;
         const Sweep *root = outermost_sweep(sweep);
         double tasks = sweep->tile_rings ? sweep_turns(sweep, sweep->tile_rings) : 1;
-        double code = 0,
-               cycles = (sweep_cycles(forecast, sweep, &code) + tasks * TASK) * parallel_share(hardware, root);
+        Costed costed = cost_of(forecast, sweep);
+        double cycles = (costed.cycles + tasks * TASK) * parallel_share(hardware, root);
         cycles += tasks > 1 ? PARALLEL_LOOP : 0;
-        all_code += root->presumes ? 2.5 * code : code;
+        all_code += root->presumes ? 2.5 * costed.code : costed.code;
         sweep_charge(sweep, cycles);
         total += cycles;
     }

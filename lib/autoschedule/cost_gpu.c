@@ -96,7 +96,7 @@ double forecast_gpu(Forecast *forecast)
 {
     double total = 0;
     for (Sweep *sweep = forecast->sweeps; sweep < forecast->sweeps + forecast->outline->steps.count; sweep++) {
-        if (!sweep->runs)
+        if (!sweep->runs || !sweep->trace->operations)
             continue;
         const Sweep *root = outermost_sweep(sweep);
         double block = threads_in_block(root), threads = block * sweep_turns(root, root->tile_rings);

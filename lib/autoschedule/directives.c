@@ -242,22 +242,31 @@ static const char *loop_directives(Writer *writer, const Sweep *sweep, bool is_g
     return text_string(&chain.text);
 }
 
-/* That the outputs have as many channels as the estimates say, and that the sweep's own start where they say. */
+static void add_fact(Text *text, const char *buffer, int dim, const char *figure, double value)
+{
+    text_add(text, "%s%s.dim(%d).%s() == %.0f", text->length ? " && " : "", buffer, dim, figure, value);
+}
+
+/* That channels and packed pixels are as the estimates say, and that the sweep's output starts where they say. */
 static const char *presumption(const Writer *writer, const Sweep *sweep)
 {
     Text text = {.arena = writer->arena};
     EACH(item, writer->forecast->outline->members) {
-        const Member *output = *item;
-        for (int d = 0; output->is_output && d < output->rank; d++) {
-            Reach dim = output->dims[d];
+        const Member *buffer = *item;
+        const char *name = buffer->func->name;
+        for (int d = 0; is_buffer(buffer) && d < buffer->rank; d++) {
+            Reach dim = buffer->dims[d];
             bool is_aligned = false;
-            EACH_TRACK(track, output == sweep->step->member ? sweep->trace->aligns : 0)
+            EACH_TRACK(track, buffer == sweep->step->member ? sweep->trace->aligns : 0)
             is_aligned |= sweep->step->tracks.at[track].dim == d;
-            if (dim.certainty == PRESUMED || is_aligned)
-                text_add(&text, "%s%s.dim(%d).min() == %.0f", text.length ? " && " : "", output->func->name, d,
-                         dim.ends.low);
-            if (dim.certainty == PRESUMED)
-                text_add(&text, " && %s.dim(%d).extent() == %.0f", output->func->name, d, breadth(dim.ends));
+            bool is_packed = buffer->is_packed && is_within_pixel(buffer, d);
+            bool is_channel = dim.certainty == PRESUMED || (is_packed && breadth(dim.ends) <= WIDEST_PIXEL);
+            if (is_channel || is_aligned)
+                add_fact(&text, name, d, "min", dim.ends.low);
+            if (is_channel)
+                add_fact(&text, name, d, "extent", breadth(dim.ends));
+            if (is_packed && (d || buffer->strides[d] != 1))
+                add_fact(&text, name, d, "stride", buffer->strides[d]);
         }
     }
     return text_string(&text);

@@ -111,6 +111,10 @@ static void keep_promises(Outline *outline, Member *buffer)
             buffer->strides[d] = dense;
         dense = greater(dense, buffer->strides[d] * breadth(buffer->dims[d].ends));
     }
+    for (int d = 0; d < buffer->rank; d++)
+        buffer->is_packed |= buffer->strides[d] > 1 && is_within_pixel(buffer, d) &&
+                             !buffer->func->schedule.dims[d].promised_stride.value;
+    outline->buffer_bytes += dense * buffer->bytes;
 }
 
 void outline_estimate(Outline *outline, const Problem *problem, bool is_vast)

@@ -1,5 +1,5 @@
-/* Places each Func, consumers first, and finds what each loop around it needs of it. A loop is stood for by an
- * iteration in its middle. */
+/* Places each Func, consumers first, and finds what each loop around it needs of it. One iteration stands for
+ * all of a loop's. */
 #include "autoschedule/forecast.h"
 
 #include <math.h>
@@ -53,22 +53,13 @@ static void reset_lodging(Forecast *forecast, Lodging *lodging, Berth berth)
     lodging->tier = is_buffer(member) || member->feeds_extern ? &forecast->root : NULL;
     lodging->first_dim = berth.first_dim;
     lodging->sliding_dim = -1;
+    lodging->reader = NULL;
     lodging->reads = lodging->cycles = 0;
+    memset(lodging->paces, 0, (size_t)member->rank * sizeof *lodging->paces);
     if (forecast->inlined[member->number])
         return;
     for (int i = 0; i < MAX_TIERS * member->rank; i++)
         lodging->boxes[i] = NO_ENDS;
-}
-
-static Tier *common_tier(Tier *a, Tier *b)
-{
-    while (a && a != b) {
-        if (a->depth >= b->depth)
-            a = a->parent;
-        else
-            b = b->parent;
-    }
-    return b;
 }
 
 static void enclose_callees(Forecast *forecast, const Step *step, Tier *tier)
@@ -133,28 +124,28 @@ static void complete_boxes(Forecast *forecast, Lodging *lodging)
     }
 }
 
-/* If rows move its window along one dimension and overlap there, returns how far they move it. */
-static double find_slide(Lodging *lodging)
+/* If rows move its window along one dimension and share some of it, each computes only the window's leading edge. */
+static void find_slide(Lodging *lodging)
 {
     const Tier *tier = lodging->tier;
     if (tier->spot != SPOT_ROW || lodging->is_erratic)
-        return 0;
-    const Ends *window = box_at(lodging, tier->depth), *all = box_at(lodging, tier->depth - 1);
-    double rows = tier->visits / tier->parent->visits;
+        return;
     int moved = -1;
     for (int d = 0; d < lodging->member->rank; d++) {
-        if (breadth(window[d]) >= breadth(all[d]))
+        if (lodging->paces[d] == 0)
             continue;
         if (moved >= 0 || !(lodging->member->pure_dims >> d & 1))
-            return 0;
+            return;
         moved = d;
     }
-    if (moved < 0 || rows < 2 || breadth(window[moved]) * rows <= breadth(all[moved]) + 1)
-        return 0;
-    double pace = greater(1, round((breadth(all[moved]) - breadth(window[moved])) / (rows - 1)));
+    if (moved < 0)
+        return;
+    double fresh = ceil(lodging->paces[moved] - 1e-3), window = breadth(box_at(lodging, tier->depth)[moved]);
+    double all = breadth(box_at(lodging, tier->depth - 1)[moved]), rows = tier->visits / tier->parent->visits;
+    if (window < fresh || (window == fresh && all <= fresh * rows && lodging->paces[moved] >= fresh))
+        return;
     lodging->sliding_dim = moved;
-    lodging->visits = tier->parent->visits * breadth(all[moved]) / pace;
-    return pace;
+    lodging->visits = tier->parent->visits * all / fresh;
 }
 
 static void choose_layout(Lodging *lodging)
@@ -192,6 +183,7 @@ static const Trace *trace_of(Forecast *forecast, Sweep *sweep, uint64_t key)
     key = hash_mix(key, (uint64_t)unrolling->whole << 32 | unrolling->aligned);
     for (int t = 0; t < sweep->step->tracks.count; t++)
         key = hash_mix(key, (uint64_t)copies_along(unrolling, t));
+    sweep->trace_key = key;
     const void *handle = (const void *)(uintptr_t)(key | 1);
     const Trace *trace = map_get(&forecast->traces, handle);
     if (!trace) {
@@ -222,7 +214,27 @@ static void offer_tiers(Sweep *sweep)
     }
 }
 
-static void pass_on_needs(Forecast *forecast, const Sweep *sweep)
+/* How far the track moves from one row of the outermost host to the next. */
+static double track_pace(const Sweep *sweep, int track)
+{
+    const Track *moved = &sweep->step->tracks.at[track];
+    int row = sweep->tier_rings[SPOT_ROW];
+    if (row)
+        return sweep->rings[row - 1].track == track ? sweep->rings[row - 1].span : 0;
+    return moved->is_pure ? sweep->lodging->paces[moved->dim] : 0;
+}
+
+static void pass_on_paces(const Sweep *sweep, const Access *access, Lodging *callee)
+{
+    for (int d = 0; d < access->member->rank; d++) {
+        double pace = 0;
+        EACH_TRACK(track, access->coordinates[d].sloped)
+        pace += fabsf(access->coordinates[d].slopes[track]) * track_pace(sweep, (int)track);
+        callee->paces[d] = greater(callee->paces[d], pace);
+    }
+}
+
+static void pass_on_needs(Forecast *forecast, Sweep *sweep)
 {
     double values = sweep_turns(sweep, sweep->ring_count) * sweep->lanes * sweep->vectors;
     forecast->work += values * sweep->trace->operations;
@@ -230,16 +242,19 @@ static void pass_on_needs(Forecast *forecast, const Sweep *sweep)
         Lodging *callee = lodging_of(forecast, access->member);
         if (callee == sweep->lodging)
             continue;
+        outermost_sweep(sweep)->presumes |= callee->member->is_packed;
         callee->reads += values * access->count;
         callee->is_erratic |= sweep->lodging->is_erratic && sweep->lodging->tier->host;
         const Tier *deepest = common_tier(callee->tier, sweep->innermost);
         for (int depth = 0; depth <= deepest->depth; depth++)
             need_box(callee, depth, sweep, access, 0);
-        forecast->effort += deepest->depth + sweep->ring_count + 2;
+        if (deepest->host)
+            pass_on_paces(sweep, access, callee);
+        forecast->effort += deepest->depth + 1;
     }
 }
 
-static void lay_sweep(Forecast *forecast, Sweep *sweep, const Shape *shape, double pace)
+static void lay_sweep(Forecast *forecast, Sweep *sweep, const Shape *shape)
 {
     const Hardware *hardware = forecast->outline->hardware;
     const Step *step = sweep->step;
@@ -249,19 +264,22 @@ static void lay_sweep(Forecast *forecast, Sweep *sweep, const Shape *shape, doub
         fill_view(sweep, i);
     for (int t = 0; t < step->tracks.count; t++) {
         const Track *track = &step->tracks.at[t];
-        sweep->extents[t] = breadth(view_at(sweep, depth)[t]);
+        Ends *ends = &view_at(sweep, depth)[t];
         if (track->is_pure && track->dim == lodging->sliding_dim)
-            sweep->extents[t] = pace;
-        else if (track->is_pure && !lodging->is_stored && lodging->member->pure_dims >> track->dim & 1)
+            ends->low = ends->high + 1 - ceil(lodging->paces[track->dim] - 1e-3);
+        sweep->extents[t] = breadth(*ends);
+        if (track->is_pure && !lodging->is_stored && lodging->member->pure_dims >> track->dim & 1)
             sweep->extents[t] = 1;
     }
     bool has_effects = false;
     uint64_t inlining = inlining_within(forecast, step, &has_effects);
-    sweep->is_ours = lodging->is_stored && !step->is_scheduled && !(hardware->is_gpu && has_effects);
+    sweep->is_ours =
+        lodging->is_stored && !step->is_scheduled && step->trace->operations && !(hardware->is_gpu && has_effects);
     sweep_shape(hardware, sweep, shape);
     sweep->trace = trace_of(forecast, sweep, inlining);
     sweep->presumes = false;
-    outermost_sweep(sweep)->presumes |= sweep->trace->presumes || sweep->trace->aligns;
+    sweep->cycles = 0;
+    outermost_sweep(sweep)->presumes |= sweep->trace->presumes || sweep->trace->aligns || step->member->is_packed;
     offer_tiers(sweep);
     enclose_callees(forecast, step, sweep->innermost);
     pass_on_needs(forecast, sweep);
@@ -282,10 +300,10 @@ static void lodge(Forecast *forecast, Lodging *lodging, Choices choices)
         lodging->tier = lodging->tier->parent;
     lodging->visits = lodging->is_stored ? lodging->tier->visits : lodging->reads;
     complete_boxes(forecast, lodging);
-    double pace = find_slide(lodging);
+    find_slide(lodging);
     for (int i = member->steps.count - 1; i >= 0; i--) {
         int number = member->steps.at[i].number;
-        lay_sweep(forecast, &forecast->sweeps[number], &choices.shapes[number], pace);
+        lay_sweep(forecast, &forecast->sweeps[number], &choices.shapes[number]);
     }
     choose_layout(lodging);
 }
@@ -324,6 +342,6 @@ double forecast_for(Forecast *forecast, Choices choices)
         truncated += forecast->sweeps[i].runs && forecast->sweeps[i].trace->is_too_large;
     forecast->is_truncated = truncated > 0;
     forecast->cycles += truncated * PROHIBITIVE;
-    forecast->effort += outline->members.count + trace_visits(outline) - visits;
+    forecast->effort += (outline->members.count + trace_visits(outline) - visits) / 2;
     return forecast->cycles;
 }

@@ -4,7 +4,7 @@
 
 #include "autoschedule/choices.h"
 
-enum { MAX_TIERS = 8 };
+enum { MAX_TIERS = 8, MOST_ACCESSES = 32 /* of a sweep, whose traffic counts */ };
 
 /* The cost of what cannot be done. It is finite, so that a search can tell two such faults from one. */
 #define PROHIBITIVE 1e15
@@ -30,6 +30,7 @@ typedef struct Tier {
     int all_rings; /* with those around the host */
     double visits;
     double bytes;        /* that one visit touches */
+    bool holds_sums;     /* some Func with updates is computed here */
     double stored_bytes; /* of those, in the Funcs that are computed here */
 } Tier;
 
@@ -46,10 +47,18 @@ typedef struct Lodging {
     int sliding_dim; /* or -1 */
     Ends *boxes;     /* what a visit to each tier around it needs, from the root in */
     double visits, reads;
+    const Sweep *reader; /* the latest so far, in the order of the run */
+    const Access *read;
+    double paces[WF_MAX_RANK]; /* how far each row of the outermost host moves what is needed */
     double strides[WF_MAX_RANK];
     int order[WF_MAX_RANK]; /* of its dimensions in memory */
     double cycles;          /* of a run, with what is computed inside it */
 } Lodging;
+
+typedef struct Costed {
+    uint64_t key;
+    double cycles, code;
+} Costed;
 
 /* A Step under the choices. */
 struct Sweep {
@@ -67,7 +76,11 @@ struct Sweep {
     double *extents; /* of its tracks, in one visit */
     Ends *views;     /* the same tracks in a visit to each tier, from the root to `innermost` */
     const Trace *trace;
-    bool presumes; /* it or something inside it */
+    uint64_t trace_key;
+    const Tier *shared[MOST_ACCESSES]; /* in which an earlier load has fetched what each access needs; or null */
+    bool presumes;                     /* it or something inside it */
+    double cycles;                     /* of a run, with what is computed inside it */
+    Costed costed[2];                  /* lately, since most changes leave most sweeps as they were */
 };
 
 typedef struct Forecast {
@@ -110,12 +123,18 @@ void access_box(const Sweep *sweep, const Access *access, const Ends *view, Ends
 /* Memory in runs of neighbouring cache lines. */
 typedef struct Footprint {
     double lines, runs;
+    double bytes; /* of a cache that it takes, which is more where its rows fall into the same sets */
 } Footprint;
 
 Footprint access_footprint(const Forecast *forecast, const Sweep *sweep, const Access *access, const Ends *view);
 
-/* The cycles that one core waits for the sweep's loads and stores to pass through the caches. */
-double sweep_traffic(const Forecast *forecast, const Sweep *sweep);
+/* The cycles that a sweep's loads and stores take to pass through the caches. */
+typedef struct Traffic {
+    double flow;   /* while the core can compute */
+    double stalls; /* while it cannot */
+} Traffic;
+
+Traffic sweep_traffic(const Forecast *forecast, const Sweep *sweep);
 
 static inline Ends *view_at(const Sweep *sweep, int depth)
 {
@@ -140,11 +159,13 @@ static inline Lodging *lodging_of(const Forecast *forecast, const Member *member
     return &forecast->lodgings[member->number];
 }
 
-/* Adds the cycles to its Func's, and to those of each Func that it is inside. */
-static inline void sweep_charge(const Sweep *sweep, double cycles)
+/* Adds the cycles to its own and its Func's, and to those of each that it is inside. */
+static inline void sweep_charge(Sweep *sweep, double cycles)
 {
-    for (; sweep; sweep = sweep->lodging->tier->host)
+    for (; sweep; sweep = sweep->lodging->tier->host) {
+        sweep->cycles += cycles;
         sweep->lodging->cycles += cycles;
+    }
 }
 
 /* The sweep at the root that it is inside, or is. */
@@ -159,6 +180,18 @@ static inline Sweep *outermost_sweep(Sweep *sweep)
 static inline int block_along(const Sweep *sweep, int track)
 {
     return copies_along(&sweep->unrolling, track) * (track == sweep->vector_track ? sweep->lanes * sweep->vectors : 1);
+}
+
+/* The innermost that is around both. The first may be null. */
+static inline Tier *common_tier(Tier *a, Tier *b)
+{
+    while (a && a != b) {
+        if (a->depth >= b->depth)
+            a = a->parent;
+        else
+            b = b->parent;
+    }
+    return b;
 }
 
 static inline bool is_innermost(const Tier *tier)

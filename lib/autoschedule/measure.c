@@ -37,6 +37,19 @@ static void measure_step(Outline *outline, Step *step)
             widen_reach(&access->member->dims[d], access->coordinates[d].reach);
 }
 
+static int usual_first_dim(const Member *member)
+{
+    int first = 0;
+    for (int d = 1; d < member->rank; d++) {
+        double extent = breadth(member->dims[d].ends), best = breadth(member->dims[first].ends);
+        if (best <= MOST_CHANNELS
+                ? extent > best
+                : is_buffer(member) && extent > MOST_CHANNELS && member->strides[d] < member->strides[first])
+            first = d;
+    }
+    return member->has_layout ? member->func->schedule.storage_order.at[0] : first;
+}
+
 static void measure_member(Outline *outline, Member *member)
 {
     for (int d = 0; d < member->rank && !is_buffer(member); d++) {
@@ -47,6 +60,7 @@ static void measure_member(Outline *outline, Member *member)
     }
     for (int i = member->steps.count - 1; i >= 0; i--)
         measure_step(outline, &member->steps.at[i]);
+    member->usual_dim = usual_first_dim(member);
     /* An extern stage is taken to need as much as it gives. */
     EACH(func, member->func->external.inputs) {
         Member *input = member_called(outline, member, *func);

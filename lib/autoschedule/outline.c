@@ -116,6 +116,8 @@ Outline *outline_new(Arena *arena, const Problem *problem, bool is_vast)
         Member *member = add_member(outline, (*vertex)->func);
         member->is_output = (*vertex)->is_output;
         member->is_spare = map_get(&problem->spares, member->func);
+        if (member->is_spare)
+            member->steps.at[0].callees.at[0]->spare = member;
     }
     outline_restrict(outline);
     outline_estimate(outline, problem, is_vast);

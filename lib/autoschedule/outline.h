@@ -5,7 +5,7 @@
 #include "autoschedule/hardware.h"
 #include "lang/context.h"
 
-enum { MAX_TRACKS = 2 * WF_MAX_RANK, MOST_CHANNELS = 4 };
+enum { MAX_TRACKS = 2 * WF_MAX_RANK, MOST_CHANNELS = 4, WIDEST_PIXEL = 8 };
 
 /* Stands for no bound, and leaves room for arithmetic. */
 #define FAR 1e18
@@ -61,16 +61,19 @@ typedef struct Step {
 struct Member {
     wf_func *func;
     int number, rank, bytes; /* of all the elements of its tuple */
+    int usual_dim;           /* to have first in memory, and vectors along */
     uint32_t pure_dims;      /* that every stage runs over */
     bool is_input, is_output;
-    bool is_given; /* an input whose size is known, and not guessed */
-    bool is_spare; /* a wrapper that is written out only if it is stored */
+    bool is_given;  /* an input whose size is known, and not guessed */
+    bool is_packed; /* a buffer of pixels whose channels lie together, with no promise that says so */
+    bool is_spare;  /* a wrapper that is written out only if it is stored */
     bool feeds_extern;
     bool is_placed;              /* by the user, or it must keep the default */
     bool has_layout;             /* that the user gave */
     unsigned spots;              /* a bit for each that it may take */
     Reach dims[WF_MAX_RANK];     /* with every Func at the root */
     double strides[WF_MAX_RANK]; /* of an input or an output */
+    const Member *spare;         /* its wrapper, if it has such a one */
     Ends *values;                /* for each element */
     VEC(Step) steps;
 };
@@ -81,8 +84,9 @@ typedef struct Outline {
     const Hardware *hardware;
     Members members; /* producers first */
     VEC(Step *) steps;
-    Map member_of; /* by Func */
-    Map params;    /* wf_param -> double */
+    Map member_of;       /* by Func */
+    Map params;          /* wf_param -> double */
+    double buffer_bytes; /* of all inputs and outputs */
     struct Tracer *tracer;
 } Outline;
 
@@ -136,6 +140,16 @@ static inline Certainty least_certain(Certainty a, Certainty b)
 static inline bool is_buffer(const Member *member)
 {
     return member->is_input || member->is_output;
+}
+
+/* Whether the dimension is that of a packed pixel's channels, or of such pixels. */
+static inline bool is_within_pixel(const Member *buffer, int dim)
+{
+    for (int d = 0; is_buffer(buffer) && d < buffer->rank; d++)
+        if (buffer->strides[d] > 1 && buffer->strides[d] <= WIDEST_PIXEL &&
+            breadth(buffer->dims[d].ends) > WIDEST_PIXEL)
+            return buffer->strides[dim] <= buffer->strides[d];
+    return false;
 }
 
 /* Whether each of its points is computed apart from the others. */

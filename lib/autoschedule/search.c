@@ -4,7 +4,13 @@
 static const double LEAST_GAIN = 0.01;
 
 /* Funcs with a smaller share of the run keep the shapes that they have. */
-static const double NEGLIGIBLE = 0.001;
+static const double NEGLIGIBLE = 0.002;
+
+/* The shares of the run from which leaps are tried: to new places, and to new shapes. */
+static const double MINOR = 0.01, MAJOR = 0.1;
+
+/* A leap that makes the run so many times longer is not followed up. */
+static const double HOPELESS = 6;
 
 /* How much more work than the least a schedule may need at vast sizes. */
 static const double MOST_REDUNDANCY = 16;
@@ -13,7 +19,7 @@ static const double MOST_REDUNDANCY = 16;
 static const double SPARSE = 16;
 
 /* Each unit takes roughly a tenth of a microsecond. */
-static const int64_t EFFORT = 2500000;
+static const int64_t EFFORT = 2000000;
 
 enum { MOST_PASSES = 6, MOST_RESHAPINGS = 3, FOLLOWERS = 8 };
 
@@ -81,11 +87,18 @@ Choices search_start(Search *search, bool fuses)
     return choices;
 }
 
-/* The cycles of the Func's own loops, or of those that it is inlined into at most. */
+/* The cycles of the Func's own loops, or a guess at its part in those that it is inlined into. */
 static double cycles_at_stake(const Forecast *forecast, const Member *member)
 {
     const Lodging *lodging = lodging_of(forecast, member);
-    return lodging->is_stored ? lodging->cycles : forecast->cycles / forecast->outline->members.count;
+    if (lodging->is_stored)
+        return lodging->cycles;
+    return lodging->tier->host ? lodging->tier->host->cycles / 4 : forecast->cycles / forecast->outline->members.count;
+}
+
+static bool set_same_field(const Move *a, const Move *b)
+{
+    return a->kind == b->kind && a->step == b->step && a->field == b->field;
 }
 
 /* The moves that set one field come together. Of each such group, it makes the best if that is a gain. */
@@ -96,11 +109,11 @@ static bool make_best_moves(Search *search, Choices choices, double *cycles, dou
     for (int first = 0, next = 0; first < moves->count && has_time(search); first = next) {
         const Move *group = &moves->at[first], *best = NULL;
         double least = *cycles - LEAST_GAIN * stake;
-        for (; next < moves->count && moves->at[next].kind == group->kind && moves->at[next].step == group->step &&
-               moves->at[next].field == group->field;
-             next++) {
+        for (; next < moves->count && set_same_field(&moves->at[next], group); next++) {
+            if (search->pinned && set_same_field(search->pinned, group))
+                continue;
             choices_copy(search->outline, search->trial, choices);
-            move_apply(search->outline, search->trial, moves->at[next]);
+            move_apply(search->forecast, search->trial, moves->at[next]);
             double tried = forecast_for(search->forecast, search->trial);
             if (tried < least && search_scales(search, search->trial)) {
                 least = tried - LEAST_GAIN * stake / 2;
@@ -109,7 +122,7 @@ static bool make_best_moves(Search *search, Choices choices, double *cycles, dou
             }
         }
         if (best)
-            move_apply(search->outline, choices, *best);
+            move_apply(search->forecast, choices, *best);
         has_gained |= best != NULL;
     }
     forecast_for(search->forecast, choices);
@@ -117,28 +130,33 @@ static bool make_best_moves(Search *search, Choices choices, double *cycles, dou
 }
 
 /* The forecast must be that of the choices, and is so again afterwards. */
-static bool improve(Search *search, Choices choices, const Member *member,
-                    void (*list)(const Forecast *, Choices, const Member *, Moves *))
+static bool improve(Search *search, Choices choices, const Member *member, Listing *list)
 {
     double cycles = search->forecast->cycles, stake = cycles_at_stake(search->forecast, member);
-    if (list == list_shape_moves && stake < NEGLIGIBLE * cycles)
+    if (list != list_spot_moves && stake < NEGLIGIBLE * cycles)
         return false;
     search->moves.count = 0;
     list(search->forecast, choices, member, &search->moves);
     return search->moves.count && has_time(search) && make_best_moves(search, choices, &cycles, stake);
 }
 
+static bool improve_all(Search *search, Choices choices, Listing *list)
+{
+    bool has_gained = false;
+    for (int i = search->outline->members.count - 1; i >= 0; i--)
+        has_gained |= improve(search, choices, search->outline->members.at[i], list);
+    return has_gained;
+}
+
+/* Shapes come first, so that no place is given up before the loops around it suit it. */
 static void descend(Search *search, Choices choices)
 {
-    const Members *members = &search->outline->members;
     forecast_for(search->forecast, choices);
     bool has_gained = true;
     for (int pass = 0; has_gained && pass < MOST_PASSES; pass++) {
-        has_gained = false;
-        for (int i = members->count - 1; i >= 0; i--)
-            has_gained |= improve(search, choices, members->at[i], list_spot_moves);
-        for (int i = members->count - 1; i >= 0; i--)
-            has_gained |= improve(search, choices, members->at[i], list_shape_moves);
+        has_gained = improve_all(search, choices, list_shape_moves);
+        has_gained |= improve_all(search, choices, list_spot_moves);
+        has_gained = has_gained || improve_all(search, choices, list_layout_moves);
     }
 }
 
@@ -161,36 +179,55 @@ double search_reshape(Search *search, Choices choices, const Member *member)
     return search->forecast->cycles;
 }
 
-/* A new place often pays only once the loops around it have changed too, and its producers have followed. */
+/* Finds new places for what it reads, as far as the next Funcs at the root. */
+static void bring_producers(Search *search, Choices choices, const Member *member, int *allowance)
+{
+    EACH(step, member->steps) {
+        EACH(callee, step->callees) {
+            const Lodging *lodging = lodging_of(search->forecast, *callee);
+            if ((*callee)->is_input || (*allowance)-- <= 0)
+                continue;
+            if (improve(search, choices, *callee, list_spot_moves))
+                search_reshape(search, choices, *callee);
+            if (lodging->tier->host || !lodging->is_stored)
+                bring_producers(search, choices, *callee, allowance);
+        }
+    }
+}
+
+/* A change often pays only once the loops around it have changed too, and its producers have followed. */
 static bool leap(Search *search, Choices choices, Move move)
 {
     const Outline *outline = search->outline;
-    double before = search->forecast->cycles, stake = cycles_at_stake(search->forecast, move.member);
+    const Forecast *forecast = search->forecast;
+    double before = forecast->cycles, stake = cycles_at_stake(forecast, move.member);
     choices_copy(outline, search->saved, choices);
-    move_apply(outline, choices, move);
+    move_apply(forecast, choices, move);
     double landing = forecast_for(search->forecast, choices);
-    if (landing != before && landing < 1000 * before) {
+    if (landing != before && landing < HOPELESS * before) {
+        search->pinned = &move;
         search_reshape(search, choices, move.member);
-        for (int i = move.member->number - 1; i >= 0 && i >= move.member->number - FOLLOWERS; i--)
-            improve(search, choices, outline->members.at[i], list_spot_moves);
+        search->pinned = NULL;
+        if (move.kind <= MOVE_LAYOUT && forecast->cycles < before + stake / 2)
+            bring_producers(search, choices, move.member, &(int){FOLLOWERS});
     }
-    if (search->forecast->cycles < before - LEAST_GAIN * stake && search_scales(search, choices))
+    if (forecast->cycles < before - LEAST_GAIN * stake && search_scales(search, choices))
         return true;
     choices_copy(outline, choices, search->saved);
     forecast_for(search->forecast, choices);
     return false;
 }
 
-static bool leap_everywhere(Search *search, Choices choices)
+static bool leap_everywhere(Search *search, Choices choices, Listing *list)
 {
+    const Forecast *forecast = search->forecast;
     bool has_gained = false;
     Moves moves = {0};
     for (int i = search->outline->members.count - 1; i >= 0 && has_time(search); i--) {
         const Member *member = search->outline->members.at[i];
         moves.count = 0;
-        list_spot_moves(search->forecast, choices, member, &moves);
-        if (lodging_of(search->forecast, member)->cycles > 0.1 * search->forecast->cycles)
-            list_shape_moves(search->forecast, choices, member, &moves);
+        if (cycles_at_stake(forecast, member) > (list == list_spot_moves ? MINOR : MAJOR) * forecast->cycles)
+            list(forecast, choices, member, &moves);
         EACH(move, moves)
             if (has_time(search) && !is_size_move(*move))
                 has_gained |= leap(search, choices, *move);
@@ -198,22 +235,51 @@ static bool leap_everywhere(Search *search, Choices choices)
     return has_gained;
 }
 
+/* Descends from the choices, and keeps them if they then are the best. */
+static void try_start(Search *search, Choices choices, Choices best, double *least)
+{
+    descend(search, choices);
+    if (search->forecast->cycles < *least && search_scales(search, choices)) {
+        *least = search->forecast->cycles;
+        choices_copy(search->outline, best, choices);
+    }
+}
+
+static void try_compound_moves(Search *search, Choices start, Choices best, double *least)
+{
+    const Outline *outline = search->outline;
+    Moves moves = {0};
+    forecast_for(search->forecast, start);
+    for (int i = outline->members.count - 1; i >= 0; i--)
+        list_compound_moves(search->forecast, start, outline->members.at[i], &moves);
+    for (int i = 0; i < moves.count && has_time(search); i++) {
+        choices_copy(outline, search->saved, best);
+        forecast_for(search->forecast, search->saved);
+        move_apply(search->forecast, search->saved, moves.at[i]);
+        try_start(search, search->saved, best, least);
+    }
+}
+
 Choices search_best(Search *search)
 {
-    int64_t start = search->forecast->effort + search->vast->effort;
-    search->deadline = start + EFFORT * 2 / 3;
-    Choices best = search_start(search, false);
-    descend(search, best);
-    double least = search->forecast->cycles;
-    if (has_time(search) && !search->outline->hardware->is_gpu) {
-        Choices fused = search_start(search, true);
-        descend(search, fused);
-        best = search->forecast->cycles < least && search_scales(search, fused) ? fused : best;
-    }
-    search->deadline = start + EFFORT;
+    int64_t first = search->forecast->effort + search->vast->effort;
+    Choices start = search_start(search, false), best = choices_clone(search->outline, start);
+    double least = forecast_for(search->forecast, best);
+    search->deadline = first + EFFORT / 2;
+    if (!search->outline->hardware->is_gpu)
+        try_start(search, search_start(search, true), best, &least);
+    search->deadline = first + EFFORT * 3 / 4;
+    try_start(search, choices_clone(search->outline, start), best, &least);
+    search->deadline = first + EFFORT;
+    try_compound_moves(search, start, best, &least);
+
     forecast_for(search->forecast, best);
-    for (int pass = 0; pass < MOST_PASSES && leap_everywhere(search, best); pass++)
-        descend(search, best);
+    static Listing *const leaps[] = {list_spot_moves, list_layout_moves, list_shape_moves};
+    for (int turn = 0, idle = 0; idle < COUNT_OF(leaps) && turn < MOST_PASSES; turn++) {
+        idle = leap_everywhere(search, best, leaps[turn % COUNT_OF(leaps)]) ? 0 : idle + 1;
+        if (!idle)
+            descend(search, best);
+    }
     search->deadline = INT64_MAX;
     return best;
 }

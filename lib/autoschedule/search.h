@@ -12,6 +12,7 @@ typedef struct Search {
     int64_t deadline;  /* as the forecast's effort */
     Choices trial, saved;
     Moves moves;
+    const Move *pinned; /* that a leap has made, and that the moves after it must not just undo */
 } Search;
 
 Search *search_new(Arena *arena, const Problem *problem);

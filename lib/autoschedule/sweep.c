@@ -5,7 +5,6 @@
 #include <string.h>
 
 enum {
-    MOST_LANES = 64,
     MOST_COPIES = 64,
     MOST_IN_REGISTERS = 32, /* vectors, counting those that would spill */
     MOST_THREADS = 256,     /* in a block; every OpenCL device in use allows as many */
@@ -24,28 +23,43 @@ static int lanes_within(int lanes, double extent)
     return lanes;
 }
 
-static int widest_track(const Sweep *sweep, int preferred_dim)
+static int widest_track(const Sweep *sweep, int preferred)
 {
     int widest = -1;
     for (int t = 0; t < sweep->step->tracks.count; t++) {
         if (!is_free(sweep, t) || sweep->extents[t] < 2)
             continue;
-        if (sweep->step->tracks.at[t].dim == preferred_dim)
+        if (t == preferred)
             return t;
         widest = widest < 0 || sweep->extents[t] > sweep->extents[widest] ? t : widest;
     }
     return widest;
 }
 
+/* Whether the compiler can tell how much each turn of the sweep's innermost loop covers. Where a tail is guarded, it
+ * can only by partitioning the loop over the vectors. */
+static bool has_constant_block(const Sweep *sweep)
+{
+    if (sweep->lodging->in_registers || (!sweep->step->stage->index && !sweep->trace->aligns))
+        return true;
+    for (int t = 0; t < sweep->step->tracks.count; t++)
+        if (t != sweep->vector_track && copies_along(&sweep->unrolling, t) > 1 && !(sweep->unrolling.whole >> t & 1))
+            return false;
+    for (int i = sweep->ring_count - 1; i >= 0; i--)
+        if (sweep->rings[i].track == sweep->vector_track)
+            return sweep->rings[i].role == ROLE_SERIAL && sweep->rings[i].count > 1;
+    return true;
+}
+
 /* A Func that is small and in an innermost loop is unrolled whole. */
-static bool fit_registers(const Hardware *hardware, Sweep *sweep)
+static bool fit_registers(const Hardware *hardware, Sweep *sweep, const Shape *shape)
 {
     Lodging *lodging = sweep->lodging;
     double points = points_at(lodging, lodging->tier->depth);
-    if (!is_innermost(lodging->tier) || lodging->is_erratic || !is_pointwise(lodging->member) ||
-        points > MOST_IN_REGISTERS * MOST_LANES)
+    if (!is_innermost(lodging->tier) || !has_constant_block(lodging->tier->host) || lodging->is_erratic ||
+        !is_pointwise(lodging->member) || points > MOST_IN_REGISTERS * MOST_LANES)
         return false;
-    int track = hardware->is_gpu ? -1 : widest_track(sweep, lodging->first_dim);
+    int track = hardware->is_gpu ? -1 : widest_track(sweep, shape->vector_track);
     int extent = track < 0 ? 1 : (int)sweep->extents[track], lanes = lanes_within(extent & -extent, MOST_LANES);
     if (points / lanes > MOST_IN_REGISTERS || (lanes < 4 && extent > lanes))
         return false;
@@ -55,7 +69,8 @@ static bool fit_registers(const Hardware *hardware, Sweep *sweep)
     sweep->vector_track = track;
     sweep->lanes = lanes;
     sweep->vectors = extent / lanes;
-    lodging->first_dim = track < 0 ? lodging->first_dim : sweep->step->tracks.at[track].dim;
+    if (track >= 0 && (track != shape->vector_track || lodging->member->steps.count > 1))
+        lodging->first_dim = sweep->step->tracks.at[track].dim;
     lodging->in_registers = true;
     return true;
 }
@@ -236,7 +251,7 @@ void sweep_shape(const Hardware *hardware, Sweep *sweep, const Shape *shape)
             add_ring(sweep, t, ROLE_SERIAL, block_along(sweep, t));
         return;
     }
-    if (!fit_registers(hardware, sweep))
+    if (!fit_registers(hardware, sweep, shape))
         fit_block(hardware, sweep, shape);
     unroll_domain(sweep, shape->unrolls_domain);
     note_constants(sweep);
@@ -245,12 +260,15 @@ void sweep_shape(const Hardware *hardware, Sweep *sweep, const Shape *shape)
 
 void sweep_view(const Sweep *sweep, int rings, Ends *view)
 {
+    /* Neither the middle nor the diagonal, where reads of a mirrored or transposed place would seem to lie together. */
+    static const double shares[] = {0.64, 0.23, 0.41, 0.87, 0.12};
     const Ends *whole = view_at(sweep, sweep->lodging->tier->depth);
     for (int t = 0; t < sweep->step->tracks.count; t++)
         view[t] = (Ends){whole[t].low, whole[t].low + sweep->extents[t] - 1};
     for (const Ring *ring = sweep->rings; ring < sweep->rings + rings; ring++) {
         Ends *ends = &view[ring->track];
-        ends->low += floor((ring->count - 1) / 2) * ring->span;
+        double start = ends->low + floor(ring->count * shares[ring->track % COUNT_OF(shares)]) * ring->span;
+        ends->low = greater(ends->low, lesser(start, ends->high + 1 - ring->span));
         ends->high = lesser(ends->high, ends->low + ring->span - 1);
     }
 }

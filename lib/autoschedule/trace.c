@@ -11,6 +11,7 @@ enum {
 typedef struct Entry {
     uint64_t key, trace;
     const Quantity *quantity;
+    int copy; /* the latest that made or used the value */
 } Entry;
 
 /* Its memory serves one trace after another. */
@@ -27,6 +28,7 @@ typedef struct Tracer {
     const bool *inlined;
     const Unrolling *unrolling;
     Trace *trace;
+    int copy;
 } Tracer;
 
 /* A definition at some coordinates: the step's own, or one that is inlined into it. */
@@ -70,7 +72,7 @@ static const Quantity *remember(Tracer *tracer, uint64_t key, const Quantity *qu
 {
     if (2 * ++tracer->entries > tracer->capacity)
         grow_table(tracer);
-    *entry_for(tracer, key) = (Entry){key, tracer->number, quantity};
+    *entry_for(tracer, key) = (Entry){key, tracer->number, quantity, tracer->copy};
     return quantity;
 }
 
@@ -135,12 +137,24 @@ static void add_access(Tracer *tracer, Access added, const Quantity *const *coor
     PUSH(arena, trace->accesses, added);
 }
 
+/* An operand that an earlier copy of the body made has waited in a register since. */
+static void note_carried(Tracer *tracer, const Quantity *operand, int bytes)
+{
+    Entry *entry = entry_for(tracer, ~operand->key);
+    if (entry->trace == tracer->number && entry->copy < tracer->copy && operand->tracks) {
+        entry->copy = tracer->copy;
+        tracer->trace->carried_bytes += bytes;
+    }
+}
+
 static void add_effort(Tracer *tracer, const Node *node, const Quantity *const *operands, Tracks tracks)
 {
     int bytes = type_bytes(node->type);
     for (int i = node->op == OP_SELECT || node->op == OP_MUX; i < node->count; i++)
         if (type_bytes(node->kids[i]->type) > bytes && !is_settled(operands[i]))
             bytes = type_bytes(node->kids[i]->type);
+    for (int i = 0; i < node->count; i++)
+        note_carried(tracer, operands[i], type_bytes(node->kids[i]->type));
     Trace *trace = tracer->trace;
     int found = 0;
     while (found < trace->efforts.count && trace->efforts.at[found].tracks != tracks)
@@ -282,7 +296,7 @@ static Tracer *start(Outline *outline, const Step *step, const bool *inlined, co
     Tracer *tracer = outline->tracer;
     tracer->number++;
     tracer->entries = 0;
-    tracer->used = 0;
+    tracer->used = tracer->copy = 0;
     tracer->last_visit = tracer->visits + MOST_VISITS;
     tracer->step = step;
     tracer->inlined = inlined;
@@ -307,6 +321,7 @@ static void trace_copy(Tracer *tracer, int copy)
     const Definition *definition = &tracer->step->stage->definition;
     const Quantity *tracks[MAX_TRACKS], *coordinates[WF_MAX_RANK];
     Frame frame = frame_of_copy(tracer, tracks, copy);
+    tracer->copy = copy;
     EACH(predicate, definition->predicates)
         evaluate(tracer, &frame, *predicate);
     for (int d = 0; d < definition->coordinates.count; d++)
@@ -334,6 +349,7 @@ const Trace *trace_new(Outline *outline, const Step *step, const bool *inlined, 
         trace_copy(tracer, copy);
         trace->is_too_large |= copies > 1 && trace->operations > MOST_OPERATIONS;
     }
+    trace->carried_bytes /= greater(copies - 1, 1);
     return trace;
 }
 

@@ -25,11 +25,12 @@ typedef struct Effort {
 typedef struct Trace {
     VEC(Access) accesses;
     VEC(Effort) efforts;
-    int operations;    /* with the accesses */
-    int narrowest;     /* of the elements that it loads and stores, in bytes */
-    bool is_too_large; /* to compile soon, so the rest is incomplete */
-    bool presumes;     /* it is simpler for knowing the number of an output's channels */
-    Tracks aligns;     /* and for knowing where these start */
+    int operations;       /* with the accesses */
+    int narrowest;        /* of the elements that it loads and stores, in bytes */
+    double carried_bytes; /* in each lane, from one copy of the body to the next */
+    bool is_too_large;    /* to compile soon, so the rest is incomplete */
+    bool presumes;        /* it is simpler for knowing the number of an output's channels */
+    Tracks aligns;        /* and for knowing where these start */
 } Trace;
 
 /* `inlined` has a flag for each Member, or is null for none. */

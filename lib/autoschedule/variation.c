@@ -38,7 +38,7 @@ static void move_everywhere(const Search *search, Choices choices, Move move)
         move.step = (*step)->number;
         if ((*step)->tracks.count == model->tracks.count && (*step)->stage->index == model->stage->index &&
             choices.berths[move.member->number].spot == (int)spot && !is_track_move(move))
-            move_apply(search->outline, choices, move);
+            move_apply(search->forecast, choices, move);
     }
 }
 
@@ -51,8 +51,11 @@ static double make_random_move(Search *search, Choices choices, Dice *dice)
     search->moves.count = 0;
     if (roll(dice) >= PLACE_CHANCE)
         list_shape_moves(forecast, choices, member, &search->moves);
-    if (!search->moves.count)
+    if (!search->moves.count) {
         list_spot_moves(forecast, choices, member, &search->moves);
+        list_layout_moves(forecast, choices, member, &search->moves);
+        list_compound_moves(forecast, choices, member, &search->moves);
+    }
     if (!search->moves.count)
         return 0;
     Move move = search->moves.at[roll_below(dice, search->moves.count)];
@@ -60,7 +63,7 @@ static double make_random_move(Search *search, Choices choices, Dice *dice)
         move_everywhere(search, choices, move);
         stake = forecast->cycles;
     }
-    move_apply(search->outline, choices, move);
+    move_apply(search->forecast, choices, move);
     if (move.kind != MOVE_SHAPE && roll(dice) < 0.5)
         search_reshape(search, choices, member);
     else
