@@ -35,9 +35,12 @@ static bool read_extents(wf_estimate *estimate, const char *text)
 
 static Outcome read_shape(wf_estimate *estimate, const char *path)
 {
-    wf_buffer *buffer = wf_image_load(path);
-    if (!buffer)
+    wf_npy_description array = {0};
+    bool is_array = wf_image_format_of(path) == WF_IMAGE_NPY;
+    wf_buffer *buffer = is_array ? NULL : wf_image_load(path);
+    if (is_array ? wf_npy_describe(path, &array) != WF_OK : !buffer)
         return complain(REFUSAL, "input %s: %s", estimate->name, wf_last_error());
+    memcpy(estimate->extents, array.region.extent, (size_t)array.rank * sizeof(int32_t));
     for (int d = 0; d < wf_buffer_rank(buffer); d++)
         estimate->extents[d] = wf_buffer_extent(buffer, d);
     wf_buffer_free(buffer);

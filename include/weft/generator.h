@@ -4,10 +4,13 @@
  *     {
  *         int lift = (int)wf_option_int(options, "lift", 10, 0, 255);
  *         wf_parsef(wf, "input src(x, y): u8; out(x, y) = saturating_add(src(x, y), %d); output out;", lift);
- *     } */
+ *     }
+ *
+ * A body that writes no schedule can end by calling wf_autoschedule, with wf_options_target and its estimates. */
 #ifndef WEFT_GENERATOR_H
 #define WEFT_GENERATOR_H
 
+#include <weft/autoschedule.h>
 #include <weft/weft.h>
 
 /* The NAME=VALUE words of a generator's command line. */

@@ -157,7 +157,7 @@ Choices choices_by_rule(const Outline *outline, bool fuses)
     int *sizes = NEW_ARRAY(outline->arena, int, outline->members.count);
     EACH(item, outline->members) {
         const Member *member = *item;
-        if (!may_take(member, SPOT_INLINE) || !may_take(member, SPOT_ROOT))
+        if (__builtin_popcount(member->spots) == 1)
             continue;
         bool is_pure = member->steps.count == 1, is_read_once = reads[member->number] <= 1;
         int size = inlined_size(member, sizes);

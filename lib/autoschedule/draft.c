@@ -6,11 +6,12 @@
 
 #include <weft/text.h>
 
-static bool needs_spare(const Vertex *vertex, const Map *extern_inputs)
+static bool needs_spare(const Problem *problem, const Vertex *vertex, const Map *extern_inputs)
 {
     const wf_func *func = vertex->func;
     return (func->kind == FUNC_INPUT || func->stages.count > 1) && func->vars.count && !vertex->is_output &&
-           !func->wrappers.count && !func->schedule.compute.is_set && !map_get(extern_inputs, func);
+           !func->wrappers.count && (!func->schedule.compute.is_set || map_get(&problem->movable, func)) &&
+           !map_get(extern_inputs, func);
 }
 
 /* A wrapper lets an input be staged, and a reduction be summed in registers before it is stored. */
@@ -23,7 +24,7 @@ static void add_spares(Workshop *workshop, Problem *problem)
         for (int i = 0; (*vertex)->func->kind == FUNC_EXTERN && i < (*vertex)->edges.count; i++)
             map_add(arena, &extern_inputs, (*vertex)->edges.at[i].called);
     EACH(vertex, graph.order) {
-        if (!needs_spare(*vertex, &extern_inputs))
+        if (!needs_spare(problem, *vertex, &extern_inputs))
             continue;
         const char *wrapped = (*vertex)->func->name;
         const char *name =

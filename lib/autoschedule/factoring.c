@@ -104,8 +104,9 @@ static double choose_chunk(const Hardware *hardware, const Survey *survey, int l
         double chunk = exp2(greater(0, ceil(log2(greater(terms, 8 * lanes) / terms_each))));
         return 2 * chunk <= extent ? chunk : 0;
     }
-    /* An output has no consumer to keep its sums in registers for, but for the stage that merges partial results. */
-    bool needs_registers = survey->step->member->is_output && survey->bins <= 1 && !lanes && survey->terms > 4;
+    /* A Func that must be at the root has no consumer to keep its sums in registers for, but the stage that merges
+     * partial results. */
+    bool needs_registers = survey->step->member->is_placed && survey->bins <= 1 && !lanes && survey->terms > 4;
     return needs_registers ? ceil(extent / ceil(survey->terms / greater(CACHED_TERMS, terms_each))) : 0;
 }
 

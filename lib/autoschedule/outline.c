@@ -115,6 +115,7 @@ Outline *outline_new(Arena *arena, const Problem *problem, bool is_vast)
             continue;
         Member *member = add_member(outline, (*vertex)->func);
         member->is_output = (*vertex)->is_output;
+        member->is_movable = map_get(&problem->movable, member->func);
         member->is_spare = map_get(&problem->spares, member->func);
         if (member->is_spare)
             member->steps.at[0].callees.at[0]->spare = member;

@@ -68,6 +68,7 @@ struct Member {
     bool is_packed; /* a buffer of pixels whose channels lie together, with no promise that says so */
     bool is_spare;  /* a wrapper that is written out only if it is stored */
     bool feeds_extern;
+    bool is_movable;
     bool is_placed;              /* by the user, or it must keep the default */
     bool has_layout;             /* that the user gave */
     unsigned spots;              /* a bit for each that it may take */
@@ -96,7 +97,7 @@ typedef VEC(wf_estimate) Estimates;
 typedef struct Problem {
     wf_context *context;
     Funcs outputs;
-    Map spares; /* a set of Funcs */
+    Map spares, movable; /* sets of Funcs; the latter are at the root only by default */
     Estimates estimates;
     const Hardware *hardware;
 } Problem;

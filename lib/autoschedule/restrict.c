@@ -89,7 +89,7 @@ static void choose_spots(const Outline *outline, Member *member, bool stays_insi
         has_loops |= step->is_scheduled;
     /* Stored, it would be evaluated at points that nobody asks for, where it might fail. */
     bool has_effects = member->steps.count == 1 && member->steps.at[0].has_effects;
-    member->is_placed = func->schedule.compute.is_set || is_buffer(member);
+    member->is_placed = (func->schedule.compute.is_set && !member->is_movable) || is_buffer(member);
     if (member->is_placed) {
         member->spots = AT_ROOT;
     } else if (stays_inside || has_storage(func) || has_effects) {
@@ -100,6 +100,8 @@ static void choose_spots(const Outline *outline, Member *member, bool stays_insi
     } else {
         member->spots = has_bounds(func) || member->has_layout ? AT_ROOT | INLINED : ANYWHERE;
     }
+    if (member->is_movable)
+        member->spots = member->spots == INLINED ? AT_ROOT : member->spots & ~(unsigned)INLINED;
     if (func->schedule.compute.func || (outline->hardware->is_gpu && has_storage(func)))
         keep_loops(member);
 }

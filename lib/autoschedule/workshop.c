@@ -1,6 +1,8 @@
 #include "autoschedule/workshop.h"
 
 #include "driver/pipeline.h"
+#include "lang/builtin.h"
+#include "lang/history.h"
 #include "lang/names.h"
 #include "runtime/extern.h"
 
@@ -116,14 +118,31 @@ static void take_sizes(Workshop *workshop, const wf_autoschedule_options *option
         take_estimate(workshop, &options->estimates[i], names.at, names.count);
 }
 
+static void find_movable(Workshop *workshop)
+{
+    Map placed = {0};
+    for (int i = workshop->users->history.count - 1; i >= 0; i--) {
+        const Event *event = &workshop->users->history.at[i];
+        const wf_func *func = event->kind == EVENT_METHOD ? value_as(event->subject, VALUE_FUNC) : NULL;
+        if (func && strncmp(event->builtin->name, "compute_", strlen("compute_")) == 0 &&
+            map_add(&workshop->arena, &placed, func) && event->is_default)
+            PUSH(&workshop->arena, workshop->movable, func->name);
+    }
+}
+
+static void check_pipeline(Workshop *workshop, wf_func *const *outputs, int count)
+{
+    wf_pipeline *pipeline = wf_compile_array(workshop->users, "interp", outputs, count);
+    if (!pipeline)
+        workshop_fail(workshop);
+    wf_pipeline_free(pipeline);
+}
+
 void workshop_open(Workshop *workshop, const char *target, const wf_autoschedule_options *options,
                    wf_func *const *outputs, int count)
 {
     Arena *arena = &workshop->arena;
-    Program *program = program_new(workshop->users, outputs, count);
-    if (!program)
-        workshop_fail(workshop);
-    program_free(program);
+    check_pipeline(workshop, outputs, count);
     if (options->threads < 0 || options->threads > WF_MAX_THREADS)
         fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "the number of threads must be from 0 to %d, not %d", WF_MAX_THREADS,
              options->threads);
@@ -135,6 +154,7 @@ void workshop_open(Workshop *workshop, const char *target, const wf_autoschedule
     EACH(output, named)
         PUSH(arena, workshop->outputs, (*output)->name);
     take_sizes(workshop, options, named);
+    find_movable(workshop);
     workshop->algorithm = adopt(workshop, wf_to_text(workshop->users, WF_TEXT_ALGORITHM));
     workshop->given = adopt(workshop, wf_to_text(workshop->users, WF_TEXT_SCHEDULE));
 }
@@ -180,18 +200,25 @@ Problem workshop_problem(Workshop *workshop, const char *schedule)
     Funcs outputs = {NEW_ARRAY(&workshop->arena, wf_func *, count), count, count};
     PUSH(&workshop->arena, workshop->twins, NULL);
     LAST(workshop->twins) = new_twin(workshop, schedule, outputs.at);
-    if (wf_context_status(LAST(workshop->twins)) != WF_OK)
+    Problem problem = {LAST(workshop->twins), outputs, .estimates = workshop->estimates,
+                       .hardware = &workshop->hardware};
+    EACH(name, workshop->movable)
+        if (wf_func_find(problem.context, *name))
+            map_add(&workshop->arena, &problem.movable, wf_func_find(problem.context, *name));
+    if (wf_context_status(problem.context) != WF_OK)
         workshop_fail(workshop);
-    return (Problem){LAST(workshop->twins), outputs, .estimates = workshop->estimates, .hardware = &workshop->hardware};
+    return problem;
 }
 
 bool workshop_accepts(Workshop *workshop, const char *schedule)
 {
     wf_func **outputs = NEW_ARRAY(&workshop->arena, wf_func *, workshop->outputs.count);
     wf_context *twin = new_twin(workshop, schedule, outputs);
-    char *loops = wf_show_array(twin, workshop->target_name, WF_LISTING_LOOPS, outputs, workshop->outputs.count);
-    bool is_accepted = loops != NULL;
-    free(loops);
+    /* Only kernels and the user's own directives can be refused after the loops are planned. */
+    wf_listing listing = *workshop->given || workshop->target.gpu ? WF_LISTING_IR : WF_LISTING_LOOPS;
+    char *text = wf_show_array(twin, workshop->target_name, listing, outputs, workshop->outputs.count);
+    bool is_accepted = text != NULL;
+    free(text);
     wf_context_free(twin);
     if (!is_accepted && wf_last_status() == WF_ERROR_MEMORY)
         workshop_fail(workshop);

@@ -13,7 +13,7 @@ typedef struct Workshop {
     Hardware hardware;
     Estimates estimates;
     const char *algorithm, *given; /* the user's, as text */
-    VEC(const char *) outputs;
+    VEC(const char *) outputs, movable;
     VEC(wf_context *) twins; /* that last as long as it does */
 } Workshop;
 

@@ -13,6 +13,7 @@ typedef struct Event {
     const wf_function *function;   /* of an extern stage */
     const struct Builtin *builtin; /* of a method */
     Values operands;               /* of those two */
+    bool is_default;               /* a compute_root that Weft gave, which an automatic schedule may replace */
 } Event;
 
 static inline void history_add(wf_context *context, Event event)

@@ -66,9 +66,9 @@ static bool has_directives(const Trial *trial)
 /* Says whether the compiler takes the schedule as it was, in which case it must take the completed one too. */
 static bool complete_schedule(wf_context *context, const Trial *trial, const char *target)
 {
-    char *loops = has_directives(trial) ? wf_show_array(context, target, WF_LISTING_LOOPS, NULL, 0) : NULL;
-    bool was_accepted = loops || !has_directives(trial);
-    free(loops);
+    char *listing = has_directives(trial) ? wf_show_array(context, target, WF_LISTING_IR, NULL, 0) : NULL;
+    bool was_accepted = listing || !has_directives(trial);
+    free(listing);
     wf_estimate estimate;
     wf_autoschedule_options options = case_estimates(trial->text, &estimate);
     trial->outcome->activity = "choosing a schedule";
