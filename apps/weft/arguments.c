@@ -213,8 +213,10 @@ Outcome bind_arguments(Call *call)
 Outcome bind_files(Call *call)
 {
     call->files = calloc((size_t)wf_pipeline_parameter_count(call->pipeline), sizeof *call->files);
-    Outcome outcome = call->files ? bind_arguments(call) : complain(REFUSAL, "out of memory");
-    for (int i = 0; i < call->first_output && outcome == SUCCESS; i++)
+    if (!call->files)
+        return complain(REFUSAL, "out of memory");
+    Outcome outcome = bind_arguments(call);
+    for (int i = 0; call->arguments && i < call->first_output; i++)
         call->files[i].value = call->arguments[i];
     return outcome;
 }

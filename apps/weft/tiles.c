@@ -29,12 +29,13 @@ static wf_status draw_bar(void *user, int64_t done, int64_t count)
     static const char full[] = "##############################";
     Bar *bar = user;
     double now = now_ms();
+    double part = (double)done / (double)count;
     bar->start_ms = done ? bar->start_ms : now;
     if (bar->is_shown && (done == count || now - bar->drawn_ms >= REDRAW_MS)) {
-        fprintf(stderr, "\r[%-*.*s] %3d%%  %lld of %lld tiles", BAR_WIDTH, (int)(BAR_WIDTH * done / count), full,
-                (int)(100 * done / count), (long long)done, (long long)count);
+        fprintf(stderr, "\r[%-*.*s] %3d%%  %lld of %lld tiles", BAR_WIDTH, (int)(BAR_WIDTH * part), full,
+                (int)(100 * part), (long long)done, (long long)count);
         if (done > 0 && done < count)
-            fprintf(stderr, "  %.0f s left", (now - bar->start_ms) / 1e3 * (double)(count - done) / (double)done);
+            fprintf(stderr, "  %.0f s left", (now - bar->start_ms) / 1e3 * (1 - part) / part);
         fputs("\033[K", stderr);
         bar->drawn_ms = now;
     }

@@ -47,7 +47,7 @@ static atomic_size_t held, most_held;
 static void *allocate(void *user, size_t bytes)
 {
     (void)user;
-    size_t now = held += bytes;
+    size_t now = atomic_fetch_add(&held, bytes) + bytes;
     for (size_t most = most_held; most < now;)
         atomic_compare_exchange_weak(&most_held, &most, now);
     return aligned_alloc(64, (bytes + 63) / 64 * 64);
