@@ -14,3 +14,6 @@ subdir('gallery')
 subdir('deblur')
 subdir('animate')
 subdir('cluster')
+subdir('microbench')
+
+reaction = executable('reaction', 'reaction.c', dependencies: weft_dep)

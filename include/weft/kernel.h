@@ -59,7 +59,7 @@ WF_API wf_kernel *wf_kernel_new_pipeline_array(wf_queue *queue, wf_context *cont
 #define WF_LAUNCH_(kernel, ...) wf_launch_array(kernel, WF_ARGUMENTS_(__VA_ARGS__) - 1)
 WF_API wf_status wf_launch_array(wf_kernel *kernel, const wf_argument *arguments, int count);
 
-/* With the queue's option `profile`: its time so far. Kernels that were fused share their task's time evenly. */
+/* Its time while the queue was profiling. Kernels that were fused share their task's time evenly. */
 WF_API double wf_kernel_seconds(const wf_kernel *kernel);
 
 #endif

@@ -21,7 +21,6 @@ typedef enum wf_optimization {
 typedef struct wf_queue_options {
     const char *target; /* as wf_compile takes it, but for "interp"; null is "host" */
     unsigned without;   /* optimizations to switch off; WF_ALL_OPTIMIZATIONS gives eager mode */
-    bool profile;       /* time each task, which waits for the device after each */
 } wf_queue_options;
 
 /* The options may be null. */
@@ -35,6 +34,9 @@ WF_API void wf_queue_free(wf_queue *queue);
  */
 WF_API wf_status wf_queue_sync(wf_queue *queue);
 
+/* Starts or stops timing the tasks that run from now on, which waits for the device after each. */
+WF_API void wf_queue_set_profiling(wf_queue *queue, bool is_on);
+
 /* What has run since the queue was made or the counters were cleared. */
 typedef struct wf_queue_counters {
     int64_t launched_tasks;
@@ -45,7 +47,7 @@ typedef struct wf_queue_counters {
     int64_t codegen_offloaded_tasks; /* tasks compiled */
     int64_t codegen_statements;      /* the operations in them */
     int64_t activation_passes;       /* times that an update's writes were traced before it ran */
-    double kernel_seconds;           /* with the option `profile`: in tasks, without compiling them */
+    double kernel_seconds;           /* while profiling: in tasks, without compiling them */
 } wf_queue_counters;
 
 /* Neither of these runs what is queued. Clearing also clears each kernel's time. */

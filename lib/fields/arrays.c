@@ -27,6 +27,7 @@ const Node *array_at(Builder *builder, wf_buffer *const *array, wf_type type, co
     wf_func *input = map_get(&builder->inputs, array);
     if (!input) {
         input = new_input(builder, array, name, type, 1);
+        input->is_trusted = true;
         input->schedule.dims[0].promised_min.value = i32(builder->ir, 0);
     }
     return func_call(input, 0, &index);

@@ -112,7 +112,7 @@ static void loop_over_list(Builder *builder, Member *members)
         const Node *entry = array_at(builder, &leaf->list.entries, WF_I32, "blocks", index);
         int a = word - 1;
         if (!word) {
-            builder->container = checked_container(builder, leaf, entry);
+            builder->container = entry;
             continue;
         }
         builder->corner[a] = clamped(ir, entry, i32(ir, 0), i32(ir, layout->extent[a] / leaf->extent[a] - 1));

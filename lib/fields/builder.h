@@ -76,9 +76,6 @@ typedef struct Descent {
     const Node *inside;
 } Descent;
 
-/* A number from an array, kept to the containers that the level has. */
-const Node *checked_container(Builder *builder, const Level *level, const Node *container);
-
 Descent descend(Builder *builder, wf_layout *layout, const Node *const *coordinates);
 const Node *is_active(Builder *builder, wf_layout *layout, const Descent *descent, int level);
 

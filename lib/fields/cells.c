@@ -60,15 +60,9 @@ static const Node *descend_to_block(Builder *builder, wf_layout *layout, const N
         container = descent->slots[level - layout->levels] = slot_in(ir, layout, level, container, digits);
         if (level->kind == WF_POINTER)
             container =
-                checked_container(builder, level + 1, array_at(builder, &level->table, WF_I32, "table", container));
+                array_at(builder, &level->table, WF_I32, "table", container);
     }
     return container;
-}
-
-const Node *checked_container(Builder *builder, const Level *level, const Node *container)
-{
-    Ir *ir = builder->ir;
-    return clamped(ir, container, i32(ir, 0), plus_constant(ir, count_at(builder, &level->containers), -1));
 }
 
 Descent descend(Builder *builder, wf_layout *layout, const Node *const *coordinates)

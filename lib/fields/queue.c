@@ -98,7 +98,6 @@ static wf_queue *set_up(wf_queue *queue, const wf_queue_options *options)
     queue->target_name = arena_format(arena, "%s", options->target ? options->target : "host");
     queue->target = target_parse(arena, queue->target_name);
     queue->without = options->without;
-    queue->profile = options->profile;
     if (queue->target.arch == ARCH_INTERP || !target_runs_here(&queue->target))
         fail(arena, NOWHERE, WF_ERROR_TARGET, "a queue needs machine code that runs here, and the target %s gives none",
              queue->target_name);

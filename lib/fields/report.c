@@ -5,6 +5,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+void wf_queue_set_profiling(wf_queue *queue, bool is_on)
+{
+    if (queue)
+        queue->profile = is_on;
+}
+
 wf_queue_counters wf_queue_get_counters(const wf_queue *queue)
 {
     return queue ? queue->counters : (wf_queue_counters){0};
@@ -32,8 +38,8 @@ static void print_mode(const wf_queue *queue, FILE *file)
 
 static void print_times(const wf_queue *queue, FILE *file)
 {
-    if (!queue->profile) {
-        fputs("kernel time         not measured; the option `profile` does that\n", file);
+    if (queue->counters.kernel_seconds == 0) {
+        fputs("kernel time         not measured\n", file);
         return;
     }
     fprintf(file, "kernel time         %.3f ms\n", queue->counters.kernel_seconds * 1e3);

@@ -70,6 +70,7 @@ wf_func *copy_func(Copier *copier, wf_func *func)
     copy->field = func->field;
     copy->is_state = func->is_state;
     copy->is_written = func->is_written;
+    copy->is_trusted = func->is_trusted;
     copy->types = func->types;
     UNSHARE(copier->arena, copy->types);
     wf_var *vars[WF_MAX_RANK];

@@ -177,6 +177,7 @@ struct wf_func {
     bool is_differentiated; /* a gradient rests on its definitions, so it can have no more */
     bool is_state;          /* an input that kernels update; `undef` stands in for its pure definition */
     bool is_written;        /* an input that a task has OP_WRITEs of */
+    bool is_trusted;        /* an input of a task, which keeps within it by how its layout is built */
     struct wf_field *field; /* that an input stands for, in place of an argument */
     Making making;
     wf_func *origin; /* the Func that a directive made it from; null in a Program, like the wrappers */

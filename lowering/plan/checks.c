@@ -179,6 +179,8 @@ void plan_checks(Plan *plan)
 {
     EACH(item, plan->producers) {
         Producer *producer = *item;
+        if (producer->func->is_trusted)
+            continue;
         Region whole = region_seen_from(plan, &plan->root, producer->store, producer->stored, producer->rank);
         check_coordinates(plan, producer, whole);
         if (producer->argument >= 0) {

@@ -108,6 +108,16 @@ Test(layouts, fields_convert_to_and_from_buffers)
     wf_buffer_free(all);
 }
 
+Test(layouts, masks_need_not_fill_their_words)
+{
+    wf_field *f = wf_field_new(LAYOUT(.levels = {{WF_POINTER, {8, 3}}, {WF_BITMASKED, {4, 3}}}, .min = {-4, -3}), "f", WF_I32);
+    wf_kernel *spread = KERNEL("f(cell.x - 1, cell.y + 1) += 1;", f);
+    set_int(f, AT(20, -3), 0);
+    for (int i = 0; i < 8; i++)
+        OK(wf_launch(spread));
+    cr_expect(usage_of(f).active_cells == 9 && int_at(f, AT(19, -2)) == 8 && int_at(f, AT(12, 5)) == 1);
+}
+
 Test(layouts, memory_follows_the_active_blocks)
 {
     wf_field *f = wf_field_new(

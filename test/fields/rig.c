@@ -14,7 +14,8 @@ void start_queue(unsigned without)
     char target[64];
     snprintf(target, sizeof target, "%s-verify", is_on_gpu() ? getenv("WEFT_TEST_TARGET") : "host");
     wf_queue_free(queue);
-    queue = wf_queue_new(&(wf_queue_options){target, without, .profile = true});
+    queue = wf_queue_new(&(wf_queue_options){target, without});
+    wf_queue_set_profiling(queue, true);
     cr_assert_not_null(queue, "%s", wf_last_error());
 }
 
