@@ -134,8 +134,7 @@ static void claim(Sharer *sharer, const Node *node, const Node *statement)
     const Node *owner = map_get(&sharer->owner, node);
     if (!(node->flags & HAS_READ) || !node->count || owner == statement || owner == node)
         return;
-    bool shared =
-        owner && !is_statement(node) && node->op != OP_BROADCAST && node->op != OP_COUNTER && is_stable(sharer, node);
+    bool shared = owner && !is_statement(node) && !is_shape(node) && node->op != OP_COUNTER && is_stable(sharer, node);
     map_put(&sharer->rewriter.ir->arena, &sharer->owner, node, shared ? node : statement);
     for (int i = 0; !shared && i < node->count; i++)
         claim(sharer, node->kids[i], statement);
