@@ -38,24 +38,28 @@ static Simulation describe(const char *target, unsigned without)
 {
     Simulation it = {.queue = wf_queue_new(&(wf_queue_options){target, without})};
     int32_t min = -BLOCK * BLOCKS / 2;
-    it.grid = wf_layout_new(it.queue, &(wf_layout_options){{{WF_POINTER, {BLOCKS, BLOCKS}}, {WF_DENSE, {BLOCK, BLOCK}}}, .min = {min, min}});
+    it.grid = wf_layout_new(it.queue, &(wf_layout_options){{{WF_POINTER, {BLOCKS, BLOCKS}}, {WF_DENSE, {BLOCK, BLOCK}}},
+                                                           .min = {min, min}});
     wf_context *wf = wf_context_new();
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
         wf_field_func(wf, wf_field_new(it.grid, fields[i], WF_F32));
     wf_active(wf_func_find(wf, "cells"), "cell");
     wf_active(wf_func_find(wf, "cells"), "edge");
 
-    it.seed = kernel(it.queue, wf, "seed", "param left: i32; param top: i32; rdom spot(left, 7, top, 5); cells(spot.x, spot.y) = 0.9;");
+    it.seed = kernel(it.queue, wf, "seed",
+                     "param left: i32; param top: i32; rdom spot(left, 7, top, 5); cells(spot.x, spot.y) = 0.9;");
     wf_parse(wf, "let X = cell.x; let Y = cell.y;");
     for (int i = 0; i < STEP_KERNELS; i++)
         it.step[i] = kernel(it.queue, wf, i < 2 ? "diffuse" : "react", step_kernels[i]);
     /* A write activates its block, so adding 0 makes room around the pattern. */
-    it.grow = kernel(it.queue, wf, "grow",
-                     "edge.where(used(edge.x, edge.y) > 0.002);"
-                     "let ahead_x = edge.x + select(edge.x % 8 < 4, -4, 4); let ahead_y = edge.y + select(edge.y % 8 < 4, -4, 4);"
-                     "growth(clamp(ahead_x, -512, 511), clamp(ahead_y, -512, 511)) += 0;");
+    it.grow = kernel(
+        it.queue, wf, "grow",
+        "edge.where(used(edge.x, edge.y) > 0.002);"
+        "let ahead_x = edge.x + select(edge.x % 8 < 4, -4, 4); let ahead_y = edge.y + select(edge.y % 8 < 4, -4, 4);"
+        "growth(clamp(ahead_x, -512, 511), clamp(ahead_y, -512, 511)) += 0;");
     /* Active blocks are a little lighter. */
-    wf_parse(wf, "picture(x, y, c) = u8_sat(mux(c, 900, 620, 200) * cells(x, y) + select(used(x, y) != 0, mux(c, 25, 35, 70), 0));");
+    wf_parse(wf, "picture(x, y, c) = u8_sat(mux(c, 900, 620, 200) * cells(x, y) + select(used(x, y) != 0, mux(c, 25, "
+                 "35, 70), 0));");
     it.draw = wf_kernel_new_pipeline(it.queue, wf, "draw", wf_func_find(wf, "picture"));
     wf_context_free(wf);
     return it;
@@ -82,15 +86,17 @@ typedef struct Outcome {
 static wf_status simulate(const char *target, unsigned without, int steps, Outcome *outcome)
 {
     Simulation it = describe(target, without);
-    outcome->picture = wf_buffer_new_region(WF_U8, 3, &(wf_region){{-PICTURE / 2, -PICTURE / 2}, {PICTURE, PICTURE, 3}});
-    bool failed = !it.draw || wf_launch(it.seed, -90, -70) || wf_launch(it.seed, 70, -20) || wf_launch(it.seed, -30, 90) ||
-                  advance(&it, 2 * STEPS_TO_A_GROWTH);
+    outcome->picture =
+        wf_buffer_new_region(WF_U8, 3, &(wf_region){{-PICTURE / 2, -PICTURE / 2}, {PICTURE, PICTURE, 3}});
+    bool failed = !it.draw || wf_launch(it.seed, -90, -70) || wf_launch(it.seed, 70, -20) ||
+                  wf_launch(it.seed, -30, 90) || advance(&it, 2 * STEPS_TO_A_GROWTH);
     wf_queue_clear_counters(it.queue);
     double start = now_ms();
     failed = failed || advance(&it, steps);
     *outcome = (Outcome){now_ms() - start, wf_queue_get_counters(it.queue).launched_tasks, outcome->picture};
     wf_layout_usage usage = {0};
-    failed = failed || wf_layout_get_usage(it.grid, &usage) || wf_launch(it.draw, outcome->picture) || wf_queue_sync(it.queue);
+    failed = failed || wf_layout_get_usage(it.grid, &usage) || wf_launch(it.draw, outcome->picture) ||
+             wf_queue_sync(it.queue);
     if (!failed)
         printf("%-6s %8.1f ms, %7lld tasks, %lld of %d blocks active\n", without ? "eager" : "queued", outcome->ms,
                (long long)outcome->tasks, (long long)usage.blocks, BLOCKS * BLOCKS);
@@ -118,13 +124,15 @@ int main(int argc, char **argv)
     }
     const char *target = argc > 3 ? argv[3] : "host";
     Outcome queued = {0}, eager = {0};
-    bool failed = simulate(target, 0, (int)steps, &queued) || simulate(target, WF_ALL_OPTIMIZATIONS, (int)steps, &eager) ||
-                  wf_image_save(queued.picture, argv[1]);
+    bool failed = simulate(target, 0, (int)steps, &queued) ||
+                  simulate(target, WF_ALL_OPTIMIZATIONS, (int)steps, &eager) || wf_image_save(queued.picture, argv[1]);
     if (failed)
         fprintf(stderr, "reaction: %s\n", wf_last_error());
     else
-        printf("The queue launched %.1f times fewer tasks and ran %.2f times as fast. The pictures differ by %d of 255 at most.\n",
-               (double)eager.tasks / (double)queued.tasks, eager.ms / queued.ms, largest_difference(queued.picture, eager.picture));
+        printf("The queue launched %.1f times fewer tasks and ran %.2f times as fast. The pictures differ by %d of 255 "
+               "at most.\n",
+               (double)eager.tasks / (double)queued.tasks, eager.ms / queued.ms,
+               largest_difference(queued.picture, eager.picture));
     wf_buffer_free(queued.picture);
     wf_buffer_free(eager.picture);
     return failed;

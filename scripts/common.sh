@@ -30,3 +30,11 @@ configure() {
     echo "$log" >&2
     return 1
 }
+
+# Makes a Python environment with those packages, unless it is there already: prepare_venv FOLDER REQUIREMENTS
+prepare_venv() {
+    cmp -s "$2" "$1/requirements.txt" && "$1/bin/pip" --version &>/dev/null && return
+    echo "Installing Python packages in $1" >&2
+    python3 -m venv --clear "$1" && "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$2" &&
+        cp "$2" "$1/requirements.txt"
+}

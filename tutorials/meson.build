@@ -13,6 +13,8 @@ tutorials = [
   '11_text',
   '12_debugging',
   '14_cross_compiling',
+  '17_fields',
+  '18_queue_and_tape',
 ]
 
 foreach name : tutorials

@@ -17,10 +17,13 @@ static const struct Function {
     double (*value)(double);
     double scale; /* of its argument */
 } functions[] = {
-    {"sin", "sin", sin, 1},    {"cos", "cos", cos, 1},       {"tan", "tan", tan, 1},    {"asin", "asin", asin, 1},
-    {"acos", "acos", acos, 1}, {"tanh", "tanh", tanh, 1},    {"sqrt", "sqrt", sqrt, 1}, {"rsqrt", "1 / sqrt", inverse_root, 1},
-    {"exp", "exp", exp, 1},    {"log", "log", log, 1},       {"round", "round", round, 8}, {"floor", "floor", floor, 8},
-    {"ceil", "ceil", ceil, 8}, {"abs", "abs", fabs, -1},
+    {"sin", "sin", sin, 1},       {"cos", "cos", cos, 1},
+    {"tan", "tan", tan, 1},       {"asin", "asin", asin, 1},
+    {"acos", "acos", acos, 1},    {"tanh", "tanh", tanh, 1},
+    {"sqrt", "sqrt", sqrt, 1},    {"rsqrt", "1 / sqrt", inverse_root, 1},
+    {"exp", "exp", exp, 1},       {"log", "log", log, 1},
+    {"round", "round", round, 8}, {"floor", "floor", floor, 8},
+    {"ceil", "ceil", ceil, 8},    {"abs", "abs", fabs, -1},
 };
 
 static const struct Function *function_of(const Trial *trial)
@@ -63,10 +66,17 @@ static double math_result(const Trial *trial, int i, int j)
     return known[(i + j) % DISTINCT];
 }
 
-const Plan math_plan = {"math_ops",
-                        {{"function", {"sin", "cos", "tan", "asin", "acos", "tanh", "sqrt", "rsqrt", "exp", "log", "round", "floor", "ceil", "abs"}},
-                         CONTAINER_AXIS, {"type", {"f32", "f64"}}, {"steps", {"8", "16", "32", "64", "128", "256"}}},
-                        NULL, define_math, math_result, 1e-4};
+const Plan math_plan = {
+    "math_ops",
+    {{"function",
+      {"sin", "cos", "tan", "asin", "acos", "tanh", "sqrt", "rsqrt", "exp", "log", "round", "floor", "ceil", "abs"}},
+     CONTAINER_AXIS,
+     {"type", {"f32", "f64"}},
+     {"steps", {"8", "16", "32", "64", "128", "256"}}},
+    NULL,
+    define_math,
+    math_result,
+    1e-4};
 
 static int order_of(const Trial *trial)
 {
@@ -89,20 +99,21 @@ static void write_product(char *text, int n, int at)
         ADD("%sm(i)[%d] * m(i)[%d]", k ? " + " : "", at / n * n + k, n * n + k * n + at % n);
 }
 
-/* Each step takes (A, B) to (B, B - A) or (B, A B); multiply_add takes (A, B, C) to (B, A, C + A B). */
+/* Each step takes (A, B) to (B, |B| - A) or to (B, A B), and multiply_add also adds A B to C. No compiler can cut such
+ * a chain short, as it could a plain sum. */
 static void write_step(char *text, const Case *chosen, int n)
 {
-    bool accumulates = has_tag(chosen, "operation", "multiply_add");
-    ADD("rdom step(0, %d); m(i) = {m(i)[%d] + 0 * step", MATRIX_STEPS, n * n);
-    for (int at = 1; at < (2 + accumulates) * n * n; at++) {
+    int size = n * n;
+    ADD("rdom step(0, %d); m(i) = {select(step >= 0, m(i)[%d], 0)", MATRIX_STEPS, size);
+    for (int at = 1; at < (2 + has_tag(chosen, "operation", "multiply_add")) * size; at++) {
         ADD(", ");
-        if (at < n * n || (accumulates && at < 2 * n * n))
-            ADD("m(i)[%d]", (at + n * n) % (2 * n * n));
+        if (at < size)
+            ADD("m(i)[%d]", at + size);
         else if (has_tag(chosen, "operation", "add"))
-            ADD("m(i)[%d] - m(i)[%d]", at, at - n * n);
+            ADD("%s(abs(m(i)[%d])) - m(i)[%d]", tag(chosen, "type"), at, at - size);
         else
-            write_product(text, n, at % (n * n));
-        if (at >= 2 * n * n)
+            write_product(text, n, at % size);
+        if (at >= 2 * size)
             ADD(" + m(i)[%d]", at);
     }
     ADD("};");
@@ -125,19 +136,22 @@ static void define_matrices(Trial *trial)
     ADD(");");
     wf_parse(trial->wf, text);
     if (trial->is_on_gpu) {
-        wf_parse(trial->wf, "y.update().reorder(r.y, r.x).unroll(r.y).gpu_tile(r.x, thread, 128); m.compute_at(y, thread);");
+        wf_parse(trial->wf,
+                 "y.update().reorder(r.y, r.x).unroll(r.y).gpu_tile(r.x, thread, 128); m.compute_at(y, thread);");
         return;
     }
     wf_parsef(trial->wf, "let width = lanes(f32) * %d;", n < 3 ? 6 - 2 * n : 1);
     wf_parse(trial->wf, "y.update().split(r.x, r.x, lane, width).reorder(lane, r.y, r.x).vectorize(lane).unroll(r.y)"
                         ".split(r.x, piece, r.x, 16).parallel(piece);"
-                        "m.compute_at(y, r.x).store_in(register).vectorize(i); m.update().reorder(i, step).vectorize(i);");
+                        "m.compute_at(y, r.x).store_in(register).vectorize(i); m.update().reorder(i, "
+                        "step).vectorize(i).unroll(step, 4);");
 }
 
 static void run_steps(const Trial *trial, int i, double *result)
 {
     int n = order_of(trial), size = n * n;
-    bool adds = has_tag(trial->chosen, "operation", "add"), accumulates = has_tag(trial->chosen, "operation", "multiply_add");
+    bool adds = has_tag(trial->chosen, "operation", "add"),
+         accumulates = has_tag(trial->chosen, "operation", "multiply_add");
     double a[LARGEST * LARGEST], b[LARGEST * LARGEST], next[LARGEST * LARGEST];
     for (int at = 0; at < size; at++) {
         result[at] = a[at] = entry(trial, i, at);
@@ -145,14 +159,13 @@ static void run_steps(const Trial *trial, int i, double *result)
     }
     for (int step = 0; step < MATRIX_STEPS; step++) {
         for (int at = 0; at < size; at++) {
-            next[at] = adds ? b[at] - a[at] : 0;
+            next[at] = adds ? fabs(b[at]) - a[at] : 0;
             for (int k = 0; k < n && !adds; k++)
                 next[at] += a[at / n * n + k] * b[k * n + at % n];
         }
         for (int at = 0; at < size; at++) {
-            double old = a[at];
             a[at] = b[at];
-            b[at] = accumulates ? old : next[at];
+            b[at] = next[at];
             result[at] = accumulates ? result[at] + next[at] : next[at];
         }
     }
@@ -167,5 +180,11 @@ static double matrix_result(const Trial *trial, int i, int j)
 }
 
 const Plan matrix_plan = {"matrix_ops",
-                          {{"operation", {"add", "multiply", "multiply_add"}}, CONTAINER_AXIS, {"type", {"i32", "f32"}}, {"order", {"1x1", "2x2", "3x3", "4x4"}}},
-                          NULL, define_matrices, matrix_result, 0};
+                          {{"operation", {"add", "multiply", "multiply_add"}},
+                           CONTAINER_AXIS,
+                           {"type", {"i32", "f32"}},
+                           {"order", {"1x1", "2x2", "3x3", "4x4"}}},
+                          NULL,
+                          define_matrices,
+                          matrix_result,
+                          0};

@@ -62,7 +62,8 @@ struct Plan {
     double tolerance;
 };
 
-extern const Plan memory_bound_plan, fill_plan, memcpy_plan, saxpy_plan, atomic_plan, stencil_plan, occupancy_plan, math_plan, matrix_plan;
+extern const Plan memory_bound_plan, fill_plan, memcpy_plan, saxpy_plan, atomic_plan, stencil_plan, occupancy_plan,
+    math_plan, matrix_plan;
 
 /* The case's value on that axis, or "" if it has none. */
 const char *tag(const Case *chosen, const char *axis);
@@ -71,7 +72,8 @@ bool has_tag(const Case *chosen, const char *axis, const char *value);
 /* Its size in bytes, or 0. */
 int64_t footprint(const Case *chosen);
 
-/* Adds an array of the case's container, with those values; a height of 0 leaves out j, and a width of 0 makes a scalar. */
+/* Adds an array of the case's container, with those values; a height of 0 leaves out j, and a width of 0 makes a
+ * scalar. */
 void add_array(Trial *trial, const char *name, int32_t width, int32_t height, Formula *values);
 
 /* Adds a field in that layout. Zeros activate nothing, and a null formula gives only those. */

@@ -9,8 +9,8 @@
 
 enum { MOST_CASES = 2048 };
 
-static const Plan *const plans[] = {&memory_bound_plan, &fill_plan, &memcpy_plan, &saxpy_plan, &atomic_plan,
-                                    &stencil_plan, &occupancy_plan, &math_plan, &matrix_plan, NULL};
+static const Plan *const plans[] = {&memory_bound_plan, &fill_plan,      &memcpy_plan, &saxpy_plan,  &atomic_plan,
+                                    &stencil_plan,      &occupancy_plan, &math_plan,   &matrix_plan, NULL};
 
 static Case cases[MOST_CASES];
 static int case_count;
@@ -126,8 +126,11 @@ static bool run_all(const char *target, const char *folder)
 
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {{"target", required_argument, NULL, 't'}, {"out", required_argument, NULL, 'o'},
-                                            {"list", no_argument, NULL, 'l'}, {"help", no_argument, NULL, 'h'}, {0}};
+    static const struct option options[] = {{"target", required_argument, NULL, 't'},
+                                            {"out", required_argument, NULL, 'o'},
+                                            {"list", no_argument, NULL, 'l'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
     const char *target = "host", *folder = "microbench-results";
     bool only_lists = false;
     for (int option; (option = getopt_long(argc, argv, "ho:", options, NULL)) != -1;) {

@@ -29,7 +29,8 @@ void print_table(const Case *cases, int count)
     for (int size = 0; count; cases += size, count -= size) {
         size = cases_of_first_plan(cases, count);
         for (const Case *row = cases; row < cases + size; row++)
-            printf("%-52s %11.4f %11.4f %11.4f %8.1f\n", row->name, row->kernel_ms, row->kernel_min_ms, row->end_to_end_ms, gigabytes_a_second(row));
+            printf("%-52s %11.4f %11.4f %11.4f %8.1f\n", row->name, row->kernel_ms, row->kernel_min_ms,
+                   row->end_to_end_ms, gigabytes_a_second(row));
         printf("%-35s %-16s %11s %11.4f\n\n", cases->plan->name, "geometric mean", "", geometric_mean_ms(cases, size));
     }
 }
@@ -39,9 +40,10 @@ static json_t *describe_case(const Case *chosen)
     json_t *tags = json_object();
     for (int a = 0; chosen->plan->axes[a].name; a++)
         json_object_set_new(tags, chosen->plan->axes[a].name, json_string(chosen->tags[a]));
-    return json_pack("{so sI si sf sf sf so*}", "tags", tags, "bytes", (json_int_t)chosen->bytes, "repeats", chosen->repeats,
-                     "kernel_ms", chosen->kernel_ms, "kernel_min_ms", chosen->kernel_min_ms, "end_to_end_ms", chosen->end_to_end_ms,
-                     "field_bytes", chosen->field_bytes ? json_integer(chosen->field_bytes) : NULL);
+    return json_pack("{so sI si sf sf sf so*}", "tags", tags, "bytes", (json_int_t)chosen->bytes, "repeats",
+                     chosen->repeats, "kernel_ms", chosen->kernel_ms, "kernel_min_ms", chosen->kernel_min_ms,
+                     "end_to_end_ms", chosen->end_to_end_ms, "field_bytes",
+                     chosen->field_bytes ? json_integer(chosen->field_bytes) : NULL);
 }
 
 static json_t *describe_axes(const Plan *plan)
@@ -83,12 +85,16 @@ bool write_results(const char *folder, const char *target, const Case *cases, in
             json_object_set_new(results, cases[i].name, describe_case(&cases[i]));
         is_saved &= save(folder, cases->plan->name, results);
         json_object_set_new(plans, cases->plan->name,
-                            json_pack("{so sf}", "axes", describe_axes(cases->plan), "geometric_mean_ms", geometric_mean_ms(cases, size)));
+                            json_pack("{so sf}", "axes", describe_axes(cases->plan), "geometric_mean_ms",
+                                      geometric_mean_ms(cases, size)));
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%s/bandwidth.svg", folder);
         is_saved &= cases->plan != &memory_bound_plan || reported(write_plot(path, cases, size), path);
     }
     char date[32];
     strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime(&(time_t){time(NULL)}));
-    return save(folder, "_info", json_pack("{ss ss ss si so}", "commit", COMMIT, "date", date, "target", target, "threads", wf_thread_count(), "plans", plans)) && is_saved;
+    return save(folder, "_info",
+                json_pack("{ss ss ss si so}", "commit", COMMIT, "date", date, "target", target, "threads",
+                          wf_thread_count(), "plans", plans)) &&
+           is_saved;
 }

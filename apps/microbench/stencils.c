@@ -39,8 +39,9 @@ static void define_gather(Trial *trial)
 {
     wf_parse(trial->wf, "y(r.x, r.y) = x(r.x - 1, r.y) + x(r.x + 1, r.y) + x(r.x, r.y - 1) + x(r.x, r.y + 1);");
     if (has_tag(trial->chosen, "block_local", "yes"))
-        wf_parse(trial->wf, trial->is_on_gpu ? "x.in().compute_at(y, r.block).gpu_threads(i, j);"
-                                             : "x.in().compute_at(y, r.block).align_bounds(i, 8).vectorize(i, 8).unroll(i);");
+        wf_parse(trial->wf, trial->is_on_gpu
+                                ? "x.in().compute_at(y, r.block).gpu_threads(i, j);"
+                                : "x.in().compute_at(y, r.block).align_bounds(i, 8).vectorize(i, 8).unroll(i);");
 }
 
 static void define_scatter(Trial *trial)
@@ -53,7 +54,8 @@ static void define_scatter(Trial *trial)
 
 static wf_layout *blocks_of(Trial *trial, int32_t side, int32_t block)
 {
-    return wf_layout_new(trial->queue, &(wf_layout_options){.levels = {{WF_POINTER, {side / block, side / block}}, {WF_DENSE, {block, block}}}});
+    return wf_layout_new(trial->queue, &(wf_layout_options){.levels = {{WF_POINTER, {side / block, side / block}},
+                                                                       {WF_DENSE, {block, block}}}});
 }
 
 static void define_stencil(Trial *trial)
@@ -80,8 +82,15 @@ static bool has_blocks_if_local(const Case *chosen)
 }
 
 const Plan stencil_plan = {"stencil_2d",
-                           {{"access", {"gather", "scatter"}}, {"container", {"field", "buffer", "sparse"}}, {"block_local", {"no", "yes"}}, TYPE_AXIS, SIZE_AXIS},
-                           has_blocks_if_local, define_stencil, stencil_result, 0};
+                           {{"access", {"gather", "scatter"}},
+                            {"container", {"field", "buffer", "sparse"}},
+                            {"block_local", {"no", "yes"}},
+                            TYPE_AXIS,
+                            SIZE_AXIS},
+                           has_blocks_if_local,
+                           define_stencil,
+                           stencil_result,
+                           0};
 
 /* One block in a hundred, strewn all over. */
 static double scattered(const Trial *trial, int i, int j)
@@ -94,15 +103,17 @@ static double scattered(const Trial *trial, int i, int j)
 
 static double occupancy_result(const Trial *trial, int i, int j)
 {
-    return has_tag(trial->chosen, "container", "field") || scattered(trial, i, j) > 0 ? neighbours(trial, scattered, i, j) : 0;
+    return has_tag(trial->chosen, "container", "field") || scattered(trial, i, j) > 0
+               ? neighbours(trial, scattered, i, j)
+               : 0;
 }
-
 
 static void define_occupancy(Trial *trial)
 {
-    wf_layout *layout = has_tag(trial->chosen, "container", "sparse")
-                            ? blocks_of(trial, LARGE_SIDE, LARGE_BLOCK)
-                            : wf_layout_new(trial->queue, &(wf_layout_options){.levels = {{WF_DENSE, {LARGE_SIDE, LARGE_SIDE}}}});
+    wf_layout *layout =
+        has_tag(trial->chosen, "container", "sparse")
+            ? blocks_of(trial, LARGE_SIDE, LARGE_BLOCK)
+            : wf_layout_new(trial->queue, &(wf_layout_options){.levels = {{WF_DENSE, {LARGE_SIDE, LARGE_SIDE}}}});
     add_field(trial, "x", layout, scattered);
     wf_layout_usage usage = {0};
     trial->has_failed |= wf_layout_get_usage(layout, &usage) != WF_OK;
@@ -113,4 +124,5 @@ static void define_occupancy(Trial *trial)
     define_gather(trial);
 }
 
-const Plan occupancy_plan = {"occupancy", {{"container", {"field", "sparse"}}, {"type", {"f32"}}}, NULL, define_occupancy, occupancy_result, 0};
+const Plan occupancy_plan = {
+    "occupancy", {{"container", {"field", "sparse"}}, {"type", {"f32"}}}, NULL, define_occupancy, occupancy_result, 0};

@@ -98,10 +98,23 @@ static bool suits_type(const Case *chosen)
 
 const Plan memory_bound_plan = {
     "memory_bound",
-    {{"kernel", {"fill", "saxpy", "sum"}}, CONTAINER_AXIS, TYPE_AXIS,
+    {{"kernel", {"fill", "saxpy", "sum"}},
+     CONTAINER_AXIS,
+     TYPE_AXIS,
      {"size", {"4KiB", "16KiB", "64KiB", "256KiB", "1MiB", "4MiB", "16MiB", "64MiB", "256MiB"}}},
-    NULL, define_stream, stream_result, 1e-4};
-const Plan fill_plan = {"fill", {{"container", {"field", "buffer", "sparse"}}, TYPE_AXIS, SIZE_AXIS}, NULL, define_stream, stream_result, 1e-7};
-const Plan memcpy_plan = {"memcpy", {CONTAINER_AXIS, TYPE_AXIS, {"size", {"16KiB", "256KiB", "4MiB", "64MiB", "256MiB"}}}, NULL, define_stream, stream_result, 0};
+    NULL,
+    define_stream,
+    stream_result,
+    1e-4};
+const Plan fill_plan = {"fill",        {{"container", {"field", "buffer", "sparse"}}, TYPE_AXIS, SIZE_AXIS},
+                        NULL,          define_stream,
+                        stream_result, 1e-7};
+const Plan memcpy_plan = {
+    "memcpy",      {CONTAINER_AXIS, TYPE_AXIS, {"size", {"16KiB", "256KiB", "4MiB", "64MiB", "256MiB"}}},
+    NULL,          define_stream,
+    stream_result, 0};
 const Plan saxpy_plan = {"saxpy", {CONTAINER_AXIS, TYPE_AXIS, SIZE_AXIS}, NULL, define_stream, stream_result, 0};
-const Plan atomic_plan = {"atomic_ops", {{"operation", {"add", "min", "and", "or"}}, CONTAINER_AXIS, TYPE_AXIS, SIZE_AXIS}, suits_type, define_stream, stream_result, 1e-4};
+const Plan atomic_plan = {
+    "atomic_ops",  {{"operation", {"add", "min", "and", "or"}}, CONTAINER_AXIS, TYPE_AXIS, SIZE_AXIS},
+    suits_type,    define_stream,
+    stream_result, 1e-4};

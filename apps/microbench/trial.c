@@ -88,7 +88,10 @@ void add_field(Trial *trial, const char *name, wf_layout *layout, Formula *value
 void add_array(Trial *trial, const char *name, int32_t width, int32_t height, Formula *values)
 {
     if (!has_tag(trial->chosen, "container", "buffer")) {
-        add_field(trial, name, wf_layout_new(trial->queue, width ? &(wf_layout_options){.levels = {{WF_DENSE, {width, height}}}} : NULL), values);
+        add_field(
+            trial, name,
+            wf_layout_new(trial->queue, width ? &(wf_layout_options){.levels = {{WF_DENSE, {width, height}}}} : NULL),
+            values);
         return;
     }
     Array *array = next_array(trial, (width > 0) + (height > 0), (wf_region){.extent = {width, height}});
@@ -143,7 +146,8 @@ static bool has_right_elements(const Trial *trial, const Array *array, const voi
         for (int i = 0; i < array->region.extent[0]; i++) {
             double found = load(trial->type, elements, at++), wanted = plan->result(trial, i, j);
             if (!(fabs(found - wanted) <= (trial->type < WF_F32 ? 0 : plan->tolerance * fabs(wanted)))) {
-                fprintf(stderr, "\nmicrobench: %s gives %.9g at %d, %d, and not %.9g\n", trial->chosen->name, found, i, j, wanted);
+                fprintf(stderr, "\nmicrobench: %s gives %.9g at %d, %d, and not %.9g\n", trial->chosen->name, found, i,
+                        j, wanted);
                 return false;
             }
         }
@@ -165,7 +169,8 @@ static bool is_right(Trial *trial)
 
 bool run_case(Case *chosen, const char *target)
 {
-    Trial trial = {chosen, WF_I32, .is_on_gpu = strstr(target, "cuda") || strstr(target, "opencl"), .wf = wf_context_new()};
+    Trial trial = {chosen, WF_I32, .is_on_gpu = strstr(target, "cuda") || strstr(target, "opencl"),
+                   .wf = wf_context_new()};
     while (!has_tag(chosen, "type", wf_type_name(trial.type)))
         trial.type++;
     /* With these, repeated fills would collapse into one. */

@@ -59,8 +59,7 @@ static const Node *descend_to_block(Builder *builder, wf_layout *layout, const N
             digits[a] = modulo(ir, quotient(ir, kept[a], level->span[a] / size[a]), level->extent[a]);
         container = descent->slots[level - layout->levels] = slot_in(ir, layout, level, container, digits);
         if (level->kind == WF_POINTER)
-            container =
-                array_at(builder, &level->table, WF_I32, "table", container);
+            container = array_at(builder, &level->table, WF_I32, "table", container);
     }
     return container;
 }

@@ -6,6 +6,7 @@ enum {
     CELLS_FOR_A_CORE = 16384, /* less than this is not worth waking a thread for */
     SPARSE_CELLS_FOR_A_CORE = 4096,
     FEWEST_PARALLEL_ITERATIONS = 16,
+    STREAMS = 4,
     THREADS = 256,
     FOLDS_FOR_A_THREAD = 32
 };
@@ -61,6 +62,13 @@ static void schedule_for_cpu(Builder *builder, const Member *members)
         is_const(spans->extent) && spans->extent->value < 2 ? 1 : vector_width(builder, members, spans->extent);
     if (width > 1 && !scatters(builder, members))
         wf_vectorize(stage, spans->var, width);
+    /* A core that only reads has more lines on their way if it reads in several places. */
+    if (outer == spans && only_folds(builder) && !scatters(builder, members) &&
+        (!is_const(spans->extent) || spans->extent->value >= CELLS_FOR_A_CORE)) {
+        wf_var *stream = new_loop(builder, "stream");
+        wf_split(stage, spans->var, stream, spans->var, CELLS_FOR_A_CORE / STREAMS / width);
+        wf_reorder(stage, stream, spans->var);
+    }
 }
 
 static void give_block_threads(Builder *builder)

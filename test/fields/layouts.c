@@ -110,7 +110,8 @@ Test(layouts, fields_convert_to_and_from_buffers)
 
 Test(layouts, masks_need_not_fill_their_words)
 {
-    wf_field *f = wf_field_new(LAYOUT(.levels = {{WF_POINTER, {8, 3}}, {WF_BITMASKED, {4, 3}}}, .min = {-4, -3}), "f", WF_I32);
+    wf_field *f =
+        wf_field_new(LAYOUT(.levels = {{WF_POINTER, {8, 3}}, {WF_BITMASKED, {4, 3}}}, .min = {-4, -3}), "f", WF_I32);
     wf_kernel *spread = KERNEL("f(cell.x - 1, cell.y + 1) += 1;", f);
     set_int(f, AT(20, -3), 0);
     for (int i = 0; i < 8; i++)

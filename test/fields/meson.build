@@ -17,3 +17,8 @@ endforeach
 programs = executable('programs', 'model.c', 'programs.c', include_directories: '..', dependencies: weft_dep)
 test('fields-programs', programs, args: ['1', '12'], kwargs: fields_options)
 test('fields-programs-stand-in', on, args: [devices['stand-in'], programs, '101', '2', 'cuda-verify-unoptimized'], kwargs: fields_options)
+
+if jansson.found()
+  test('fields-apps', python, args: ['-B', '-m', 'fields.apps', microbench.full_path(), reaction.full_path()],
+       depends: [microbench, reaction], suite: 'fields', kwargs: script_options)
+endif
