@@ -4,8 +4,8 @@
 
 enum {
     LARGEST_INLINED = 300, /* operations, with all that it inlines in turn */
-    SHORT_TRACK = 16,
-    SMALL_FUNC = 1 << 14, /* points that are not worth threads */
+    SMALL_FUNC = 1 << 14,  /* points that are not worth threads */
+    LONGEST_CHAIN = 16,
     USUAL_STRIP = 32,
     WARP = 32,
     BLOCK_ROWS = 8
@@ -150,11 +150,22 @@ static int inlined_size(const Member *member, const int *sizes)
     return (int)lesser(size, LARGEST_INLINED + 1);
 }
 
+/* The longest chain of stored Funcs that would slide with it. */
+static int chain_behind(const Member *member, const int *chains)
+{
+    int longest = 0;
+    EACH(step, member->steps)
+        EACH(callee, step->callees)
+            longest = chains[(*callee)->number] > longest ? chains[(*callee)->number] : longest;
+    return longest;
+}
+
 Choices choices_by_rule(const Outline *outline, bool fuses)
 {
     Choices choices = choices_plain(outline);
     const int *reads = count_reads(outline);
     int *sizes = NEW_ARRAY(outline->arena, int, outline->members.count);
+    int *chains = NEW_ARRAY(outline->arena, int, outline->members.count);
     EACH(item, outline->members) {
         const Member *member = *item;
         if (__builtin_popcount(member->spots) == 1)
@@ -162,11 +173,13 @@ Choices choices_by_rule(const Outline *outline, bool fuses)
         bool is_pure = member->steps.count == 1, is_read_once = reads[member->number] <= 1;
         int size = inlined_size(member, sizes);
         bool is_trivial = member->steps.at[0].trace->operations <= 2;
-        Spot spot = fuses && may_take(member, SPOT_ROW) ? SPOT_ROW : SPOT_ROOT;
+        int chain = chain_behind(member, chains);
+        Spot spot = fuses && chain < LONGEST_CHAIN && may_take(member, SPOT_ROW) ? SPOT_ROW : SPOT_ROOT;
         if (member->is_spare || (is_pure && size <= LARGEST_INLINED && (is_read_once || is_trivial)))
             spot = SPOT_INLINE;
         else if (!is_pure && is_read_once && may_take(member, SPOT_VECTOR) && is_pointwise(member))
             spot = SPOT_VECTOR;
+        chains[member->number] = spot == SPOT_ROOT ? 0 : chain + (spot == SPOT_ROW);
         sizes[member->number] = spot == SPOT_INLINE ? size : 0;
         choices.berths[member->number].spot = choices.berths[member->number].usual_spot = (int)spot;
     }

@@ -8,8 +8,9 @@
 static const double LOAD = 0.55, STORE = 1, LANE_LOAD = 1.8, LANE_STORE = 2, LOOP_ENTRY = 14, VISIT = 30, TASK = 200,
                     PARALLEL_LOOP = 8000, FORWARDING = 5, SHIFTED = 2, PARTITIONING = 60;
 
-/* Code takes time to compile. So many instructions are as bad as a run that is twice as long. */
-static const double MUCH_CODE = 40000, STAGE_CODE = 60, WRAPPER_CODE = 500;
+/* Code takes time to compile. So many instructions are as bad as a run that is twice as long, and however short the run
+ * is, each counts for some cycles. */
+static const double MUCH_CODE = 40000, CODE_CYCLES = 20, STAGE_CODE = 60, WRAPPER_CODE = 500;
 
 /* A body of so many instructions runs at half speed, for its spills and its decoding. */
 static const double LARGE_BODY = 2500;
@@ -17,7 +18,7 @@ static const double LARGE_BODY = 2500;
 /* Sums that are not read as they were written may stay in memory for all of their terms. */
 static const double SHUFFLED_SUM = 4;
 
-enum { WIDEST_SHUFFLED = 64, REORDER_WINDOW = 60 };
+enum { WIDEST_SHUFFLED = 64, REORDER_WINDOW = 60, POINTS_EACH_TASK = 64 };
 
 typedef struct Costing {
     const Forecast *forecast;
@@ -349,8 +350,10 @@ static Costed cost_of(Forecast *forecast, Sweep *sweep)
 /* The share of its cycles that a sweep at the root takes on all threads. The last task leaves some idle. */
 static double parallel_share(const Hardware *hardware, const Sweep *root)
 {
+    if (!root->lodging->is_stored)
+        return 1 / greater(1, lesser(hardware->threads, root->lodging->visits / POINTS_EACH_TASK));
     if (!root->is_ours)
-        return root->step->is_scheduled || !root->lodging->is_stored ? 1.0 / hardware->threads : 1;
+        return root->step->is_scheduled ? 1.0 / hardware->threads : 1;
     double tasks = sweep_turns(root, root->tile_rings);
     return lesser(1, (ceil(tasks / hardware->threads) + (hardware->threads > 1 ? 0.4 : 0)) / tasks);
 }
@@ -371,5 +374,5 @@ double forecast_cpu(Forecast *forecast)
         sweep_charge(sweep, cycles);
         total += cycles;
     }
-    return total * (1 + all_code / MUCH_CODE);
+    return total * (1 + all_code / MUCH_CODE) + all_code * CODE_CYCLES;
 }

@@ -21,8 +21,8 @@ static double threads_in_block(const Sweep *sweep)
     return threads;
 }
 
-/* Whether the threads of a warp reach memory that lies together. */
-static bool is_coalesced(const Forecast *forecast, const Sweep *sweep, const Access *access)
+/* How many bytes lie between what neighbouring threads reach. */
+static double thread_step(const Forecast *forecast, const Sweep *sweep, const Access *access)
 {
     int track = -1;
     for (int i = 0; i < sweep->ring_count; i++)
@@ -32,7 +32,7 @@ static bool is_coalesced(const Forecast *forecast, const Sweep *sweep, const Acc
     double step = 0;
     for (int d = 0; track >= 0 && d < access->member->rank; d++)
         step += fabs(access->coordinates[d].slopes[track] * lodging_of(forecast, access->member)->strides[d]);
-    return step * access->bytes <= 16;
+    return track < 0 ? 0 : step * access->bytes * copies_along(&sweep->unrolling, track);
 }
 
 static double access_instructions(const Forecast *forecast, const Sweep *sweep, const Access *access)
@@ -42,7 +42,7 @@ static double access_instructions(const Forecast *forecast, const Sweep *sweep, 
         return 0;
     if (lodging->tier->host)
         return SHARED_ACCESS;
-    return is_coalesced(forecast, sweep, access) ? GLOBAL_ACCESS : SCATTERED_ACCESS;
+    return lesser(SCATTERED_ACCESS, GLOBAL_ACCESS * greater(1, thread_step(forecast, sweep, access) / 6));
 }
 
 static double sweep_instructions(const Forecast *forecast, const Sweep *sweep)
@@ -62,7 +62,7 @@ static double sweep_instructions(const Forecast *forecast, const Sweep *sweep)
         instructions +=
             access_instructions(forecast, sweep, access) * access->count * sweep_turns(sweep, sweep->ring_count);
     /* A large body takes registers from other threads. */
-    return instructions * (1 + sweep->trace->operations / 1000.0);
+    return instructions * (1 + sweep->trace->operations / 500.0);
 }
 
 /* Each block fetches what it needs once, and the shared cache saves part of what blocks have in common. */
@@ -83,11 +83,13 @@ static double global_bytes(const Forecast *forecast, const Sweep *sweep, const S
     return lines * LINE_BYTES;
 }
 
-/* Whether it can run in a kernel, in memory that every device has, at any size. */
+/* Whether it can run in a kernel, on all of the threads and in memory that every device has, at any size. */
 static bool fits_kernel(const Sweep *sweep)
 {
     const Lodging *lodging = sweep->lodging;
     const Tier *tier = lodging->tier;
+    if (tier->spot == SPOT_TILE && threads_in_block(sweep) < threads_in_block(tier->host))
+        return false;
     return !tier->host || (sweep->is_ours && !lodging->is_erratic && is_pointwise(lodging->member) &&
                            tier->stored_bytes <= (tier->spot == SPOT_TILE ? SHARED_BYTES : PRIVATE_BYTES));
 }
@@ -101,12 +103,16 @@ double forecast_gpu(Forecast *forecast)
         const Sweep *root = outermost_sweep(sweep);
         double block = threads_in_block(root), threads = block * sweep_turns(root, root->tile_rings);
         double speed = CORES * lesser(1, threads / THREADS_TO_FILL) * block / (WARP * ceil(block / WARP));
-        if (!root->is_ours)
-            speed = root->lodging->is_stored && !root->step->is_scheduled ? HOST_SPEED : CORES / 4;
+        if (!root->lodging->is_stored)
+            speed = CORES * lesser(1, root->lodging->visits / THREADS_TO_FILL) / 2;
+        else if (!root->is_ours)
+            speed = root->step->is_scheduled ? CORES / 4 : HOST_SPEED;
         double busy = sweep_instructions(forecast, sweep) / greater(speed, CORES / THREADS_TO_FILL);
         double waiting = global_bytes(forecast, sweep, root) / BYTES_EACH_CYCLE;
-        double cycles = greater(busy, waiting) + 0.3 * lesser(busy, waiting) + (root == sweep ? LAUNCH : 100);
-        cycles = cycles * (root->presumes ? 1.08 : 1) + (fits_kernel(sweep) ? 0 : PROHIBITIVE);
+        double cycles = greater(busy, waiting) + 0.3 * lesser(busy, waiting) +
+                        (root == sweep && sweep->lodging->is_stored ? LAUNCH : 100);
+        cycles = cycles * (root->presumes ? 1.08 : 1) * (sweep->step->member->is_spare ? 1.2 : 1) +
+                 (fits_kernel(sweep) ? 0 : PROHIBITIVE);
         forecast->is_impossible |= !fits_kernel(sweep);
         sweep_charge(sweep, cycles);
         total += cycles;

@@ -83,7 +83,7 @@ static int choose_lanes(const Hardware *hardware, const Survey *survey)
     if (!survey->commutes || survey->bins > 1 || extent_of(survey, survey->inner) < LONG_ROW)
         return 0;
     for (int t = 0; t < survey->step->tracks.count; t++)
-        if (survey->step->tracks.at[t].is_pure && extent_of(survey, t) > MOST_CHANNELS && reads_rows_along(survey, t))
+        if (survey->step->tracks.at[t].is_pure && extent_of(survey, t) >= SHORT_TRACK && reads_rows_along(survey, t))
             return 0;
     int lanes =
         hardware->is_gpu ? GPU_LANES : 4 * hardware->vector_bytes / (int)greater(survey->step->member->bytes, 4);

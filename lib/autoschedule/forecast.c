@@ -5,7 +5,10 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_RINGS_AROUND = 30 };
+enum { MOST_RINGS_AROUND = 30, SMALL_MEMORY = 16 << 20 };
+
+/* As shares of the run's time. */
+static const double SHORTFALL_PENALTY = 1000, HOARD_PENALTY = 0.02;
 
 Forecast *forecast_new(Outline *outline)
 {
@@ -319,6 +322,14 @@ static double shortfall(const Lodging *input)
     return sum;
 }
 
+/* What the Func keeps for a whole run, as a multiple of the caller's own buffers. */
+static double hoard(const Outline *outline, const Lodging *lodging)
+{
+    if (!lodging->is_stored || lodging->tier->host || is_buffer(lodging->member))
+        return 0;
+    return points_at(lodging, 0) * lodging->member->bytes / greater(outline->buffer_bytes, SMALL_MEMORY);
+}
+
 double forecast_for(Forecast *forecast, Choices choices)
 {
     const Outline *outline = forecast->outline;
@@ -333,10 +344,12 @@ double forecast_for(Forecast *forecast, Choices choices)
     forecast_footprints(forecast);
     forecast->cycles = outline->hardware->is_gpu ? forecast_gpu(forecast) : forecast_cpu(forecast);
 
-    double penalty = 1;
-    for (int i = 0; i < outline->members.count; i++)
-        penalty += 1000 * shortfall(&forecast->lodgings[i]);
-    forecast->cycles *= penalty;
+    double shortfalls = 0, largest = 0;
+    for (int i = 0; i < outline->members.count; i++) {
+        shortfalls += shortfall(&forecast->lodgings[i]);
+        largest = greater(largest, hoard(outline, &forecast->lodgings[i]));
+    }
+    forecast->cycles *= 1 + SHORTFALL_PENALTY * shortfalls + HOARD_PENALTY * largest;
     int truncated = 0;
     for (int i = 0; i < outline->steps.count; i++)
         truncated += forecast->sweeps[i].runs && forecast->sweeps[i].trace->is_too_large;

@@ -42,7 +42,7 @@ static int usual_first_dim(const Member *member)
     int first = 0;
     for (int d = 1; d < member->rank; d++) {
         double extent = breadth(member->dims[d].ends), best = breadth(member->dims[first].ends);
-        if (best <= MOST_CHANNELS
+        if (best <= (is_buffer(member) ? MOST_CHANNELS : WIDEST_PIXEL - 1)
                 ? extent > best
                 : is_buffer(member) && extent > MOST_CHANNELS && member->strides[d] < member->strides[first])
             first = d;

@@ -5,7 +5,7 @@
 #include "autoschedule/hardware.h"
 #include "lang/context.h"
 
-enum { MAX_TRACKS = 2 * WF_MAX_RANK, MOST_CHANNELS = 4, WIDEST_PIXEL = 8 };
+enum { MAX_TRACKS = 2 * WF_MAX_RANK, MOST_CHANNELS = 4, SHORT_TRACK = 16, WIDEST_PIXEL = 8 };
 
 /* Stands for no bound, and leaves room for arithmetic. */
 #define FAR 1e18

@@ -213,7 +213,9 @@ static void take_extreme(Quantity *result, Op op, const Quantity *a, const Quant
     result->irregular = limit->irregular;
     follow(result, moving, 1);
     result->offset = limit->sloped ? extreme_ends(op, a->offset, b->offset) : moving->offset;
-    if (breadth(result->reach.ends) < breadth(moving->reach.ends))
+    /* Along a short track there is no steady state, even if the clamp turns out to be needless. */
+    bool is_short = moving->reach.certainty == ESTIMATED && breadth(moving->reach.ends) <= SHORT_TRACK;
+    if (is_short || breadth(result->reach.ends) < breadth(moving->reach.ends))
         result->clamped |= moving->sloped;
 }
 

@@ -80,7 +80,9 @@ static void fit_block(const Hardware *hardware, Sweep *sweep, const Shape *shape
     int all = 1;
     for (int t = 0; t < sweep->step->tracks.count; t++) {
         int copies = (int)lesser(shape->copies[t], sweep->extents[t]);
-        if (is_free(sweep, t) && all * copies <= MOST_COPIES) {
+        bool is_shared =
+            hardware->is_gpu && sweep->lodging->tier->spot == SPOT_TILE && sweep->extents[t] > MOST_CHANNELS;
+        if (is_free(sweep, t) && all * copies <= MOST_COPIES && !is_shared) {
             sweep->unrolling.copies[t] = (uint8_t)copies;
             all *= copies;
         }

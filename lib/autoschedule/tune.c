@@ -109,6 +109,8 @@ static bool try_neighbour(Tuner *tuner, Choices *scratch, double daring)
     Search *search = candidate.draft->search;
     const char *varied =
         roll(&tuner->dice) < 0.5 ? vary_factors(&tuner->workshop.arena, candidate.given, &tuner->dice) : NULL;
+    while (varied && roll(&tuner->dice) < 0.4)
+        varied = vary_factors(&tuner->workshop.arena, varied, &tuner->dice);
     if (varied) {
         candidate.given = varied;
         return try_candidate(tuner, candidate);
