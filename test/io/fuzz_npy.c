@@ -22,6 +22,9 @@ static void insist_on_shape(const wf_buffer *array, const wf_npy_description *de
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    /* A file that replaces another waits for the disk. */
+    remove("input.npy");
+    remove("saved.npy");
     FILE *file = fopen("input.npy", "wbe");
     insist(file && fwrite(data, 1, size, file) == size && fclose(file) == 0);
     wf_npy_description description;
