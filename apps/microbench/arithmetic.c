@@ -152,7 +152,7 @@ static void run_steps(const Trial *trial, int i, double *result)
     int n = order_of(trial), size = n * n;
     bool adds = has_tag(trial->chosen, "operation", "add"),
          accumulates = has_tag(trial->chosen, "operation", "multiply_add");
-    double a[LARGEST * LARGEST], b[LARGEST * LARGEST], next[LARGEST * LARGEST];
+    double a[LARGEST * LARGEST] = {0}, b[LARGEST * LARGEST] = {0}, next[LARGEST * LARGEST];
     for (int at = 0; at < size; at++) {
         result[at] = a[at] = entry(trial, i, at);
         b[at] = entry(trial, i, size + at);

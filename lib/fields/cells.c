@@ -47,7 +47,7 @@ static Address address_of(Ir *ir, const wf_layout *layout, const Node *const *co
 static const Node *descend_to_block(Builder *builder, wf_layout *layout, const Node *const *block, Descent *descent)
 {
     Ir *ir = builder->ir;
-    const Node *kept[WF_MAX_AXES], *container = i32(ir, 0);
+    const Node *kept[WF_MAX_AXES] = {0}, *container = i32(ir, 0);
     const int32_t *size = leaf_of(layout)->extent;
     for (int a = 0; a < layout->rank; a++) {
         descent->inside = both(ir, descent->inside, is_between(ir, block[a], 0, layout->extent[a] / size[a]));

@@ -6,6 +6,12 @@
 #include "lang/define.h"
 #include "lang/names.h"
 
+/* Text can use it but not declare it, and as a plain input or RDom it would mean another thing. */
+static void forget_declaration(wf_context *context)
+{
+    context->history.count--;
+}
+
 static wf_func *make_state(wf_func *input)
 {
     Arena *arena = arena_of(input->context);
@@ -63,8 +69,11 @@ wf_func *wf_field_func_array(wf_site site, wf_context *context, wf_field *field,
 wf_func *wf_inout_new_array(wf_site site, wf_context *context, const char *name, wf_type type, wf_var *const *vars,
                             int count)
 {
-    GUARDED(context)
-        return leave(context, make_state(declare_input(context, site, name, type, vars, count)));
+    GUARDED(context) {
+        wf_func *input = declare_input(context, site, name, type, vars, count);
+        forget_declaration(context);
+        return leave(context, make_state(input));
+    }
     return NULL;
 }
 
@@ -81,7 +90,7 @@ static wf_rdom *declare_active(wf_site site, const wf_func *func, const char *na
         ends[2 * a + 1] = wf_expr_int(layout->extent[a]);
     }
     wf_rdom *rdom = declare_rdom(context, site, name, false, ends, 2 * layout->rank);
-    context->history.count--; /* text can use it but not declare it, and as a plain RDom it would mean another thing */
+    forget_declaration(context);
     rdom->active = layout;
     rdom->block = var_unnamed(context);
     rdom->block->rdom = rdom;

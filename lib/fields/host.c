@@ -7,8 +7,10 @@
 
 static wf_status settle(const wf_layout *layout, bool to_write)
 {
-    if (!layout)
-        return refuse_null();
+    if (!layout) {
+        refuse_null();
+        return WF_ERROR_ARGUMENT;
+    }
     if (to_write && layout->queue->tape)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "the host cannot change a field while a tape is open");
     return queue_run(layout->queue);
@@ -200,25 +202,28 @@ wf_status wf_layout_deactivate(wf_layout *layout, const wf_region *region)
 static int64_t bytes_of(const wf_buffer *buffer)
 {
     int64_t bytes = buffer ? (int64_t)wf_type_size(buffer->type) : 0;
-    for (int d = 0; d < wf_buffer_rank(buffer); d++)
+    for (int d = 0; buffer && d < buffer->rank; d++)
         bytes *= buffer->dim[d].extent;
     return bytes;
 }
 
 static int64_t count_active_cells(const wf_layout *layout)
 {
-    const Level *sparse = layout->last_sparse < 0 ? NULL : &layout->levels[layout->last_sparse];
-    int64_t count = !sparse;
-    for (int32_t i = 0; sparse && i < sparse->mask->dim[0].extent; i++)
+    bool is_sparse = layout->last_sparse >= 0;
+    const Level *sparse = &layout->levels[is_sparse ? layout->last_sparse : 0];
+    int64_t count = !is_sparse;
+    for (int32_t i = 0; is_sparse && i < sparse->mask->dim[0].extent; i++)
         count += __builtin_popcount(((const uint32_t *)sparse->mask->host)[i]);
     for (int a = 0; a < layout->rank; a++)
-        count *= sparse ? sparse->span[a] : layout->extent[a];
+        count *= is_sparse ? sparse->span[a] : layout->extent[a];
     return count;
 }
 
 wf_status wf_layout_get_usage(const wf_layout *layout, wf_layout_usage *usage)
 {
-    if (settle(usage ? layout : NULL, false) != WF_OK)
+    if (!usage)
+        return wf_rt_set_error(WF_ERROR_ARGUMENT, "the place for a layout's usage is null");
+    if (settle(layout, false) != WF_OK)
         return wf_last_status();
     *usage = (wf_layout_usage){.active_cells = count_active_cells(layout)};
     for (const Level *level = layout->levels; level < layout->levels + layout->level_count; level++) {

@@ -3,7 +3,7 @@
 #include "support/text.h"
 
 /* A longer queue runs by itself, which bounds its memory. */
-enum { MOST_QUEUED_UPDATES = 4096 };
+enum { LONG_QUEUE = 2048, LONGEST_QUEUE = 4096 /* updates */ };
 
 void launch_release(const Launch *launch)
 {
@@ -94,7 +94,7 @@ static bool enqueue(wf_queue *queue, const Launch *model)
 {
     const Launch *launch = launch_keep(&queue->batch, &queue->launches, model);
     queue->queued_updates += launch->kernel->updates.count;
-    bool is_urgent = queue->queued_updates >= MOST_QUEUED_UPDATES;
+    bool is_urgent = false;
     for (int i = 0; i < launch->kernel->argument_count; i++) {
         if (launch->arguments[i].kind != WF_ARGUMENT_BUFFER)
             continue;
@@ -105,21 +105,36 @@ static bool enqueue(wf_queue *queue, const Launch *model)
     return is_urgent;
 }
 
+/* The failure that wf_last_error() describes. */
+static wf_status either(wf_status earlier, wf_status later)
+{
+    return later != WF_OK ? later : earlier;
+}
+
+/* Cut where the launches start over, a program that repeats itself fuses the same way each time. */
+static bool is_full_before(const wf_queue *queue, const wf_kernel *next)
+{
+    return queue->queued_updates >= LONGEST_QUEUE ||
+           (queue->queued_updates >= LONG_QUEUE && queue->launches.at[0]->kernel == next);
+}
+
 wf_status queue_launch(const Launch *model)
 {
     wf_queue *queue = model->kernel->queue;
+    wf_status earlier = is_full_before(queue, model->kernel) ? queue_run(queue) : WF_OK;
     for (int i = 0; i < model->kernel->argument_count; i++) {
         const wf_buffer *buffer = model->arguments[i].kind == WF_ARGUMENT_BUFFER ? model->arguments[i].as.buffer : NULL;
+        if (buffer && buffer->storage->pending != &queue->pending)
+            earlier = either(earlier, wf_rt_settle(buffer));
         /* A wrap may be of memory that earlier launches know by another buffer. */
-        if (buffer && ((buffer->storage->pending != &queue->pending && wf_rt_settle(buffer) != WF_OK) ||
-                       (!buffer->storage->block && queue_run(queue) != WF_OK)))
-            return wf_last_status();
+        if (buffer && !buffer->storage->block)
+            earlier = either(earlier, queue_run(queue));
     }
     Trap trap;
     TRY(&queue->batch, &trap) {
         bool is_urgent = enqueue(queue, model);
         trap_leave(&queue->batch);
-        return is_urgent ? queue_run(queue) : WF_OK;
+        return either(earlier, is_urgent ? queue_run(queue) : WF_OK);
     }
     return report_failure(&queue->batch);
 }

@@ -121,7 +121,8 @@ static wf_kernel *find_adjoint(wf_kernel *kernel)
 static void record_launch(Tape *tape, const Launch *launch)
 {
     wf_kernel *adjoint = find_adjoint(launch->kernel);
-    check(&tape->arena, adjoint ? WF_OK : wf_last_status());
+    if (!adjoint)
+        fail(&tape->arena, NOWHERE, wf_last_status(), "%s", wf_last_error());
     EACH(update, launch->kernel->updates) {
         EACH(reversed, adjoint->updates)
             if ((*reversed)->forward == *update)
@@ -183,7 +184,9 @@ static wf_status set_field(wf_field *field, int value)
         for (int a = 0; a < field->layout->rank; a++)
             coordinates[a] = wf_element(cell, a);
         wf_define(wf_at(func, wf_spread(coordinates, field->layout->rank)), wf_param_new(wf, "value", field->type));
-        field->setter = wf_kernel_new(field->layout->queue, wf, "tape");
+        char name[MAX_NAME + 1];
+        snprintf(name, sizeof name, "set_%s", field->name);
+        field->setter = wf_kernel_new(field->layout->queue, wf, name);
         wf_context_free(wf);
     }
     return wf_launch(field->setter, value);

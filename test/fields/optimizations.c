@@ -156,6 +156,18 @@ Test(optimizations, fused_tasks_are_compiled_once_and_have_a_length)
     cr_expect_eq(int_at(a, AT(7)), 159 * 160);
 }
 
+Test(optimizations, a_long_queue_runs_by_itself_in_whole_rounds)
+{
+    wf_field *a = wf_field_new_dense(queue, "a", WF_I32, 8), *b = wf_field_new_dense(queue, "b", WF_I32, 8);
+    wf_kernel *round[] = {KERNEL("b(i) += a(i + 1);", a, b), KERNEL("a(i) += 1;", a), KERNEL("a(i) += i;", a)};
+    int rounds = is_on_gpu() ? 700 : 3000;
+    for (int i = 0; i < 3 * rounds; i++)
+        OK(wf_launch(round[i % 3]));
+    cr_expect_gt(wf_queue_get_counters(queue).launched_tasks, 0);
+    cr_expect_eq(take_counters().codegen_offloaded_tasks, 2);
+    cr_expect_eq(int_at(b, AT(0)), rounds * (rounds - 1));
+}
+
 Test(optimizations, the_report_has_the_mode_and_the_counters)
 {
     wf_field *a = wf_field_new_dense(queue, "a", WF_I32, 8);

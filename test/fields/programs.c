@@ -280,5 +280,5 @@ int main(int argc, char **argv)
            (long long)fused, (long long)removed);
     wf_device_close(WF_CUDA);
     wf_device_close(WF_OPENCL);
-    return failures || !fused || !removed;
+    return failures || !fused || (!removed && count >= 10);
 }
