@@ -4,6 +4,7 @@
 #include "lang/copy.h"
 #include "lang/declare.h"
 #include "lang/define.h"
+#include "lang/history.h"
 
 enum { LONGEST_STEM = MAX_NAME - 16 };
 
@@ -64,6 +65,8 @@ void emit_update(wf_func *func, Definition definition)
         mention(&context->ir, &definition, rdom);
     }
     define_as_user(func, definition.coordinates, definition.values);
-    if (!func->schedule.compute.is_set)
-        apply(context, func->site, builtin_named("compute_root"), (Value[]){wf_expr_func(func)}, 1);
+    if (func->schedule.compute.is_set)
+        return;
+    apply(context, func->site, builtin_named("compute_root"), (Value[]){wf_expr_func(func)}, 1);
+    LAST(context->history).is_default = true; /* so an automatic schedule may choose another place */
 }
