@@ -5,6 +5,7 @@
 enum {
     LARGEST_INLINED = 300, /* operations, with all that it inlines in turn */
     SMALL_FUNC = 1 << 14,  /* points that are not worth threads */
+    TRIVIAL = 8,
     LONGEST_CHAIN = 16,
     USUAL_STRIP = 32,
     WARP = 32,
@@ -126,15 +127,23 @@ Choices choices_plain(const Outline *outline)
     return choices;
 }
 
-/* How often the definitions read each Member. A read that some loop repeats counts twice. */
+/* Whether some loop leaves it in place, or two move it along one dimension. */
+static bool repeats_points(const Step *step, const Access *access)
+{
+    bool repeats = __builtin_popcount(access->tracks) < step->tracks.count;
+    for (int d = 0; d < access->member->rank; d++)
+        repeats |= __builtin_popcount(access->coordinates[d].sloped) > 1;
+    return repeats;
+}
+
+/* How often the definitions read each Member. A read that repeats points counts twice. */
 static int *count_reads(const Outline *outline)
 {
     int *reads = NEW_ARRAY(outline->arena, int, outline->members.count);
     EACH(step, outline->steps)
         EACH(access, (*step)->trace->accesses)
             if (access->member != (*step)->member)
-                reads[access->member->number] +=
-                    access->count * (__builtin_popcount(access->tracks) < (*step)->tracks.count ? 2 : 1);
+                reads[access->member->number] += access->count * (repeats_points(*step, access) ? 2 : 1);
     for (int i = outline->members.count - 1; i >= 0; i--)
         if (outline->members.at[i]->is_spare)
             reads[outline->members.at[i]->steps.at[0].callees.at[0]->number] = reads[i];
@@ -172,7 +181,7 @@ Choices choices_by_rule(const Outline *outline, bool fuses)
             continue;
         bool is_pure = member->steps.count == 1, is_read_once = reads[member->number] <= 1;
         int size = inlined_size(member, sizes);
-        bool is_trivial = member->steps.at[0].trace->operations <= 2;
+        bool is_trivial = size <= TRIVIAL && member->steps.at[0].trace->operations <= 2;
         int chain = chain_behind(member, chains);
         Spot spot = fuses && chain < LONGEST_CHAIN && may_take(member, SPOT_ROW) ? SPOT_ROW : SPOT_ROOT;
         if (member->is_spare || (is_pure && size <= LARGEST_INLINED && (is_read_once || is_trivial)))
@@ -180,7 +189,7 @@ Choices choices_by_rule(const Outline *outline, bool fuses)
         else if (!is_pure && is_read_once && may_take(member, SPOT_VECTOR) && is_pointwise(member))
             spot = SPOT_VECTOR;
         chains[member->number] = spot == SPOT_ROOT ? 0 : chain + (spot == SPOT_ROW);
-        sizes[member->number] = spot == SPOT_INLINE ? size : 0;
+        sizes[member->number] = spot == SPOT_INLINE ? size : spot == SPOT_VECTOR ? 2 * TRIVIAL : 0;
         choices.berths[member->number].spot = choices.berths[member->number].usual_spot = (int)spot;
     }
     return choices;

@@ -4,9 +4,14 @@
 #include <math.h>
 #include <string.h>
 
-/* In cycles. */
-static const double LOAD = 0.55, STORE = 1, LANE_LOAD = 1.8, LANE_STORE = 2, LOOP_ENTRY = 14, VISIT = 30, TASK = 200,
-                    PARALLEL_LOOP = 8000, FORWARDING = 5, SHIFTED = 2, PARTITIONING = 60;
+/* In cycles: a register's worth, one lane of a gather, and a coordinate that must be multiplied out. */
+static const double LOAD = 0.55, STORE = 1, LANE_LOAD = 1.8, LANE_STORE = 2, ADDRESS = 0.5;
+
+/* From a store to a load of the same place, and for a vector that straddles two in registers. */
+static const double FORWARDING = 5, SHIFTED = 2;
+
+/* For starting each of these. */
+static const double LOOP_ENTRY = 14, VISIT = 30, PARTITIONING = 60, TASK = 200, PARALLEL_LOOP = 8000;
 
 /* Code takes time to compile. So many instructions are as bad as a run that is twice as long, and however short the run
  * is, each counts for some cycles. */
@@ -18,7 +23,7 @@ static const double LARGE_BODY = 2500;
 /* Sums that are not read as they were written may stay in memory for all of their terms. */
 static const double SHUFFLED_SUM = 4;
 
-enum { WIDEST_SHUFFLED = 64, REORDER_WINDOW = 60, POINTS_EACH_TASK = 64 };
+enum { WIDEST_SHUFFLED = 64, NARROWEST_VECTOR = 8 /* bytes */, REORDER_WINDOW = 60, POINTS_EACH_TASK = 64 };
 
 typedef struct Costing {
     const Forecast *forecast;
@@ -123,14 +128,30 @@ static double partitioning_cycles(const Sweep *sweep, const Access *access)
     return 0;
 }
 
+static bool is_irregular(const Access *access)
+{
+    Tracks irregular = 0;
+    for (int d = 0; d < access->member->rank; d++)
+        irregular |= access->coordinates[d].irregular;
+    return irregular;
+}
+
+/* Whether the Func, with the others beside it, is more than the registers hold between loops. */
+static bool is_crowded(const Costing *costing, const Lodging *lodging)
+{
+    return lodging != costing->sweep->lodging &&
+           lodging->tier->stored_bytes > costing->forecast->outline->hardware->registers * costing->vector_bytes;
+}
+
 /* Of one load or store. */
 static double access_cycles(const Costing *costing, const Access *access)
 {
     const Sweep *sweep = costing->sweep;
-    bool in_registers = lodging_of(costing->forecast, access->member)->in_registers;
-    double each = in_registers ? 0 : access->is_store ? STORE : LOAD;
+    const Lodging *lodging = lodging_of(costing->forecast, access->member);
+    bool in_registers = lodging->in_registers;
+    double each = in_registers && !is_crowded(costing, lodging) ? 0 : access->is_store ? STORE : LOAD;
     if (!is_vector(sweep, access->tracks))
-        return sweep->lanes > 1 ? each : 1.3 * each;
+        return each + (sweep->lanes == 1 && is_irregular(access) ? ADDRESS : 0);
     Pattern pattern = lane_pattern(costing, access);
     double registers = registers_for(costing, access->bytes), step = pattern.step;
     double gather = gather_cycles(costing, access), cycles = gather;
@@ -153,7 +174,7 @@ static double access_cycles(const Costing *costing, const Access *access)
         return cycles * sweep->vectors;
     double edges = lesser(1, 2 * block_along(sweep, sweep->vector_track) /
                                  breadth(sweep->step->tracks.at[sweep->vector_track].reach.ends));
-    return (cycles + edges * 3 * gather) * sweep->vectors + partitioning_cycles(sweep, access);
+    return (cycles + edges * gather / 2) * sweep->vectors + partitioning_cycles(sweep, access);
 }
 
 static double effort_cycles(const Costing *costing, const Effort *effort)
@@ -175,13 +196,28 @@ static int innermost_term(const Sweep *sweep)
     return ring;
 }
 
+static double unrolled_terms(const Sweep *sweep)
+{
+    double terms = 1;
+    for (int t = 0; t < sweep->step->tracks.count; t++)
+        terms *= sweep->step->tracks.at[t].dim < 0 ? copies_along(&sweep->unrolling, t) : 1;
+    return terms;
+}
+
+/* How many times longer it takes because what a guarded tail leaves of a row runs lane by lane. */
+static double tail_slowdown(const Sweep *sweep)
+{
+    int track = sweep->vector_track;
+    if (track < 0 || (!sweep->step->stage->index && !(sweep->trace->aligns >> track & 1)))
+        return 1;
+    return 1 + fmod(sweep->extents[track], block_along(sweep, track)) / sweep->extents[track] * sweep->lanes;
+}
+
 /* Each term of a reduction waits for the one before. */
 static double chain_cycles(const Sweep *sweep)
 {
     int ring = innermost_term(sweep);
-    double terms = 1, latency = 0;
-    for (int t = 0; t < sweep->step->tracks.count; t++)
-        terms *= sweep->step->tracks.at[t].dim < 0 ? copies_along(&sweep->unrolling, t) : 1;
+    double terms = unrolled_terms(sweep), latency = 0;
     EACH(access, sweep->trace->accesses)
         if (access->member == sweep->step->member && !access->is_store)
             latency = is_float(access->member->func->types.at[0]) ? 4 : 1;
@@ -203,7 +239,7 @@ static double spill_cycles(const Costing *costing, double cycles_each_turn)
         copies *= sweep->step->tracks.at[t].dim >= 0 ? copies_along(&sweep->unrolling, t) : 1;
     if (sweep->lodging->in_registers && innermost_term(sweep) >= 0) {
         double row = sweep->vectors * registers_for(costing, sweep->step->member->bytes);
-        return 1.5 * greater(0, row * copies + lesser(row, copies) + 1 - room);
+        return 1.5 * unrolled_terms(sweep) * greater(0, row * copies + lesser(row, copies) + 1 - room);
     }
     int widest = 1;
     EACH(effort, sweep->trace->efforts)
@@ -254,13 +290,15 @@ static double risk_of(const Costing *costing)
         int copies = copies_along(&sweep->unrolling, t);
         if (copies > 1 && t == sweep->vector_track)
             risk *= needs_phases(sweep) ? 1.05 : 2;
-        else if (copies > 1 && !(sweep->unrolling.whole >> t & 1) && !sweep->lodging->in_registers)
+        else if (copies > 1 && !(sweep->unrolling.whole >> t & 1))
             risk *= 1.03 + 0.015 * log2(copies);
     }
     int track = sweep->vector_track;
     if (track < 0 ? sweep->lodging->member->steps.count == 1 && sweep->lodging->member->rank
                   : sweep->step->tracks.at[track].dim != sweep->step->member->usual_dim)
         risk *= 1.15;
+    if (track >= 0 && sweep->lanes * sweep->trace->narrowest < NARROWEST_VECTOR)
+        risk *= 1.5;
     if (sweep->lodging->in_registers)
         return risk;
     if (sweep->lodging->first_dim != sweep->step->member->usual_dim)
@@ -289,13 +327,16 @@ static double sweep_cycles(const Forecast *forecast, const Sweep *sweep, double 
     EACH(access, sweep->trace->accesses) {
         bool is_hoisted = access->member != sweep->step->member;
         double cycles = access_cycles(&costing, access) * access->count;
+        cycles *= is_hoisted || sweep->lodging->in_registers ? 1 : unrolled_terms(sweep);
         moves += cycles * (is_hoisted ? sweep_turns(sweep, sweep_rings_around(sweep, access->tracks)) : turns);
         body += 2 * cycles;
         edges += has_edges(sweep, access) ? 2.0 * access->count * sweep->lanes * sweep->vectors : 0;
     }
     *code = (sweep->step->member->is_spare ? WRAPPER_CODE : STAGE_CODE) + (edges > 0 ? 2 * body + edges : body);
-    double busy = greater(arithmetic, moves) + 0.3 * lesser(arithmetic, moves);
-    busy *= 1 + body / LARGE_BODY;
+    /* Scalar code is limited by how many instructions start, and vector code by the busier kind of unit. */
+    double busy =
+        sweep->lanes == 1 ? 1.15 * (arithmetic + moves) : greater(arithmetic, moves) + 0.3 * lesser(arithmetic, moves);
+    busy *= (1 + body / LARGE_BODY) * tail_slowdown(sweep);
     busy += turns * spill_cycles(&costing, busy / greater(turns, 1));
     busy = greater(busy + loop_cycles(sweep), chain_cycles(sweep));
     Traffic traffic = sweep->lodging->is_stored ? sweep_traffic(forecast, sweep) : (Traffic){0};
@@ -315,6 +356,7 @@ static uint64_t cost_key(const Forecast *forecast, const Sweep *sweep)
     uint64_t key =
         hash_mix(sweep->trace_key, (uint64_t)(sweep->lanes << 16 | sweep->vectors << 8 | (sweep->vector_track + 1)));
     key = mix_real(key, sweep->lodging->visits + sweep->tile_rings / 64.0);
+    key = mix_real(key, sweep->vector_track < 0 ? 0 : sweep->extents[sweep->vector_track]);
     for (int level = 0; level < CACHE_LEVELS; level++)
         key = mix_real(key, forecast->outline->hardware->cache_bytes[level]);
     for (const Ring *ring = sweep->rings; ring < sweep->rings + sweep->ring_count; ring++)
@@ -326,6 +368,7 @@ static uint64_t cost_key(const Forecast *forecast, const Sweep *sweep)
         key = hash_mix(key, (uint64_t)(lodging->tier->depth << 2 | lodging->in_registers << 1 | lodging->is_stored));
         int place = (int)(access - sweep->trace->accesses.at);
         key = hash_mix(key, place < MOST_ACCESSES && sweep->shared[place] ? (uint64_t)sweep->shared[place]->depth : 0);
+        key = mix_real(key, lodging->in_registers ? lodging->tier->stored_bytes : 0);
         for (int d = 0; d < access->member->rank; d++)
             key = mix_real(key, lodging->strides[d]);
     }

@@ -5,45 +5,19 @@
 
 static const double SIMPLE = 0.33;
 
-static const double usual_cycles[OP_COUNT] = {[OP_SELECT] = 0.5,
-                                              [OP_CLAMP] = 0.66,
-                                              [OP_CAST] = 0.5,
-                                              [OP_SATURATE] = 0.75,
-                                              [OP_ABSD] = 1,
-                                              [OP_WIDENING_ADD] = 1,
-                                              [OP_WIDENING_SUB] = 1,
-                                              [OP_WIDENING_MUL] = 1,
-                                              [OP_POPCOUNT] = 3,
-                                              [OP_LEADING_ZEROS] = 4,
-                                              [OP_TRAILING_ZEROS] = 4,
-                                              [OP_HALVING_ADD] = 1,
-                                              [OP_ROUNDING_SHIFT_RIGHT] = 1,
-                                              [OP_MUL_SHIFT_RIGHT] = 1.5,
-                                              [OP_ROUNDING_MUL_SHIFT_RIGHT] = 1.5,
-                                              [OP_SQRT] = 5,
-                                              [OP_POWI] = 1,
-                                              [OP_EXP] = 9,
-                                              [OP_LOG] = 11,
-                                              [OP_POW] = 28,
-                                              [OP_SIN] = 14,
-                                              [OP_COS] = 14,
-                                              [OP_TAN] = 20,
-                                              [OP_ASIN] = 16,
-                                              [OP_ACOS] = 16,
-                                              [OP_ATAN] = 14,
-                                              [OP_ATAN2] = 20,
-                                              [OP_SINH] = 16,
-                                              [OP_COSH] = 16,
-                                              [OP_TANH] = 16,
-                                              [OP_ERF] = 16,
-                                              [OP_HYPOT] = 8,
-                                              [OP_FAST_EXP] = 6,
-                                              [OP_FAST_LOG] = 7,
-                                              [OP_FAST_POW] = 14,
-                                              [OP_FAST_INVERSE_SQRT] = 2,
-                                              [OP_C_CALL] = 100,
-                                              [OP_PRINT] = 1000,
-                                              [OP_REQUIRE] = 10};
+/* clang-format off */
+static const double usual_cycles[OP_COUNT] = {
+    [OP_SELECT] = 0.5, [OP_CLAMP] = 0.66, [OP_CAST] = 0.5, [OP_SATURATE] = 0.75, [OP_ABSD] = 1, [OP_POWI] = 1,
+    [OP_WIDENING_ADD] = 1, [OP_WIDENING_SUB] = 1, [OP_WIDENING_MUL] = 1, [OP_HALVING_ADD] = 1,
+    [OP_ROUNDING_SHIFT_RIGHT] = 1, [OP_MUL_SHIFT_RIGHT] = 1.5, [OP_ROUNDING_MUL_SHIFT_RIGHT] = 1.5,
+    [OP_POPCOUNT] = 3, [OP_LEADING_ZEROS] = 4, [OP_TRAILING_ZEROS] = 4,
+    [OP_SQRT] = 5, [OP_HYPOT] = 8, [OP_EXP] = 9, [OP_LOG] = 11, [OP_POW] = 28,
+    [OP_SIN] = 14, [OP_COS] = 14, [OP_TAN] = 20, [OP_ASIN] = 16, [OP_ACOS] = 16, [OP_ATAN] = 14, [OP_ATAN2] = 20,
+    [OP_SINH] = 16, [OP_COSH] = 16, [OP_TANH] = 16, [OP_ERF] = 16,
+    [OP_FAST_EXP] = 6, [OP_FAST_LOG] = 7, [OP_FAST_POW] = 14, [OP_FAST_INVERSE_SQRT] = 2,
+    [OP_REQUIRE] = 10, [OP_C_CALL] = 100, [OP_PRINT] = 1000,
+};
+/* clang-format on */
 
 static bool is_power_of_two(const Quantity *value)
 {

@@ -258,7 +258,7 @@ static const char *presumption(const Writer *writer, const Sweep *sweep)
             Reach dim = buffer->dims[d];
             bool is_aligned = false;
             EACH_TRACK(track, buffer == sweep->step->member ? sweep->trace->aligns : 0)
-            is_aligned |= sweep->step->tracks.at[track].dim == d;
+                is_aligned |= sweep->step->tracks.at[track].dim == d;
             bool is_packed = buffer->is_packed && is_within_pixel(buffer, d);
             bool is_channel = dim.certainty == PRESUMED || (is_packed && breadth(dim.ends) <= WIDEST_PIXEL);
             if (is_channel || is_aligned)

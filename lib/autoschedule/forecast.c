@@ -74,8 +74,7 @@ static void enclose_callees(Forecast *forecast, const Step *step, Tier *tier)
 void access_box(const Sweep *sweep, const Access *access, const Ends *view, Ends *box)
 {
     Ends starts[MAX_TRACKS];
-    EACH_TRACK(track, access->tracks)
-    {
+    EACH_TRACK(track, access->tracks) {
         double last_start = view[track].high - (copies_along(&sweep->unrolling, (int)track) - 1);
         starts[track] = (Ends){view[track].low, greater(view[track].low, last_start)};
     }
@@ -232,7 +231,7 @@ static void pass_on_paces(const Sweep *sweep, const Access *access, Lodging *cal
     for (int d = 0; d < access->member->rank; d++) {
         double pace = 0;
         EACH_TRACK(track, access->coordinates[d].sloped)
-        pace += fabsf(access->coordinates[d].slopes[track]) * track_pace(sweep, (int)track);
+            pace += fabsf(access->coordinates[d].slopes[track]) * track_pace(sweep, (int)track);
         callee->paces[d] = greater(callee->paces[d], pace);
     }
 }

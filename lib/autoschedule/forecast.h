@@ -123,7 +123,8 @@ void access_box(const Sweep *sweep, const Access *access, const Ends *view, Ends
 /* Memory in runs of neighbouring cache lines. */
 typedef struct Footprint {
     double lines, runs;
-    double bytes; /* of a cache that it takes, which is more where its rows fall into the same sets */
+    bool spans_pages; /* from each run to the next */
+    double bytes;     /* of a cache that it takes, which is more where its rows fall into the same sets */
 } Footprint;
 
 Footprint access_footprint(const Forecast *forecast, const Sweep *sweep, const Access *access, const Ends *view);

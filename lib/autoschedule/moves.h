@@ -44,7 +44,8 @@ static inline bool is_size_move(Move move)
            move.value > 1;
 }
 
-/* A compound move needs the forecast that listed it. */
+/* The first takes any move. A compound one needs the forecast that it was listed from. */
 void move_apply(const Forecast *forecast, Choices choices, Move move);
+void compound_move_apply(const Forecast *forecast, Choices choices, Move move);
 
 #endif

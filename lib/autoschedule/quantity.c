@@ -75,16 +75,15 @@ Quantity quantity_unknown(const Node *node, const Quantity *const *operands, End
 bool have_same_slopes(const Quantity *a, const Quantity *b)
 {
     EACH_TRACK(track, a->sloped | b->sloped)
-    if (a->slopes[track] != b->slopes[track])
-        return false;
+        if (a->slopes[track] != b->slopes[track])
+            return false;
     return true;
 }
 
 /* The result moves as the model does. */
 static void follow(Quantity *result, const Quantity *model, double factor)
 {
-    EACH_TRACK(track, model->sloped)
-    {
+    EACH_TRACK(track, model->sloped) {
         result->slopes[track] += (float)(factor * model->slopes[track]);
         result->sloped = result->slopes[track] != 0 ? result->sloped | 1U << track : result->sloped & ~(1U << track);
     }
@@ -144,8 +143,7 @@ static bool divides_evenly(const Quantity *a, const Quantity *b, const Unrolling
     Tracks needed = 0;
     if (!a->is_exact || !b->is_exact || b->offset.low < 1)
         return false;
-    EACH_TRACK(track, a->sloped)
-    {
+    EACH_TRACK(track, a->sloped) {
         if (fmod(a->slopes[track], b->offset.low) == 0)
             continue;
         double stride = a->slopes[track] * (double)copies_along(unrolling, (int)track);
@@ -172,8 +170,8 @@ static void divide_integer(Quantity *result, const Quantity *a, const Quantity *
     result->offset = rest.offset;
     result->key = rest.key;
     EACH_TRACK(track, a->sloped)
-    result->key += track_key(track) * (uint64_t)llround(held(result->slopes[track], (Ends){-1e9, 1e9}) *
-                                                        copies_along(unrolling, (int)track));
+        result->key += track_key(track) * (uint64_t)llround(held(result->slopes[track], (Ends){-1e9, 1e9}) *
+                                                            copies_along(unrolling, (int)track));
 }
 
 static void divide(Quantity *result, Type type, const Quantity *a, const Quantity *b, const Unrolling *unrolling,
@@ -357,8 +355,7 @@ Quantity quantity_apply(Arena *arena, const Node *node, const Quantity *const *o
 Ends quantity_over(const Quantity *quantity, const Ends *tracks)
 {
     Ends ends = quantity->offset;
-    EACH_TRACK(track, quantity->sloped)
-    {
+    EACH_TRACK(track, quantity->sloped) {
         double slope = quantity->slopes[track];
         ends.low += slope * (slope > 0 ? tracks[track].low : tracks[track].high);
         ends.high += slope * (slope > 0 ? tracks[track].high : tracks[track].low);

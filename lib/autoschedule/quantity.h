@@ -7,9 +7,14 @@
 /* A bit for each of a stage's tracks. */
 typedef uint32_t Tracks;
 
-#define EACH_TRACK(track, tracks)                                                                                     \
-    for (uint32_t left_##track = (tracks), track; left_##track && (track = (uint32_t)__builtin_ctz(left_##track), 1); \
+#define EACH_TRACK(track, tracks)                                                                                \
+    for (uint32_t left_##track = (tracks), track = 0; left_##track && (track = first_track(left_##track), true); \
          left_##track &= left_##track - 1)
+
+static inline uint32_t first_track(Tracks tracks)
+{
+    return (uint32_t)__builtin_ctz(tracks);
+}
 
 /* The sum of the slopes times their tracks, plus something in `offset`, held to `reach`. */
 typedef struct Quantity {

@@ -254,9 +254,13 @@ static void try_compound_moves(Search *search, Choices start, Choices best, doub
         list_compound_moves(search->forecast, start, outline->members.at[i], &moves);
     for (int i = 0; i < moves.count && has_time(search); i++) {
         choices_copy(outline, search->saved, best);
-        forecast_for(search->forecast, search->saved);
+        forecast_for(search->forecast, start);
         move_apply(search->forecast, search->saved, moves.at[i]);
+        const Step *last = &LAST(moves.at[i].member->steps);
+        Move outside = {MOVE_SHAPE, .step = last->number, .field = offsetof(Shape, reduces_outside)};
+        search->pinned = &outside;
         try_start(search, search->saved, best, least);
+        search->pinned = NULL;
     }
 }
 

@@ -12,7 +12,7 @@ typedef struct Search {
     int64_t deadline;  /* as the forecast's effort */
     Choices trial, saved;
     Moves moves;
-    const Move *pinned; /* that a leap has made, and that the moves after it must not just undo */
+    const Move *pinned; /* a field that the moves after a leap must not just set back */
 } Search;
 
 Search *search_new(Arena *arena, const Problem *problem);

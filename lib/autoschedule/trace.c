@@ -4,6 +4,7 @@ enum {
     MOST_OPERATIONS = 1500, /* that inlining and unrolling may make of one body */
     MOST_VISITS = 20000,
     MOST_NESTED = 200, /* inlined calls within each other */
+    WIDEST_GAP = 16,   /* between accesses that count as one */
     FIRST_TABLE = 1 << 10,
     FEW_OPERANDS = 4
 };
@@ -102,7 +103,8 @@ static bool can_join(const Access *access, const Access *other, const Quantity *
         return false;
     for (int d = 0; d < access->member->rank; d++) {
         const Quantity *a = &access->coordinates[d], *b = coordinates[d];
-        if (a->irregular != b->irregular || a->is_loose != b->is_loose || !have_same_slopes(a, b))
+        double gap = greater(a->offset.low - b->offset.high, b->offset.low - a->offset.high);
+        if (gap > WIDEST_GAP || a->irregular != b->irregular || a->is_loose != b->is_loose || !have_same_slopes(a, b))
             return false;
     }
     return true;

@@ -7,7 +7,7 @@
 /* The cycles for each line that misses a level. A run of lines costs more until the prefetchers catch on, by about the
  * square root of its length. */
 static const double line_cycles[CACHE_LEVELS] = {2, 5.5, 9}, run_cycles[CACHE_LEVELS] = {0.6, 9, 13};
-static const double WRITTEN_LINE = 15, STREAMED_LINE = 5, WRITTEN_BACK = 1.3;
+static const double WRITTEN_LINE = 15, STREAMED_LINE = 5, WRITTEN_BACK = 1.3, NEW_PAGE = 6;
 
 /* The share of each level that a loop can count on. */
 static const double usable[CACHE_LEVELS] = {0.8, 0.7, 0.15};
@@ -24,6 +24,7 @@ Footprint access_footprint(const Forecast *forecast, const Sweep *sweep, const A
     access_box(sweep, access, view, box);
     double run = access->bytes, runs = 1;
     uint64_t strides = WAY_BYTES;
+    bool spans_pages = true;
     for (int i = 0; i < access->member->rank; i++) {
         int d = lodging->order[i];
         double extent = lesser(breadth(box[d]), breadth(access->member->dims[d].ends));
@@ -32,13 +33,14 @@ Footprint access_footprint(const Forecast *forecast, const Sweep *sweep, const A
             run += (extent - 1) * stride;
         } else if (extent > 1) {
             runs *= extent;
+            spans_pages &= stride >= WAY_BYTES / 2;
             strides |= (uint64_t)lesser(stride, FAR);
         }
     }
     double lines = lodging->in_registers ? run / LINE_BYTES : greater(1, run / LINE_BYTES + 0.5);
     /* The compiler pads the rows of its own arrays. */
     double alignment = is_buffer(access->member) && runs > 1 ? (double)(strides & -strides) : 0;
-    return (Footprint){runs * lines, runs, runs * greater(lines * LINE_BYTES, alignment)};
+    return (Footprint){runs * lines, runs, spans_pages, runs * greater(lines * LINE_BYTES, alignment)};
 }
 
 /* Its lines, but no more than one for each value that it touches in as many turns. */
@@ -47,7 +49,7 @@ static Footprint touched(const Forecast *forecast, const Sweep *sweep, const Acc
 {
     Footprint footprint = access_footprint(forecast, sweep, access, view);
     double values = sweep_turns(sweep, sweep->ring_count) / visits * sweep->lanes * sweep->vectors * access->count;
-    return (Footprint){lesser(footprint.lines, values), lesser(footprint.runs, values),
+    return (Footprint){lesser(footprint.lines, values), lesser(footprint.runs, values), footprint.spans_pages,
                        footprint.bytes * lesser(1, values / footprint.lines)};
 }
 
@@ -226,7 +228,9 @@ Traffic sweep_traffic(const Forecast *forecast, const Sweep *sweep)
                 lines * each * (is_last ? greater(1, hardware->threads / SATURATING_THREADS) : 1);
             double run = scope.run_lines[i];
             if (run > 0 && !is_reread(sweep, access))
-                stalls += lines / run * run_cycles[level] * sqrt(lesser(run, LONG_RUN));
+                stalls += lines / run *
+                          (run_cycles[level] * sqrt(lesser(run, LONG_RUN)) +
+                           (!level && scope.footprints[i].spans_pages ? NEW_PAGE : 0));
         }
     }
     return (Traffic){greater(flows[0], flows[1]) + 0.5 * lesser(flows[0], flows[1]), stalls};
