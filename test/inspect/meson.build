@@ -5,20 +5,20 @@ endforeach
 
 # As a package, this folder would hide Python's own `inspect`.
 inspect_options = script_options + {'env': {'PYTHONPATH': meson.current_source_dir() / '..'}}
-test('inspect-profiler', python, args: ['-B', files('profiler.py'), weft_tool.full_path()], depends: weft_tool,
-     kwargs: inspect_options)
 if giflib.found()
   test('inspect-animation', python, args: ['-B', files('animation.py'), weft_tool.full_path(), animate.full_path()],
        depends: [weft_tool, animate], kwargs: inspect_options)
 endif
 
-# Chromium and gdb would only slow a build with sanitizers.
+# Chromium, gdb and the C compiler would only slow a build with sanitizers.
 is_plain = get_option('b_sanitize') == 'none'
 test('inspect-page', python, args: ['-B', files('page.py'), weft_tool.full_path(), is_plain ? ['chromium'] : []],
      depends: weft_tool, kwargs: inspect_options)
 if is_plain
-  test('inspect-debuggers', python, args: ['-B', files('debuggers.py'), weft_tool.full_path()], depends: weft_tool,
-       kwargs: inspect_options)
+  foreach topic : ['debuggers', 'profiler']
+    test('inspect-' + topic, python, args: ['-B', files(topic + '.py'), weft_tool.full_path()], depends: weft_tool,
+         kwargs: inspect_options)
+  endforeach
 endif
 
 foreach name : ['21_profiling']
