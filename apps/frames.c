@@ -16,7 +16,7 @@ static double best_ms(wf_pipeline *pipeline, wf_buffer *total)
 {
     double best = -1;
     for (int run = 0; run <= RUNS; run++) {
-        wf_device_reset_counts();
+        wf_device_clear_counters();
         double start = now_ms();
         if (wf_run(pipeline, total) != WF_OK || wf_buffer_to_host(total) != WF_OK)
             return -1;
@@ -32,7 +32,7 @@ static bool report(FrameSums sums, const char *target, int side)
     wf_buffer *total = pipeline ? wf_buffer_new(WF_I32, side, side) : NULL;
     double ms = total ? best_ms(pipeline, total) : -1;
     bool right = ms >= 0 && frame_sums_are_right(total);
-    wf_device_counts counts = wf_device_get_counts();
+    wf_device_counters counts = wf_device_get_counters();
     if (right)
         printf("%-14s %-6s %10.2f %10lld %10lld\n", sums.to_device ? "to the device" : "to the host",
                sums.is_async ? "async" : "plain", ms, (long long)counts.copies_to_device,

@@ -86,6 +86,13 @@ foreach topic : criterion_tests
        depends: libcuda_standin)
 endforeach
 
+wrapped = []
+foreach name : ['malloc', 'calloc', 'realloc', 'aligned_alloc', 'strdup', 'strndup', 'arena_alloc', 'arena_copy']
+  wrapped += '-Wl,--wrap=' + name
+endforeach
+test('driver-allocation', executable('driver-allocation', 'driver/allocation.c', dependencies: helpers, link_args: wrapped),
+     args: '--tap=-', protocol: 'tap', timeout: 600)
+
 thread_programs = []
 foreach topic : thread_tests
   name = topic.replace('/', '-')
@@ -100,6 +107,8 @@ python = find_program('python3')
 script_options = {'protocol': 'tap', 'timeout': 900, 'workdir': meson.current_source_dir()}
 test('tool', python, args: ['-B', 'tool.py', weft_tool.full_path(), sharpen.full_path()], depends: [weft_tool, sharpen],
      kwargs: script_options)
+
+test('structure', python, args: ['-B', 'structure.py'], kwargs: script_options)
 
 test('gallery', python, args: ['-B', 'gallery.py', weft_tool.full_path(), meson.project_build_root() / 'apps/gallery'],
      depends: [weft_tool, gallery], kwargs: script_options)

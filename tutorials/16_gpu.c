@@ -42,19 +42,19 @@ int main(int argc, char **argv)
         CHECK(wf_run(blur, src, once) == WF_OK);
         CHECK(wf_run(blur, once, twice) == WF_OK);
     }
-    wf_device_counts counts = wf_device_get_counts();
+    wf_device_counters counts = wf_device_get_counters();
     CHECK(counts.launches == 6 && counts.copies_to_device == 1 && counts.copies_to_host == 0);
 
     /* A run returns while the device is still at work. Reading a buffer waits for it, and so does wf_device_sync. */
     CHECK(AT(float, twice, 50, 30) == 4 && AT(float, twice, 52, 32) == 1);
-    CHECK(wf_device_get_counts().copies_to_host == 1);
+    CHECK(wf_device_get_counters().copies_to_host == 1);
 
     /* Asking for a pointer is what tells the buffer that the host will write. So ask again after each run, and use
      * wf_buffer_const_data where you only read. */
     float *pixels = wf_buffer_data(src);
     pixels[30 * WIDTH + 50] = 32;
     CHECK(wf_run(blur, src, once) == WF_OK);
-    CHECK(wf_device_get_counts().copies_to_device == 2);
+    CHECK(wf_device_get_counters().copies_to_device == 2);
     const float *result = wf_buffer_const_data(once);
     CHECK(result && result[31 * WIDTH + 51] == 8);
 

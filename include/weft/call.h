@@ -27,6 +27,7 @@ typedef struct wf_argument {
     } as;
 } wf_argument;
 
+/* An argument of each kind. The first leaves a Param at its default. */
 WF_API wf_argument wf_argument_default(void);
 WF_API wf_argument wf_argument_buffer(const wf_buffer *buffer);
 WF_API wf_argument wf_argument_int(int64_t value);

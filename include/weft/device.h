@@ -90,15 +90,15 @@ WF_API size_t wf_device_pool_size(void);
 WF_API void wf_device_pool_clear(void);
 
 /* A copy is one box of elements, however many calls to the driver it takes. */
-typedef struct wf_device_counts {
+typedef struct wf_device_counters {
     int64_t copies_to_device, bytes_to_device;
     int64_t copies_to_host, bytes_to_host;
     int64_t launches;
     int64_t allocations; /* that the pool could not serve */
-} wf_device_counts;
+} wf_device_counters;
 
 /* What all threads have done on all devices, since the start or the last reset. */
-WF_API wf_device_counts wf_device_get_counts(void);
-WF_API void wf_device_reset_counts(void);
+WF_API wf_device_counters wf_device_get_counters(void);
+WF_API void wf_device_clear_counters(void);
 
 #endif

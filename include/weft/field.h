@@ -33,6 +33,7 @@ typedef struct wf_layout_options {
     int64_t max_blocks;        /* that the last pointer level may hold at once; 0 leaves that to the memory */
 } wf_layout_options;
 
+/* With no cell active. Null options make a scalar. */
 WF_API wf_layout *wf_layout_new(wf_queue *queue, const wf_layout_options *options);
 
 /* A field of zeros. The name is for messages, and is how text refers to it. */
@@ -43,6 +44,7 @@ WF_API wf_field *wf_field_new(wf_layout *layout, const char *name, wf_type type)
     wf_field_new(wf_layout_new(queue, &(const wf_layout_options){.levels = {{WF_DENSE, {__VA_ARGS__}}}}), name, type)
 #define wf_field_new_scalar(queue, name, type) wf_field_new(wf_layout_new(queue, NULL), name, type)
 
+/* The layout that it was made in. */
 WF_API wf_layout *wf_field_layout(const wf_field *field);
 
 /* The number of axes, and the coordinates that exist. */
@@ -74,6 +76,7 @@ typedef struct wf_layout_usage {
     int64_t bytes;  /* held on the host by the levels and all of the fields */
 } wf_layout_usage;
 
+/* Counts what is active now, and the memory that is held for it. */
 WF_API wf_status wf_layout_get_usage(const wf_layout *layout, wf_layout_usage *usage);
 
 #endif

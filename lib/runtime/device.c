@@ -5,18 +5,18 @@
 
 #include <stdlib.h>
 
-wf_device_counts wf_rt_counts;
+wf_device_counters wf_rt_counts;
 
 #define EACH_COUNT(X) \
     X(copies_to_device) X(bytes_to_device) X(copies_to_host) X(bytes_to_host) X(launches) X(allocations)
 
-wf_device_counts wf_device_get_counts(void)
+wf_device_counters wf_device_get_counters(void)
 {
 #define READ(field) .field = __atomic_load_n(&wf_rt_counts.field, __ATOMIC_RELAXED),
-    return (wf_device_counts){EACH_COUNT(READ)};
+    return (wf_device_counters){EACH_COUNT(READ)};
 }
 
-void wf_device_reset_counts(void)
+void wf_device_clear_counters(void)
 {
 #define RESET(field) __atomic_store_n(&wf_rt_counts.field, 0, __ATOMIC_RELAXED);
     EACH_COUNT(RESET)

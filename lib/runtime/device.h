@@ -139,6 +139,6 @@ typedef struct wf_rt_transfer {
 bool wf_rt_transfer_box(wf_rt_device *device, void *stream, bool to_device, wf_rt_transfer box);
 
 #define WF_RT_COUNT(field, amount) __atomic_fetch_add(&wf_rt_counts.field, amount, __ATOMIC_RELAXED)
-extern wf_device_counts wf_rt_counts;
+extern wf_device_counters wf_rt_counts;
 
 #endif

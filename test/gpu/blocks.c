@@ -52,7 +52,7 @@ static void check_in_both_memories(Builder *builder, int width, int height, int3
             for (int x = 0; x < width; x++)
                 wrong += (type == WF_U8 ? AT(uint8_t, out, x, y) : AT(int32_t, out, x, y)) != expected(x, y);
         cr_expect_eq(wrong, 0, "%d are wrong in %s", wrong, is_shared ? "shared memory" : "the heap");
-        cr_expect_eq(wf_device_get_counts().launches, 1);
+        cr_expect_eq(wf_device_get_counters().launches, 1);
         EXPECT_COPIES(0, 0, 1, width * height * (int)wf_type_size(type));
         wf_buffer_free(out);
         wf_pipeline_free(pipeline);

@@ -216,7 +216,7 @@ Test(buffers, a_buffer_follows_the_current_device)
 {
     wf_buffer *buffer = counting_from(0), *values = counting_from(77), *got = counting_from(0);
     use_on_device(buffer, values, WF_RT_WRITE);
-    wf_device_reset_counts();
+    wf_device_clear_counters();
     ASSERT_OK(wf_device_choose(test_api(), 0));
     ASSERT_OK(wf_buffer_to_device(buffer, test_api()));
     EXPECT_COPIES(0, 0, 0, 0);

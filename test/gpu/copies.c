@@ -20,7 +20,7 @@ static void check_frames(bool to_device, bool is_async)
     else
         EXPECT_COPIES(0, 0, FRAME_COUNT, FRAME_COUNT * BYTES);
     ASSERT_OK(wf_run(pipeline, total));
-    cr_expect_eq(wf_device_get_counts().allocations, 0);
+    cr_expect_eq(wf_device_get_counters().allocations, 0);
     cr_expect(frame_sums_are_right(total));
     wf_buffer_free(total);
     wf_pipeline_free(pipeline);

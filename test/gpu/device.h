@@ -26,12 +26,12 @@ static inline void close_device(void)
 /* The copies and their bytes each way, since the last such check. */
 #define EXPECT_COPIES(up, up_bytes, down, down_bytes)                                                               \
     do {                                                                                                            \
-        wf_device_counts n_ = wf_device_get_counts();                                                               \
+        wf_device_counters n_ = wf_device_get_counters();                                                           \
         cr_expect(n_.copies_to_device == (up) && n_.bytes_to_device == (up_bytes) && n_.copies_to_host == (down) && \
                       n_.bytes_to_host == (down_bytes),                                                             \
                   "%ld copies of %ld bytes to the device, and %ld of %ld to the host", n_.copies_to_device,         \
                   n_.bytes_to_device, n_.copies_to_host, n_.bytes_to_host);                                         \
-        wf_device_reset_counts();                                                                                   \
+        wf_device_clear_counters();                                                                                 \
     } while (0)
 
 #endif

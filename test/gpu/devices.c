@@ -75,7 +75,7 @@ Test(devices, the_pool_serves_later_runs_within_its_limit)
 {
     ASSERT_OK(allocate_twice(5000, 100000));
     ASSERT_OK(allocate_twice(5000, 100000));
-    cr_expect_eq(wf_device_get_counts().allocations, 2);
+    cr_expect_eq(wf_device_get_counters().allocations, 2);
     cr_expect_geq(wf_device_pool_size(), 105000);
     wf_device_pool_set_limit(50000);
     cr_expect(wf_device_pool_size() >= 5000 && wf_device_pool_size() < 50000);

@@ -57,7 +57,7 @@ Test(launches, are_ordered_across_threads_and_runs)
     }
     for (int row = 0; row < ROWS; row++)
         cr_expect_eq(AT(int32_t, buffer, 5, row), 2 * (row + 200 * ROUNDS - 1));
-    cr_expect_eq(wf_device_get_counts().launches, 2 * (ROWS + 2 * ROUNDS + 1));
+    cr_expect_eq(wf_device_get_counters().launches, 2 * (ROWS + 2 * ROUNDS + 1));
     EXPECT_COPIES(1, ROWS * ROW_BYTES, 1, ROWS * ROW_BYTES);
     wf_buffer_free(buffer);
 }
