@@ -23,7 +23,7 @@ static wf_profile_row profile_wave(const char *schedule)
 
     /* A first run touches fresh memory, so leave it out. Times come from samples, and get better with more runs. */
     CHECK(wf_run(pipeline, out) == WF_OK);
-    wf_profile_reset(pipeline);
+    wf_profile_clear(pipeline);
     for (int i = 0; i < RUNS; i++)
         CHECK(wf_run(pipeline, out) == WF_OK);
 

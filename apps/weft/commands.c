@@ -88,7 +88,7 @@ static Outcome time_running(Timings *timings, const Call *call)
         return complain(REFUSAL, "out of memory");
     /* The first run starts the threads and touches the pages, and is not timed. */
     Outcome outcome = apply(call, run_and_wait);
-    wf_profile_reset(call->pipeline);
+    wf_profile_clear(call->pipeline);
     double end = now_ms() + call->options->seconds * 1e3;
     while (outcome == SUCCESS && (timings->runs < FEWEST_RUNS || (timings->runs < MOST_RUNS && now_ms() < end))) {
         wf_memo_clear();

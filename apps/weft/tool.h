@@ -2,7 +2,6 @@
 #ifndef WEFT_APPS_TOOL_H
 #define WEFT_APPS_TOOL_H
 
-#include <weft/tiles.h>
 #include <weft/weft.h>
 
 /* The tool's exit statuses, which most of its functions return after printing the cause. */

@@ -76,7 +76,6 @@ typedef struct wf_tune_options {
 #define wf_tune(context, target, options, ...)                               \
     wf_tune_array(context, target, options, (wf_func *const[]){__VA_ARGS__}, \
                   (int)(sizeof((wf_func *const[]){__VA_ARGS__}) / sizeof(wf_func *)))
-
 WF_API char *wf_tune_array(wf_context *context, const char *target, const wf_tune_options *options,
                            wf_func *const *outputs, int count);
 

@@ -35,7 +35,7 @@ WF_API wf_profile *wf_profile_new(const wf_pipeline *pipeline);
 WF_API void wf_profile_free(wf_profile *profile);
 
 /* Forgets the pipeline's runs so far, such as one that warmed it up. */
-WF_API void wf_profile_reset(const wf_pipeline *pipeline);
+WF_API void wf_profile_clear(const wf_pipeline *pipeline);
 
 /* The profile as lines for people, and as one JSON object. The caller frees the text with free(); it is null after an
  * error. */

@@ -3,6 +3,7 @@
 #define WEFT_WEFT_H
 
 #include <weft/aot.h>
+#include <weft/autoschedule.h>
 #include <weft/cache.h>
 #include <weft/context.h>
 #include <weft/expr.h>
@@ -17,5 +18,6 @@
 #include <weft/schedule.h>
 #include <weft/tape.h>
 #include <weft/text.h>
+#include <weft/tiles.h>
 
 #endif

@@ -249,7 +249,7 @@ void wf_pipeline_free(wf_pipeline *pipeline)
     for (const Compiled *compiled = pipeline->compiled; compiled; compiled = compiled->next)
         llvm_backend.unload(compiled->code);
     wf_rt_forget(pipeline);
-    wf_profile_reset(pipeline);
+    wf_profile_clear(pipeline);
     pthread_mutex_destroy(&pipeline->lock);
     program_free(pipeline->program);
     arena_free(&pipeline->arena);

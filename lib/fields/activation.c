@@ -91,11 +91,10 @@ static wf_status activate_marked(wf_layout *layout, int number, bool *made_conta
     if (claim(level) != WF_OK)
         return wf_last_status();
     EACH_MARK(slot, level)
-    count++;
+        count++;
     if (level->table && reserve(layout, number, count) != WF_OK)
         return wf_last_status();
-    EACH_MARK(slot, level)
-    {
+    EACH_MARK(slot, level) {
         Pool *pool = &level->pool;
         set_bit(level->mask, slot, true);
         if (level->table)
@@ -174,8 +173,7 @@ static wf_status deactivate_marked(wf_layout *layout)
             return wf_last_status();
     if (claim(level) != WF_OK)
         return wf_last_status();
-    EACH_MARK(slot, level)
-    {
+    EACH_MARK(slot, level) {
         EACH(field, layout->fields) {
             size_t size = wf_type_size((*field)->type);
             size_t first = (size_t)(margin_of(layout) + container_below(level, slot) * cells);

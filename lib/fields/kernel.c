@@ -207,7 +207,7 @@ static wf_kernel *new_kernel(wf_queue *queue, wf_context *context, const char *n
 wf_kernel *wf_kernel_new(wf_queue *queue, wf_context *context, const char *name)
 {
     ON_QUEUE(queue)
-    return leave_queue(queue, new_kernel(queue, context, name));
+        return leave_queue(queue, new_kernel(queue, context, name));
     return NULL;
 }
 
@@ -224,7 +224,7 @@ wf_kernel *wf_kernel_new_pipeline_array(wf_queue *queue, wf_context *context, co
                                         int count)
 {
     ON_QUEUE(queue)
-    return leave_queue(queue, new_pipeline(queue, context, name, outputs, count));
+        return leave_queue(queue, new_pipeline(queue, context, name, outputs, count));
     return NULL;
 }
 

@@ -150,7 +150,7 @@ static wf_layout *new_layout(wf_queue *queue, const wf_layout_options *options)
 wf_layout *wf_layout_new(wf_queue *queue, const wf_layout_options *options)
 {
     ON_QUEUE(queue)
-    return leave_queue(queue, new_layout(queue, options ? options : &(wf_layout_options){0}));
+        return leave_queue(queue, new_layout(queue, options ? options : &(wf_layout_options){0}));
     return NULL;
 }
 
@@ -177,7 +177,7 @@ static wf_field *new_field(wf_layout *layout, const char *name, wf_type type)
 wf_field *wf_field_new(wf_layout *layout, const char *name, wf_type type)
 {
     ON_QUEUE(queue_of(layout))
-    return leave_queue(layout->queue, new_field(layout, name, type));
+        return leave_queue(layout->queue, new_field(layout, name, type));
     return NULL;
 }
 

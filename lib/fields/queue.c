@@ -91,7 +91,7 @@ static wf_status run_pending(wf_rt_pending *pending)
     return queue_run((wf_queue *)pending);
 }
 
-static wf_queue *set_up(wf_queue *queue, const wf_queue_options *options)
+static void set_up(wf_queue *queue, const wf_queue_options *options)
 {
     Arena *arena = &queue->ir.arena;
     queue->pending.run = run_pending;
@@ -105,14 +105,16 @@ static wf_queue *set_up(wf_queue *queue, const wf_queue_options *options)
         fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "%#x is no set of wf_optimization flags", options->without);
     queue->no_output = wf_buffer_new_array(WF_U8, 0, NULL);
     check(arena, queue->no_output ? WF_OK : wf_last_status());
-    return queue;
 }
 
-static wf_queue *try_set_up(wf_queue *queue, const wf_queue_options *options)
+static wf_status try_set_up(wf_queue *queue, const wf_queue_options *options)
 {
-    ON_QUEUE(queue)
-    return leave_queue(queue, set_up(queue, options));
-    return NULL;
+    Trap trap;
+    TRY(&queue->ir.arena, &trap) {
+        set_up(queue, options);
+        trap_leave(&queue->ir.arena);
+    }
+    return report_failure(&queue->ir.arena);
 }
 
 wf_queue *wf_queue_new(const wf_queue_options *options)
@@ -120,7 +122,7 @@ wf_queue *wf_queue_new(const wf_queue_options *options)
     wf_queue *queue = calloc(1, sizeof *queue);
     if (!queue)
         wf_rt_set_error(WF_ERROR_MEMORY, "out of memory for a queue");
-    if (try_set_up(queue, options ? options : &(wf_queue_options){0}))
+    else if (try_set_up(queue, options ? options : &(wf_queue_options){0}) == WF_OK)
         return queue;
     wf_queue_free(queue);
     return NULL;

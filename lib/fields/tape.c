@@ -114,7 +114,7 @@ static void copy_buffers(Tape *tape, Launch *kept)
 static wf_kernel *find_adjoint(wf_kernel *kernel)
 {
     ON_QUEUE(kernel->queue)
-    return leave_queue(kernel->queue, adjoint_of(kernel));
+        return leave_queue(kernel->queue, adjoint_of(kernel));
     return NULL;
 }
 
@@ -162,7 +162,7 @@ void tape_free(Tape *tape)
 wf_field *wf_field_gradient(wf_field *field)
 {
     ON_QUEUE(queue_of(wf_field_layout(field)))
-    return leave_queue(field->layout->queue, gradient_of(field));
+        return leave_queue(field->layout->queue, gradient_of(field));
     return NULL;
 }
 

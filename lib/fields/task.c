@@ -109,7 +109,7 @@ Task *task_for(const Item *items, int count, Purpose purpose)
 {
     wf_queue *queue = items->update->kernel->queue;
     ON_QUEUE(queue)
-    return leave_queue(queue, find_or_compile(queue, items, count, purpose));
+        return leave_queue(queue, find_or_compile(queue, items, count, purpose));
     return NULL;
 }
 

@@ -4,7 +4,7 @@
 
 #include "lang/model.h"
 
-enum { MAX_NAME = 127, MAX_TUPLE = 256, MAX_EXPRESSION_HEIGHT = 5000 };
+enum { MAX_NAME = 127, MAX_TUPLE = 256, MAX_UPDATES = 2048, MAX_EXPRESSION_HEIGHT = 5000 };
 
 struct wf_context {
     Ir ir;                     /* its arena holds everything, and its status is the sticky error */

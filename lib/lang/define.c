@@ -236,6 +236,9 @@ static const Reference *defined_place(const Call *call)
                func->kind == FUNC_INPUT ? "an input"
                : func->making           ? "part of a schedule"
                                         : "an extern stage");
+    if (func->definitions.count > MAX_UPDATES && !func->is_state)
+        fail(call->arena, call->site, WF_ERROR_LIMIT, "'%s' has more updates than the limit of %d; use an RDom",
+             func->name, MAX_UPDATES);
     if (func->is_differentiated)
         refuse(call, "'%s' has been differentiated, so it cannot be updated; take gradients after its updates",
                func->name);

@@ -153,7 +153,7 @@ void wf_profile_free(wf_profile *profile)
     free(profile);
 }
 
-void wf_profile_reset(const wf_pipeline *pipeline)
+void wf_profile_clear(const wf_pipeline *pipeline)
 {
     lock();
     drop(pipeline);

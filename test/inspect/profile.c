@@ -24,7 +24,7 @@ static wf_profile *profile_of(wf_pipeline *pipeline, int width, int height)
 {
     wf_buffer *out = wf_buffer_new(WF_I32, width, height);
     forget_visits();
-    wf_profile_reset(pipeline);
+    wf_profile_clear(pipeline);
     ASSERT_OK(wf_run(pipeline, out));
     wf_buffer_free(out);
     return wf_profile_new(pipeline);
