@@ -1,5 +1,6 @@
 #include "lowering/plan/bounds.h"
 
+#include "lowering/plan/ceilings.h"
 #include "lowering/plan/checks.h"
 #include "lowering/plan/instantiate.h"
 #include "lowering/plan/loops.h"
@@ -16,21 +17,7 @@ static Region region_needed(Plan *plan, const Producer *producer, bool sliding)
             part.used = make_and(plan->ir, part.used, past_rewind(plan->ir, level));
         merge_region(plan, &needed, part, producer->rank);
     }
-    return needed;
-}
-
-static Region output_region(Plan *plan, const Producer *output)
-{
-    Ir *ir = plan->ir;
-    const BufferArgument *argument = &plan->arguments[output->argument];
-    Region region = empty_region(plan, output->rank);
-    region.used = node_bool(ir, true);
-    for (int d = 0; d < output->rank; d++) {
-        region.dims[d] = argument_interval(plan, argument, d);
-        if (!is_fast(plan))
-            region.used = make_and(ir, region.used, make_le(ir, make_index(ir, 1), argument->extents[d]));
-    }
-    return region;
+    return under_ceiling(plan, needed, producer->ceiling, producer->rank);
 }
 
 static void apply_bound(Plan *plan, Producer *producer, Region *region, int d)
@@ -112,7 +99,7 @@ static Region infer_stages(Plan *plan, Producer *producer, Region after)
             merge_region(plan, &touched, nest->region, rank);
         }
         if (i > 0 && producer->nests.at[i - 1]->index != nest->index)
-            after = copy_region(plan, before, rank);
+            after = under_ceiling(plan, copy_region(plan, before, rank), producer->nests.at[i - 1]->ceiling, rank);
     }
     return touched;
 }
@@ -143,5 +130,6 @@ void infer_within(Plan *plan, Level *level, bool sliding)
 
 void plan_bounds(Plan *plan)
 {
+    find_ceilings(plan);
     infer_within(plan, &plan->root, false);
 }

@@ -115,19 +115,26 @@ static void shift_tails(Plan *plan, Nest *nest, int axis, int dim)
         interval->max = make_max(ir, interval->max, last);
 }
 
-static Interval span_interval(Plan *plan, Nest *nest, const wf_var *var)
+Interval domain_interval(Plan *plan, const wf_stage *stage, const wf_var *var)
 {
     Ir *ir = plan->ir;
-    const Span *span = nest->stage->definition.domain.at;
+    const Span *span = stage->definition.domain.at;
     while (span->var != var)
         span++;
     const Node *min = instantiate_index(plan, span->min), *extent = instantiate_index(plan, span->extent);
-    const Node *one = make_index(ir, 1), *nonempty = make_le(ir, one, extent);
+    return interval_between(min, make_with(ir, OP_SUB, make_add(ir, min, extent), 1));
+}
+
+static Interval span_interval(Plan *plan, Nest *nest, const wf_var *var)
+{
+    Ir *ir = plan->ir;
+    Interval interval = domain_interval(plan, nest->stage, var);
+    const Node *nonempty = make_le(ir, interval.min, interval.max);
     if (is_fast(plan) && !is_const(nonempty))
         assume(plan, node_bool(ir, true), nonempty);
     else
         nest->region.used = make_and(ir, nest->region.used, nonempty);
-    return interval_between(min, make_sub(ir, make_add(ir, min, extent), one));
+    return interval;
 }
 
 static const Node *split_factor(Plan *plan, const Nest *nest, const Split *split)

@@ -28,4 +28,7 @@ int pure_dimension(const wf_stage *stage, const Axis *axis);
 /* Whether every stage has that dimension's Var in its own place. */
 bool is_pure_throughout(const Producer *producer, int dim);
 
+/* The values of one of the stage's reduction Vars. */
+Interval domain_interval(Plan *plan, const wf_stage *stage, const wf_var *var);
+
 #endif

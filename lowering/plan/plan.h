@@ -76,6 +76,7 @@ struct Nest {
     Side reads, writes; /* they differ in a copy */
 
     Region region;        /* of the Func, as this stage computes it */
+    Region ceiling;       /* what `region` would be with every Func at the root: see ceilings.c */
     Interval *roots;      /* for each axis that runs over a Var: the Var's values */
     const Node **extents; /* for each axis */
     bool streams;
@@ -133,6 +134,7 @@ struct Producer {
     Region wanted;               /* in one iteration of `compute`, with what the schedule adds */
     Region touched;              /* the same, with all that its stages read and write of it */
     Region stored;
+    Region ceiling;      /* what its consumers would ask for with every Func at the root */
     Region fresh;        /* if it slides: the part of `wanted` that earlier iterations did not compute */
     Interval *window;    /* if it slides: what must be in storage during one iteration */
     Slide *slides;       /* for each dimension, and one more for loops that it does not depend on; or null */

@@ -17,6 +17,20 @@ Region copy_region(Plan *plan, Region region, int rank)
     return (Region){region.used, arena_copy(plan->arena, region.dims, (size_t)rank, sizeof(Interval))};
 }
 
+Region output_region(Plan *plan, const Producer *output)
+{
+    Ir *ir = plan->ir;
+    const BufferArgument *argument = &plan->arguments[output->argument];
+    Region region = empty_region(plan, output->rank);
+    region.used = node_bool(ir, true);
+    for (int d = 0; d < output->rank; d++) {
+        region.dims[d] = argument_interval(plan, argument, d);
+        if (!is_fast(plan))
+            region.used = make_and(ir, region.used, make_le(ir, make_index(ir, 1), argument->extents[d]));
+    }
+    return region;
+}
+
 static const Node *merged_end(Ir *ir, Op op, const Node *a_used, const Node *a, const Node *b_used, const Node *b)
 {
     const Node *both = make_binary(ir, op, a, b);
@@ -143,12 +157,9 @@ static Interval coordinate_interval(Plan *plan, View *view, const Node *coordina
     return interval_between(interval.min, interval.max);
 }
 
-Region region_reached(Plan *plan, Level *level, const Nest *nest, const Nodes *sites, int rank)
+static Region region_in_view(Plan *plan, View view, const Nodes *sites, int rank)
 {
     Region all = empty_region(plan, rank), one = empty_region(plan, rank);
-    if (!sites->count)
-        return all;
-    View view = view_of(plan, level, nest);
     EACH(site, *sites) {
         one.used = view.used;
         for (int d = 0; d < rank; d++)
@@ -156,6 +167,30 @@ Region region_reached(Plan *plan, Level *level, const Nest *nest, const Nodes *s
         merge_region(plan, &all, one, rank);
     }
     return all;
+}
+
+Region region_reached(Plan *plan, Level *level, const Nest *nest, const Nodes *sites, int rank)
+{
+    return sites->count ? region_in_view(plan, view_of(plan, level, nest), sites, rank) : empty_region(plan, rank);
+}
+
+Region region_reached_from(Plan *plan, Region box, const Nest *nest, const Nodes *sites, int rank)
+{
+    Ir *ir = plan->ir;
+    View view = {plan_scope(plan), box.used, nest};
+    EACH(axis, nest->stage->axes) {
+        if (!axis->root)
+            continue;
+        int dim = pure_dimension(nest->stage, axis);
+        Interval interval = dim >= 0 ? box.dims[dim] : domain_interval(plan, nest->stage, axis->root);
+        if (dim < 0)
+            view.used = make_and(ir, view.used, make_le(ir, interval.min, interval.max));
+        scope_bind(&view.scope, coordinate_symbol(plan, axis->root), interval);
+    }
+    narrow_to_constraints(plan, &view);
+    EACH(constraint, nest->body.constraints)
+        view.used = make_and(ir, view.used, may_hold(&view.scope, *constraint));
+    return region_in_view(plan, view, sites, rank);
 }
 
 /* The operands are the side, the input, the dimension, the scalars, and the ends of what is wanted. */

@@ -6,6 +6,7 @@
 
 Region empty_region(Plan *plan, int rank);
 Region copy_region(Plan *plan, Region region, int rank);
+Region output_region(Plan *plan, const Producer *output);
 void merge_region(Plan *plan, Region *into, Region other, int rank);
 
 /* All that a region at an inner level covers during one iteration of an outer one. Bounding the inner figures, and not
@@ -14,6 +15,9 @@ Region region_seen_from(Plan *plan, Level *outer, const Level *inner, Region reg
 
 /* Where the nest reaches, with those coordinates, during one iteration of the level. */
 Region region_reached(Plan *plan, Level *level, const Nest *nest, const Nodes *sites, int rank);
+
+/* The same while the stage computes the box, whatever its loops are. */
+Region region_reached_from(Plan *plan, Region box, const Nest *nest, const Nodes *sites, int rank);
 
 /* What one consumer needs in one iteration of the level. */
 Region region_of_use(Plan *plan, Level *level, const Producer *producer, const Use *use);
