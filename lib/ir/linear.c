@@ -8,6 +8,7 @@
 
 /* Leaves room to negate, and to add two of them. */
 static const int64_t LARGEST = ((int64_t)1 << 62) - 1;
+static const int64_t LARGEST_PRODUCT = (int64_t)1 << 58;
 
 static int64_t multiply_add(Linear *sum, int64_t a, int64_t b, int64_t c)
 {
@@ -41,7 +42,10 @@ void linear_difference(Linear *sum, const Node *a, const Node *b)
 
 void linear_add_constant(Linear *sum, int64_t constant, int64_t factor)
 {
-    sum->constant = multiply_add(sum, constant, factor, sum->constant);
+    /* A huge constant that left a product would be offset by an atom too large for any interval. */
+    int64_t product = multiply_add(sum, constant, factor, 0);
+    sum->overflowed |= factor != 1 && factor != -1 && constant != 1 && constant != -1 && product / LARGEST_PRODUCT != 0;
+    sum->constant = multiply_add(sum, product, 1, sum->constant);
 }
 
 static void add_term(Linear *sum, const Node *atom, int64_t factor, int64_t scale)
