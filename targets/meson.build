@@ -18,7 +18,7 @@ compiler_sources += files(
   'llvm/lanes.c',
   'llvm/machine.c',
   'llvm/memory.c',
-  'llvm/object.c',
+  'llvm/object.c', 'llvm/order.c',
   'llvm/ptx.c',
   'llvm/statements.c',
   'llvm/thread_memory.c',

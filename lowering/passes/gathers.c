@@ -1,4 +1,6 @@
-/* Gathers from neighbouring elements become one short dense load for each lane, and a transposition. */
+/* Gathers from neighbouring elements become one short dense load for each lane, and a transposition. Others that lie a
+ * fixed distance apart share their offsets. */
+#include "ir/range.h"
 #include "lowering/passes/widen.h"
 
 /* Below this, a lane's load and its share of the shuffles cost as much as its separate elements. */
@@ -78,7 +80,7 @@ static void transpose(Rewriter *replacer, Gathers *gathers, Gather first, int wi
     }
 }
 
-const Node *combine_gathers(Ir *ir, const Node *run)
+static const Node *transpose_neighbours(Ir *ir, const Node *run)
 {
     Nodes loads = collect(&ir->arena, run, OP_LOAD);
     Gathers gathers = {0};
@@ -105,4 +107,60 @@ const Node *combine_gathers(Ir *ir, const Node *run)
         }
     }
     return replacer.done.count ? rewrite(&replacer, run) : run;
+}
+
+/* A sum of 32-bit lanes, as what is the same in all of them and the rest. */
+typedef struct Offsets {
+    const Node *uniform, *varying;
+} Offsets;
+
+enum { DEEPEST_SUM = 6 };
+
+static Offsets part_offsets(Ir *ir, const Node *lanes, int depth)
+{
+    if (lanes->op == OP_BROADCAST)
+        return (Offsets){lanes->kids[0], node_int(ir, lanes->type, 0)};
+    if (lanes->op != OP_ADD || depth == DEEPEST_SUM)
+        return (Offsets){node_int(ir, TYPE_INT(32), 0), lanes};
+    Offsets a = part_offsets(ir, lanes->kids[0], depth + 1), b = part_offsets(ir, lanes->kids[1], depth + 1);
+    return (Offsets){make_add(ir, a.uniform, b.uniform), make_add(ir, a.varying, b.varying)};
+}
+
+static bool has_narrow_offsets(const Gather *gather)
+{
+    return gather->offsets && gather->offsets->op == OP_CAST &&
+           same_type(with_lanes(gather->offsets->kids[0]->type, 1), TYPE_INT(32)) &&
+           range_fits(gather->base->range, TYPE_INT(16));
+}
+
+/* Taking offsets out of a vector costs as much as the loads. All of a run's loads happen, so in a small buffer the
+ * distance between two of them fits 32 bits. */
+static const Node *share_offsets(Ir *ir, const Node *run)
+{
+    Nodes loads = collect(&ir->arena, run, OP_LOAD);
+    Rewriter replacer = substitution(ir);
+    Map leaders = {0};
+    EACH(load, loads) {
+        const Node *pointer = (*load)->kids[0];
+        Gather gather;
+        if (!buffer_of(pointer)->small || !as_gather(ir, *load, &gather) || !has_narrow_offsets(&gather))
+            continue;
+        Offsets own = part_offsets(ir, gather.offsets->kids[0], 0);
+        const Node *key = node_make(ir, OP_SLOTS, TYPE_POINTER, 0, NULL, KIDS(pointer, own.varying));
+        const Gather *leader = map_get(&leaders, key);
+        if (!leader)
+            map_put(&ir->arena, &leaders, key, arena_copy(&ir->arena, &gather, 1, sizeof gather));
+        if (!leader || leader->offsets == gather.offsets)
+            continue;
+        const Node *distance = make_sub(ir, own.uniform, part_offsets(ir, leader->offsets->kids[0], 0).uniform);
+        const Node *base = make_cast(ir, TYPE_INT(64), make_add(ir, make_cast(ir, TYPE_INDEX, distance), gather.base));
+        const Node *index = make_add(ir, make_broadcast(ir, base, (*load)->type.lanes), leader->offsets);
+        rewrite_as(&replacer, *load, make_load(ir, pointer, rewrite(&replacer, index)));
+    }
+    return replacer.done.count ? rewrite(&replacer, run) : run;
+}
+
+const Node *combine_gathers(Ir *ir, const Node *run)
+{
+    return share_offsets(ir, transpose_neighbours(ir, run));
 }

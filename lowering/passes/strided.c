@@ -62,6 +62,27 @@ static const Node *leader_of(Ir *ir, const Node *load, const Nodes *strided)
     return load;
 }
 
+/* A load that strides backwards is the reverse of one that strides forwards. */
+static const Node *turn_loads_forwards(Ir *ir, const Node *run)
+{
+    Nodes loads = collect(&ir->arena, run, OP_LOAD);
+    Rewriter replacer = substitution(ir);
+    EACH(load, loads) {
+        const Node *index = (*load)->kids[1];
+        int lanes = index->type.lanes;
+        int64_t step = index->op == OP_RAMP && is_const(index->kids[1]) ? -index->kids[1]->value : 0;
+        if (index->type.kind != KIND_INDEX || step <= NARROW_STRIDE || step > WIDEST_STRIDE)
+            continue;
+        const Node *lowest = make_with(ir, OP_SUB, rewrite(&replacer, index->kids[0]), step * (lanes - 1));
+        const Node *forwards = make_load(ir, (*load)->kids[0], index_ramp(ir, lowest, make_index(ir, step), lanes));
+        int *picks = NEW_ARRAY(&ir->arena, int, lanes);
+        for (int lane = 0; lane < lanes; lane++)
+            picks[lane] = lanes - 1 - lane;
+        rewrite_as(&replacer, *load, node_shuffle(ir, &forwards, 1, picks, lanes));
+    }
+    return replacer.done.count ? rewrite(&replacer, run) : run;
+}
+
 static const Node *combine_loads(Ir *ir, const Node *run)
 {
     Nodes loads = collect(&ir->arena, run, OP_LOAD), strided = {0};
@@ -119,7 +140,7 @@ static const Node *joined_store(Ir *ir, const Node *const *stores, int available
 static const Node *combine_run(Ir *ir, const Node *run, const void *state)
 {
     const Target *target = state;
-    run = combine_loads(ir, run);
+    run = combine_loads(ir, turn_loads_forwards(ir, run));
     run = target->gpu ? run : combine_gathers(ir, run);
     Nodes statements = statements_of(&run), result = {0};
     for (int i = 0; i < statements.count;) {

@@ -251,6 +251,9 @@ Value emit_address(Emitter *e, const Node *pointer, Type element, const Node *in
 Value emit_load(Emitter *e, const Node *node);
 void emit_store(Emitter *e, const Node *node);
 
+/* order.c: emits the value ahead of its use, if it is a large network of minima and maxima */
+void emit_network(Emitter *e, const Node *value);
+
 /* lane_loops.c: accesses that go lane by lane, in functions that a module shares */
 
 /* Lane i is at base[indices[i]], or at base[i * step] if there are no indices. There may be no mask. */

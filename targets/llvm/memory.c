@@ -494,6 +494,7 @@ static void store_lanes(Emitter *e, const Access *access, Value value)
 void emit_store(Emitter *e, const Node *node)
 {
     Access access = analyze(node, node->kids[2]->type, 3);
+    emit_network(e, node->kids[2]);
     Value value = ll_cast(e, emit(e, node->kids[2]), access.type);
     if (e->isa->is_gpu)
         access_in_thread(e, &access, value);
