@@ -41,3 +41,7 @@ foreach name : [
 ]
   test('fuzz-' + name, fuzz, args: files('cases' / name + '.weft'))
 endforeach
+test(
+  'fuzz-select_of_last_float', fuzz,
+  args: [files('cases/select_of_last_float.weft'), '--target=host-verify-unoptimized'],
+)
