@@ -13,6 +13,7 @@ Hardware hardware_of(const Target *target, const wf_autoschedule_options *option
     static const double most_bytes = 32 << 20;
 
     Hardware hardware = {.is_gpu = target->gpu != GPU_NONE,
+                         .shares_memory = target->gpu == GPU_CUDA,
                          .keeps_float_order = target_has(target, FEATURE_STRICT_FLOAT),
                          .threads = target->is_host ? wf_thread_count() : USUAL_THREADS,
                          .vector_bytes = target_vector_bytes(target),

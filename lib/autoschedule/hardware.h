@@ -10,6 +10,7 @@ enum { CACHE_LEVELS = 3, LINE_BYTES = 64 };
 
 typedef struct Hardware {
     bool is_gpu, keeps_float_order;
+    bool shares_memory; /* within a block. PoCL miscompiles some kernels with barriers, so OpenCL goes without. */
     int threads, vector_bytes, registers;
     double cache_bytes[CACHE_LEVELS];
 } Hardware;

@@ -64,11 +64,11 @@ struct Member {
     int usual_dim;           /* to have first in memory, and vectors along */
     uint32_t pure_dims;      /* that every stage runs over */
     bool is_input, is_output;
-    bool is_given;  /* an input whose size is known, and not guessed */
-    bool is_packed; /* a buffer of pixels whose channels lie together, with no promise that says so */
-    bool is_spare;  /* a wrapper that is written out only if it is stored */
-    bool feeds_extern;
-    bool is_movable;
+    bool is_given;               /* an input whose size is known, and not guessed */
+    bool is_packed;              /* a buffer of pixels whose channels lie together, with no promise that says so */
+    bool is_spare;               /* a wrapper that is written out only if it is stored */
+    bool feeds_extern;           /* so it must be stored at the root, as it is laid out */
+    bool is_movable;             /* it is at the root only by default */
     bool is_placed;              /* by the user, or it must keep the default */
     bool has_layout;             /* that the user gave */
     unsigned spots;              /* a bit for each that it may take */

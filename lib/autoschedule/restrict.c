@@ -90,12 +90,11 @@ static void choose_spots(const Outline *outline, Member *member, bool stays_insi
     /* Stored, it would be evaluated at points that nobody asks for, where it might fail. */
     bool has_effects = member->steps.count == 1 && member->steps.at[0].has_effects;
     member->is_placed = (func->schedule.compute.is_set && !member->is_movable) || is_buffer(member);
-    if (member->is_placed) {
-        member->spots = AT_ROOT;
-    } else if (stays_inside || has_storage(func) || has_effects) {
-        member->spots = member->feeds_extern || func->kind == FUNC_EXTERN ? AT_ROOT : INLINED;
+    bool needs_buffer = member->feeds_extern || func->kind == FUNC_EXTERN;
+    if (!member->is_placed && (stays_inside || has_storage(func) || has_effects)) {
+        member->spots = needs_buffer ? AT_ROOT : INLINED;
         member->is_placed = stays_inside || member->spots == INLINED;
-    } else if (has_loops || member->feeds_extern || func->kind == FUNC_EXTERN) {
+    } else if (member->is_placed || has_loops || needs_buffer) {
         member->spots = AT_ROOT;
     } else {
         member->spots = has_bounds(func) || member->has_layout ? AT_ROOT | INLINED : ANYWHERE;

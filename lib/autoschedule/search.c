@@ -15,10 +15,10 @@ static const double HOPELESS = 6;
 /* How much more work than the least a schedule may need at vast sizes. */
 static const double MOST_REDUNDANCY = 16;
 
-/* A Func is mostly wasted if it has so many points for each that is read. */
+/* A Func is mostly wasted if it has so many points for each that is read, or computes each so often. */
 static const double SPARSE = 16;
 
-/* Each unit takes roughly a tenth of a microsecond. */
+/* Each unit takes a tenth or a fifth of a microsecond. */
 static const int64_t EFFORT = 2000000;
 
 enum { MOST_PASSES = 6, MOST_RESHAPINGS = 3, FOLLOWERS = 8 };
@@ -33,6 +33,7 @@ Search *search_new(Arena *arena, const Problem *problem)
     search->deadline = INT64_MAX;
     search->trial = choices_plain(search->outline);
     search->saved = choices_plain(search->outline);
+    search->fitted = choices_plain(search->outline);
     return search;
 }
 
@@ -41,9 +42,21 @@ static bool has_time(const Search *search)
     return search->forecast->effort + search->vast->effort < search->deadline;
 }
 
+/* A tile is cut down to the estimates, and stays so at any size. */
+static void forecast_vast(Search *search, Choices choices)
+{
+    choices_copy(search->outline, search->fitted, choices);
+    EACH(step, search->outline->steps) {
+        int *tile = search->fitted.shapes[(*step)->number].tile;
+        for (int t = 0; t < (*step)->tracks.count; t++)
+            tile[t] = (int)lesser(tile[t], greater(2, breadth((*step)->tracks.at[t].reach.ends)));
+    }
+    forecast_for(search->vast, search->fitted);
+}
+
 bool search_scales(Search *search, Choices choices)
 {
-    forecast_for(search->vast, choices);
+    forecast_vast(search, choices);
     if (!search->vast->is_impossible && !search->vast->is_truncated)
         search->least_work = lesser(search->least_work, search->vast->work);
     return !search->vast->is_impossible && search->vast->work <= MOST_REDUNDANCY * search->least_work;
@@ -55,33 +68,39 @@ static bool is_sparse(const Lodging *lodging)
            lodging->visits * points_at(lodging, lodging->tier->depth) > SPARSE * lodging->reads;
 }
 
-static void try_spot_for_work(Search *search, Choices choices, int member, Spot spot)
+static bool is_redundant(const Lodging *lodging)
+{
+    return lodging->visits * points_at(lodging, lodging->tier->depth) > SPARSE * points_at(lodging, 0);
+}
+
+static void inline_if_less_work(Search *search, Choices choices, int member)
 {
     const Forecast *vast = search->vast;
     double before = vast->work;
     int old = choices.berths[member].spot;
-    choices.berths[member].spot = (int)spot;
-    forecast_for(search->vast, choices);
+    choices.berths[member].spot = SPOT_INLINE;
+    forecast_vast(search, choices);
     if (vast->work < before && !vast->is_truncated)
         return;
     choices.berths[member].spot = old;
-    forecast_for(search->vast, choices);
+    forecast_vast(search, choices);
 }
 
 Choices search_start(Search *search, bool fuses)
 {
     Choices choices = choices_by_rule(search->outline, fuses);
-    forecast_for(search->vast, choices);
+    int64_t deadline = search->vast->effort + EFFORT;
+    forecast_vast(search, choices);
     for (int i = search->outline->members.count - 1; i >= 0; i--) {
         const Lodging *lodging = &search->vast->lodgings[i];
-        if (lodging->is_stored && lodging->tier->host &&
-            (search->vast->is_impossible ||
-             lodging->visits * points_at(lodging, lodging->tier->depth) > SPARSE * points_at(lodging, 0))) {
+        bool may_look_again = search->vast->effort < deadline;
+        if (lodging->is_stored && lodging->tier->host && (search->vast->is_impossible || is_redundant(lodging))) {
             choices.berths[i].spot = SPOT_ROOT;
-            forecast_for(search->vast, choices);
+            if (may_look_again)
+                forecast_vast(search, choices);
         }
-        if (is_sparse(lodging))
-            try_spot_for_work(search, choices, i, SPOT_INLINE);
+        if (may_look_again && is_sparse(lodging))
+            inline_if_less_work(search, choices, i);
     }
     search_scales(search, choices);
     return choices;
@@ -106,19 +125,20 @@ static bool make_best_moves(Search *search, Choices choices, double *cycles, dou
 {
     const Moves *moves = &search->moves;
     bool has_gained = false;
-    for (int first = 0, next = 0; first < moves->count && has_time(search); first = next) {
-        const Move *group = &moves->at[first], *best = NULL;
+    for (const Move *group = moves->at, *next = group, *end = group + moves->count; group < end && has_time(search);
+         group = next) {
+        const Move *best = NULL;
         double least = *cycles - LEAST_GAIN * stake;
-        for (; next < moves->count && set_same_field(&moves->at[next], group); next++) {
+        for (; next < end && set_same_field(next, group); next++) {
             if (search->pinned && set_same_field(search->pinned, group))
                 continue;
             choices_copy(search->outline, search->trial, choices);
-            move_apply(search->forecast, search->trial, moves->at[next]);
+            move_apply(search->forecast, search->trial, *next);
             double tried = forecast_for(search->forecast, search->trial);
             if (tried < least && search_scales(search, search->trial)) {
                 least = tried - LEAST_GAIN * stake / 2;
                 *cycles = tried;
-                best = &moves->at[next];
+                best = next;
             }
         }
         if (best)
@@ -266,6 +286,7 @@ static void try_compound_moves(Search *search, Choices start, Choices best, doub
 
 Choices search_best(Search *search)
 {
+    static Listing *const leaps[] = {list_spot_moves, list_layout_moves, list_shape_moves};
     int64_t first = search->forecast->effort + search->vast->effort;
     Choices start = search_start(search, false), best = choices_clone(search->outline, start);
     double least = forecast_for(search->forecast, best);
@@ -278,7 +299,6 @@ Choices search_best(Search *search)
     try_compound_moves(search, start, best, &least);
 
     forecast_for(search->forecast, best);
-    static Listing *const leaps[] = {list_spot_moves, list_layout_moves, list_shape_moves};
     for (int turn = 0, idle = 0; idle < COUNT_OF(leaps) && turn < MOST_PASSES; turn++) {
         idle = leap_everywhere(search, best, leaps[turn % COUNT_OF(leaps)]) ? 0 : idle + 1;
         if (!idle)

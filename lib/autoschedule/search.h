@@ -10,7 +10,7 @@ typedef struct Search {
     Forecast *vast;    /* of the same pipeline at far greater sizes */
     double least_work; /* that any schedule so far needs there */
     int64_t deadline;  /* as the forecast's effort */
-    Choices trial, saved;
+    Choices trial, saved, fitted;
     Moves moves;
     const Move *pinned; /* a field that the moves after a leap must not just set back */
 } Search;

@@ -258,6 +258,8 @@ void sweep_shape(const Hardware *hardware, Sweep *sweep, const Shape *shape)
     unroll_domain(sweep, shape->unrolls_domain);
     note_constants(sweep);
     (hardware->is_gpu ? add_gpu_rings : add_cpu_rings)(sweep, shape);
+    if (hardware->is_gpu && !hardware->shares_memory)
+        sweep->tier_rings[SPOT_TILE] = 0;
 }
 
 void sweep_view(const Sweep *sweep, int rings, Ends *view)

@@ -33,7 +33,7 @@ Footprint access_footprint(const Forecast *forecast, const Sweep *sweep, const A
             run += (extent - 1) * stride;
         } else if (extent > 1) {
             runs *= extent;
-            spans_pages &= stride >= WAY_BYTES / 2;
+            spans_pages &= 2 * stride >= WAY_BYTES;
             strides |= (uint64_t)lesser(stride, FAR);
         }
     }
