@@ -156,4 +156,9 @@ Test(mistakes, past_a_limit)
     }
     cr_expect_null(program_of("f(a, b, c, d, e, g, h, i, j, k, l, m, n, o, p, q, r) = 0;"));
     expect_error(WF_ERROR_LIMIT, "17", "16");
+    static char updates[TIMES * sizeof "f() += 1;"];
+    for (char *end = updates; end < updates + sizeof updates / 2;)
+        end = stpcpy(end, "f() += 1;");
+    cr_expect_null(program_of(updates));
+    expect_error(WF_ERROR_LIMIT, "more updates", "2048");
 }
