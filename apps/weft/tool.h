@@ -64,6 +64,7 @@ Outcome read_files(wf_context **context, const Options *options);
 
 /* Compiles the context's pipeline, or takes it from the options' library. */
 Outcome get_pipeline(Call *call, wf_context *context);
+Outcome load_pipeline(Call *call);
 
 /* Loads the inputs and makes the outputs. */
 Outcome bind_arguments(Call *call);

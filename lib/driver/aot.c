@@ -148,7 +148,7 @@ static void make_folder(Arena *arena, const char *folder)
     for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
         if (mkdir(path, ACCESSPERMS) != 0 && errno != EEXIST)
-            fail(arena, NOWHERE, WF_ERROR_FILE, "cannot make the folder %s: %s", path, strerror(errno));
+            fail(arena, NOWHERE, file_status(), "cannot make the folder %s: %s", path, strerror(errno));
     }
 }
 
@@ -166,7 +166,7 @@ static void write_files(Job *job)
     for (int publishes = 0; publishes <= 1; publishes++)
         for (File *file = job->files; file < job->files + FILE_KIND_COUNT; file++)
             if (file->path && !(publishes ? draft_publish(&file->draft) : write_draft(file)))
-                fail(&job->aot.arena, NOWHERE, WF_ERROR_FILE, "cannot write %s: %s", file->path, strerror(errno));
+                fail(&job->aot.arena, NOWHERE, file_status(), "cannot write %s: %s", file->path, strerror(errno));
 }
 
 static void compile(Job *job)

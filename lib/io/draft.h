@@ -3,7 +3,9 @@
 #define WEFT_IO_DRAFT_H
 
 #include <stdbool.h>
+#include <errno.h>
 #include <stdio.h>
+#include <weft/base.h>
 
 /* Zero holds nothing. The functions that can fail return false, with the cause in errno. */
 typedef struct Draft {
@@ -18,5 +20,11 @@ bool draft_publish(Draft *draft);
 
 /* Also deletes the file, unless it was published. */
 void draft_free(Draft *draft);
+
+/* The status for what errno says. */
+static inline wf_status file_status(void)
+{
+    return errno == ENOMEM ? WF_ERROR_MEMORY : WF_ERROR_FILE;
+}
 
 #endif

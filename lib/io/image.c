@@ -50,7 +50,7 @@ static const Codec *require_codec(const char *path)
 bool check_errno(bool succeeded)
 {
     if (!succeeded)
-        wf_rt_set_error(errno == ENOMEM ? WF_ERROR_MEMORY : WF_ERROR_FILE, "%s", strerror(errno));
+        wf_rt_set_error(file_status(), "%s", strerror(errno));
     return succeeded;
 }
 

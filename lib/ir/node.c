@@ -126,24 +126,37 @@ const Node *node_bool(Ir *ir, bool value)
     return node_int(ir, TYPE_BOOL, value);
 }
 
-const void *intern_bytes(Ir *ir, const void *bytes, size_t size)
-{
-    typedef struct Interned {
-        const struct Interned *next;
-        const void *bytes;
-        size_t size;
-    } Interned;
+typedef struct Interned {
+    const struct Interned *next;
+    const void *bytes;
+    size_t size;
+} Interned;
 
+/* A map's keys are never null. */
+static const void *key_of_bytes(const void *bytes, size_t size)
+{
     uint64_t hash = size;
     for (size_t i = 0; i < size; i++)
         hash = hash_mix(hash, ((const unsigned char *)bytes)[i]);
-    const Node *key = node_int(ir, TYPE_UINT(64), (int64_t)hash);
-    const Interned *first = map_get(&ir->strings, key);
-    for (const Interned *old = first; old; old = old->next)
+    return (const void *)(uintptr_t)(hash | 1);
+}
+
+const void *find_bytes(const Ir *ir, const void *bytes, size_t size)
+{
+    for (const Interned *old = map_get(&ir->strings, key_of_bytes(bytes, size)); old; old = old->next)
         if (old->size == size && memcmp(old->bytes, bytes, size) == 0)
             return old->bytes;
+    return NULL;
+}
+
+const void *intern_bytes(Ir *ir, const void *bytes, size_t size)
+{
+    const void *known = find_bytes(ir, bytes, size);
+    if (known)
+        return known;
+    const void *key = key_of_bytes(bytes, size);
     Interned *added = NEW(&ir->arena, Interned);
-    *added = (Interned){first, arena_copy(&ir->arena, bytes, size, 1), size};
+    *added = (Interned){map_get(&ir->strings, key), arena_copy(&ir->arena, bytes, size, 1), size};
     map_put(&ir->arena, &ir->strings, key, added);
     return added->bytes;
 }

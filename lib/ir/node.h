@@ -154,6 +154,9 @@ const Node *node_string(Ir *ir, const char *string);
 /* One copy of equal bytes, so that nodes which point at them are equal too. */
 const void *intern_bytes(Ir *ir, const void *bytes, size_t size);
 
+/* That copy if there is one, or null. It allocates nothing. */
+const void *find_bytes(const Ir *ir, const void *bytes, size_t size);
+
 /* A new symbol. A zero range stands for all of the type. */
 const Node *node_symbol(Ir *ir, Type type, Symbol symbol);
 

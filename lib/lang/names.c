@@ -6,14 +6,9 @@
 #include <string.h>
 #include <weft/func.h>
 
-static const char *intern(wf_context *context, const char *text)
-{
-    return intern_bytes(&context->ir, text, strlen(text) + 1);
-}
-
 static Name *entry_for(wf_context *context, const char *text)
 {
-    text = intern(context, text);
+    text = intern_bytes(&context->ir, text, strlen(text) + 1);
     Name *name = map_get(&context->names, text);
     if (!name) {
         name = NEW(arena_of(context), Name);
@@ -26,7 +21,8 @@ static Name *entry_for(wf_context *context, const char *text)
 
 Name *name_find(wf_context *context, const char *text)
 {
-    Name *name = map_get(&context->names, intern(context, text));
+    text = find_bytes(&context->ir, text, strlen(text) + 1);
+    Name *name = text ? map_get(&context->names, text) : NULL;
     return name && name->binding != BINDING_FREE ? name : NULL;
 }
 

@@ -24,7 +24,7 @@ typedef struct Name {
     int last_number; /* that an automatic name with this stem got */
 } Name;
 
-/* Null unless it names something. */
+/* Null unless it names something. It cannot fail. */
 Name *name_find(wf_context *context, const char *text);
 
 /* Whether the user has given the name to something. */

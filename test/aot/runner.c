@@ -37,6 +37,12 @@ void wf_pipeline_free(wf_pipeline *pipeline)
     (void)pipeline;
 }
 
+bool wf_quote_last_error(const char *path)
+{
+    (void)path;
+    return false;
+}
+
 int main(int argc, char **argv)
 {
     Options options;
