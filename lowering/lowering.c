@@ -25,6 +25,7 @@ static const struct {
     {"vectorize", vectorize_loops, FORM_VECTORIZED},
     {"combine strided accesses", combine_strided, FORM_VECTORIZED},
     {"relax floats", relax_stores, FORM_VECTORIZED},
+    {"prefetch rows", prefetch_rows, FORM_VECTORIZED},
     {"build kernels", build_kernels, FORM_VECTORIZED},
     {"concretize indices", concretize_indices, FORM_CONCRETE},
     {"lower arithmetic", lower_arithmetic, FORM_CONCRETE},
