@@ -2,8 +2,8 @@
 #ifndef WEFT_IO_DRAFT_H
 #define WEFT_IO_DRAFT_H
 
-#include <stdbool.h>
 #include <errno.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <weft/base.h>
 
