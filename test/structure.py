@@ -1,4 +1,4 @@
-"""The sources keep to the layers that docs/architecture.md lists, and the public headers say what each function does."""
+"""The sources keep to the layers in docs/architecture.md, and the public headers say what each function does."""
 
 import re
 import sys

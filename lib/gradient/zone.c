@@ -49,7 +49,7 @@ static const Node *peel(Algebra *algebra, const Node *coordinate, Zone *zone)
 
 Zone zone_of(Algebra *algebra, const Node *coordinate)
 {
-    Zone zone = {0};
+    Zone zone = {.plain = coordinate};
     for (const Node *inner = coordinate; inner; inner = peel(algebra, inner, &zone))
         zone.plain = algebra_lift(algebra, inner);
     bool is_arithmetic =
