@@ -49,9 +49,11 @@ static const Node *peel(Algebra *algebra, const Node *coordinate, Zone *zone)
 
 Zone zone_of(Algebra *algebra, const Node *coordinate)
 {
-    Zone zone = {.plain = coordinate};
-    for (const Node *inner = coordinate; inner; inner = peel(algebra, inner, &zone))
-        zone.plain = algebra_lift(algebra, inner);
+    Zone zone = {0};
+    const Node *inner = coordinate;
+    for (const Node *next; (next = peel(algebra, inner, &zone));)
+        inner = next;
+    zone.plain = algebra_lift(algebra, inner);
     bool is_arithmetic =
         (zone.plain->flags & (HAS_VARYING | HAS_FLOAT)) == HAS_VARYING && algebra_restore(algebra, zone.plain);
     return is_arithmetic ? zone : (Zone){.plain = algebra_lift(algebra, coordinate)};
