@@ -24,7 +24,7 @@ static void add_division(Reader *reader, Linear *sum, const Node *division, int6
     linear_add_constant(sum, euclid_div(dividend->constant, divisor), scale);
     EACH_TERM(term, dividend) {
         bool is_whole = term->factor % divisor == 0;
-        sum->overflowed |= dividend->overflowed || term->factor != (int32_t)term->factor;
+        sum->overflowed |= term->factor != (int32_t)term->factor;
         linear_add(is_whole ? sum : &rest, term->atom,
                    is_whole ? (int32_t)(term->factor / divisor) * scale : term->factor);
     }

@@ -63,8 +63,7 @@ static const Node *relative_call(const Mover *mover, const Node *call, const Nod
         if (search.found)
             fail(builder->arena, func->site, WF_ERROR_SCHEDULE,
                  "the schedule stores %s for a loop over active cells, but its %s does not stay near the block; inline "
-                 "it, "
-                 "or keep it in a field",
+                 "it, or keep it in a field",
                  func->name, func->vars.at[d]->name);
     }
     int count = call->count + is_anchored(anchors, call->count);
