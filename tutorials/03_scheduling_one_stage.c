@@ -46,7 +46,7 @@ static void try_schedule(const char *name, Schedule *schedule)
     schedule(product, x, y);
 
     /* The loop nest that the schedule describes. */
-    char *loops = wf_show_array(wf, "host", WF_LISTING_LOOPS, &product, 1);
+    char *loops = wf_show(wf, "host", WF_LISTING_LOOPS, product);
     CHECK(loops);
     printf("%s:\n%s\n", name, loops);
     free(loops);

@@ -84,7 +84,7 @@ int main(void)
     run_on("interp", f);
 
     /* Listings show each step down to WF_LISTING_ASM, as `weft show` does for files. */
-    char *listing = wf_show_array(wf, "host", WF_LISTING_IR, &f, 1);
+    char *listing = wf_show(wf, "host", WF_LISTING_IR, f);
     CHECK(listing);
     puts(listing);
     free(listing);

@@ -23,7 +23,7 @@ static wf_pipeline *compile_blur(const char *target)
      * It needs 16 x 10 threads, so the block gets that many, and a barrier comes before blur reads it. */
     wf_gpu_threads(wf_compute_at(across, blur, x), x, y);
 
-    /* To read the kernel, give WF_LISTING_DEVICE to wf_show_array. */
+    /* To read the kernel, give WF_LISTING_DEVICE to wf_show. */
     wf_pipeline *pipeline = wf_compile(wf, target, blur);
     wf_context_free(wf);
     return pipeline;

@@ -47,7 +47,7 @@ static void choose(void)
 {
     /* An estimate with no name is the outputs'. The input is then taken to be of that size too. */
     wf_context *wf = define_sharpen();
-    wf_estimate size = {.extents = {WIDTH, HEIGHT}};
+    wf_estimate size = {.extent = {WIDTH, HEIGHT}};
     wf_autoschedule_options options = {.estimates = &size, .estimate_count = 1};
     CHECK(wf_autoschedule_array(wf, "host", &options, NULL, 0) == WF_OK);
 

@@ -27,7 +27,7 @@ int main(void)
     /* This file has 4 MB, and is never in memory as a whole. An output with no input to go by needs a region. */
     wf_pipeline *ramp = compile("ramp(x, y) = x + 10 * y; output ramp;");
     wf_file_argument ramp_file = {.path = "ramp.npy", .region = &(wf_region){.extent = {SIDE, SIDE}}};
-    CHECK(wf_run_tiled(ramp, &ramp_file, 1, &(wf_tile_options){.memory = MEMORY}) == WF_OK);
+    CHECK(wf_run_tiled(ramp, &ramp_file, 1, &(wf_tiled_options){.memory_bytes = MEMORY}) == WF_OK);
 
     /* The pipeline is an ordinary one. The bounds query says which rows around a tile must be read with it, and the
      * boundary condition still applies at the edges of the whole image. */
@@ -35,7 +35,7 @@ int main(void)
                                  "slope(x, y) = edge(x, y + reach) - edge(x, y - reach); output slope;");
     wf_file_argument arguments[] = {{.path = "ramp.npy"}, {.value = wf_argument_int(2)}, {.path = "slope.npy"}};
     int64_t tiles = 0;
-    wf_tile_options options = {.memory = MEMORY, .progress = show_progress, .user = &tiles};
+    wf_tiled_options options = {.memory_bytes = MEMORY, .hook = show_progress, .user = &tiles};
     CHECK(wf_run_tiled(slope, arguments, 3, &options) == WF_OK && tiles >= 8);
 
     wf_buffer *result = wf_image_load("slope.npy");

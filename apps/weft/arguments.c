@@ -121,7 +121,7 @@ static Outcome find_output_size(const Call *call, Numbers *size)
     if (size->count > 0 || first == call->first_output)
         return SUCCESS;
     const wf_buffer *buffer = call->buffers[first];
-    wf_npy_description array = {.rank = wf_buffer_rank(buffer)};
+    wf_npy_info array = {.rank = wf_buffer_rank(buffer)};
     if (!buffer && wf_npy_describe(call->files[first].path, &array) != WF_OK)
         return complain(REFUSAL, "input %s: %s", parameter_at(call, first)->name, wf_last_error());
     for (int d = 0; d < array.rank; d++)

@@ -25,7 +25,7 @@ static bool read_extents(wf_estimate *estimate, const char *text)
         long extent = strtol(text, &end, 10);
         if (errno || extent > INT32_MAX || (*end && *end != 'x'))
             return false;
-        estimate->extents[d] = (int32_t)extent;
+        estimate->extent[d] = (int32_t)extent;
         if (!*end)
             return true;
         text = end + 1;
@@ -35,14 +35,14 @@ static bool read_extents(wf_estimate *estimate, const char *text)
 
 static Outcome read_shape(wf_estimate *estimate, const char *path)
 {
-    wf_npy_description array = {0};
+    wf_npy_info array = {0};
     bool is_array = wf_image_format_of(path) == WF_IMAGE_NPY;
     wf_buffer *buffer = is_array ? NULL : wf_image_load(path);
     if (is_array ? wf_npy_describe(path, &array) != WF_OK : !buffer)
         return complain(REFUSAL, "input %s: %s", estimate->name, wf_last_error());
-    memcpy(estimate->extents, array.region.extent, (size_t)array.rank * sizeof(int32_t));
+    memcpy(estimate->extent, array.region.extent, (size_t)array.rank * sizeof(int32_t));
     for (int d = 0; d < wf_buffer_rank(buffer); d++)
-        estimate->extents[d] = wf_buffer_extent(buffer, d);
+        estimate->extent[d] = wf_buffer_extent(buffer, d);
     wf_buffer_free(buffer);
     return SUCCESS;
 }
@@ -73,8 +73,8 @@ Outcome schedule_automatically(const Options *options, wf_context *context)
     Outcome outcome = SUCCESS;
     for (int i = 0; i < count && outcome == SUCCESS; i++)
         outcome = read_binding(&estimates[i], options->bindings.items[i]);
-    memcpy(estimates[count].extents, options->size.items, (size_t)options->size.count * sizeof(int32_t));
-    memcpy(estimates[count].mins, options->min.items, (size_t)options->min.count * sizeof(int32_t));
+    memcpy(estimates[count].extent, options->size.items, (size_t)options->size.count * sizeof(int32_t));
+    memcpy(estimates[count].min, options->min.items, (size_t)options->min.count * sizeof(int32_t));
     wf_autoschedule_options sizes = {.estimates = estimates, .estimate_count = count + 1};
     if (outcome == SUCCESS && wf_autoschedule_array(context, options->target, &sizes, NULL, 0) != WF_OK)
         outcome = report_last_error(options);

@@ -58,7 +58,7 @@ Outcome run_in_tiles(const Call *call)
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     Bar bar = {.is_shown = isatty(STDERR_FILENO)};
-    wf_tile_options options = {memory_for_tiles(call->options->memory), draw_bar, &bar};
+    wf_tiled_options options = {memory_for_tiles(call->options->memory), draw_bar, &bar};
     wf_status status = wf_run_tiled(call->pipeline, call->files, call->count, &options);
     if (bar.drawn_ms > 0)
         fputc('\n', stderr);

@@ -7,11 +7,11 @@
 
 /* The usual shape of an input or an output, or the usual value of a Param. A schedule is right for any other too. */
 typedef struct wf_estimate {
-    const char *name;             /* null for every output that has no estimate of its own */
-    int32_t extents[WF_MAX_RANK]; /* 0 where unknown */
-    int32_t mins[WF_MAX_RANK];
-    int64_t strides[WF_MAX_RANK]; /* all 0 for dense rows. Packed RGB is {3, 3 * width, 1}. */
-    double value;                 /* of a Param */
+    const char *name;            /* null for every output that has no estimate of its own */
+    int32_t extent[WF_MAX_RANK]; /* 0 where unknown */
+    int32_t min[WF_MAX_RANK];
+    int64_t stride[WF_MAX_RANK]; /* all 0 for dense rows. Packed RGB is {3, 3 * width, 1}. */
+    double value;                /* of a Param */
 } wf_estimate;
 
 /* Zero gives the defaults. A buffer that nothing describes is taken to be like the others, or else like a photograph
@@ -33,9 +33,8 @@ typedef struct wf_autoschedule_options {
 /* wf_autoschedule(context, target, options, outputs...) schedules whatever the context leaves unscheduled, and runs
  * nothing. The options may be null, and of a list of targets the first counts. The same call always makes the same
  * choice, which wf_to_text then shows. An error is the context's. */
-#define wf_autoschedule(context, target, options, ...)                               \
-    wf_autoschedule_array(context, target, options, (wf_func *const[]){__VA_ARGS__}, \
-                          (int)(sizeof((wf_func *const[]){__VA_ARGS__}) / sizeof(wf_func *)))
+#define wf_autoschedule(context, target, options, ...) \
+    wf_autoschedule_array(context, target, options, WF_OUTPUTS_(__VA_ARGS__))
 
 /* With no outputs, it is for those that the context's `output` statements named. */
 WF_API wf_status wf_autoschedule_array(wf_context *context, const char *target, const wf_autoschedule_options *options,
@@ -73,9 +72,7 @@ typedef struct wf_tune_options {
  * times others like it, with other factors in the context's own directives too. It leaves the context as it is, and
  * gives the whole of the best schedule, as text that loads onto the algorithm alone. The caller frees that with free().
  * It is null after an error; see wf_last_error(). */
-#define wf_tune(context, target, options, ...)                               \
-    wf_tune_array(context, target, options, (wf_func *const[]){__VA_ARGS__}, \
-                  (int)(sizeof((wf_func *const[]){__VA_ARGS__}) / sizeof(wf_func *)))
+#define wf_tune(context, target, options, ...) wf_tune_array(context, target, options, WF_OUTPUTS_(__VA_ARGS__))
 WF_API char *wf_tune_array(wf_context *context, const char *target, const wf_tune_options *options,
                            wf_func *const *outputs, int count);
 

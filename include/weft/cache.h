@@ -7,8 +7,10 @@
 
 #include <weft/base.h>
 
-/* The most that the cache may hold after this process adds to it. Until it is set, it is $WEFT_CACHE_MB megabytes, or
- * else 256. With 0 the process neither reads nor writes the cache, and leaves it as it is. */
+#define WF_DEFAULT_CACHE_LIMIT ((size_t)256 << 20)
+
+/* Sets the most bytes that the cache may hold after this process adds to it. Until then, that is $WEFT_CACHE_MB
+ * megabytes, or else the default. With 0 the process neither reads nor writes the cache, and leaves it as it is. */
 WF_API void wf_cache_set_limit(size_t bytes);
 
 /* The bytes that it holds. */

@@ -13,8 +13,7 @@ typedef struct wf_device_info {
     bool is_gpu;
     int compute_capability; /* CUDA's, times ten; 0 for OpenCL */
     int64_t memory_bytes;
-    int64_t shared_bytes; /* the most that a block can have, like the next */
-    int64_t threads;
+    int64_t block_threads, block_shared_bytes; /* the most that a block can have */
 } wf_device_info;
 
 /* How many devices there are. If there are none, wf_last_error() says why. GPUs come before other devices. */

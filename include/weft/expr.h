@@ -174,7 +174,7 @@
 #define wf_element(tuple, index) WF_APPLY("element", tuple, index)
 
 /* The expression's type, or 0 for a tuple and after an error. */
-#define wf_type_of(a) wf_expr_type_of(WF_HERE, WF_LIFT(a))
-WF_API wf_type wf_expr_type_of(wf_site site, wf_expr expr);
+#define wf_type_of(a) wf_type_of_at(WF_HERE, WF_LIFT(a))
+WF_API wf_type wf_type_of_at(wf_site site, wf_expr expr);
 
 #endif

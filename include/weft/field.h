@@ -27,10 +27,11 @@ typedef struct wf_level {
 } wf_level;
 
 typedef struct wf_layout_options {
-    wf_level
-        levels[WF_MAX_LEVELS]; /* outermost first; none makes a scalar. The last axis that one names gives the rank. */
-    int32_t min[WF_MAX_AXES];  /* the first coordinate along each axis */
-    int64_t max_blocks;        /* that the last pointer level may hold at once; 0 leaves that to the memory */
+    /* Outermost first; none makes a scalar. The last axis that one names gives the rank. */
+    wf_level levels[WF_MAX_LEVELS];
+
+    int32_t min[WF_MAX_AXES]; /* the first coordinate along each axis */
+    int64_t max_blocks;       /* that the last pointer level may hold at once; 0 leaves that to the memory */
 } wf_layout_options;
 
 /* With no cell active. Null options make a scalar. */

@@ -10,7 +10,6 @@
 #ifndef WEFT_GENERATOR_H
 #define WEFT_GENERATOR_H
 
-#include <weft/autoschedule.h>
 #include <weft/weft.h>
 
 /* The NAME=VALUE words of a generator's command line. */
@@ -33,7 +32,7 @@ WF_API bool wf_option_bool(wf_options *options, const char *name, bool fallback)
 WF_API int64_t wf_option_int(wf_options *options, const char *name, int64_t fallback, int64_t least, int64_t most);
 WF_API double wf_option_float(wf_options *options, const char *name, double fallback);
 WF_API wf_type wf_option_type(wf_options *options, const char *name, wf_type fallback);
-WF_API const char *wf_option_text(wf_options *options, const char *name, const char *fallback);
+WF_API const char *wf_option_string(wf_options *options, const char *name, const char *fallback);
 
 /* The value is one of the words, and the result is its index. The first is the fallback. */
 WF_API int wf_option_choice(wf_options *options, const char *name, const char *const *words, int count);

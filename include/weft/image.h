@@ -19,14 +19,14 @@ WF_API wf_image_format wf_image_format_of(const char *path);
  * the file has 16 bits a sample, and otherwise u8. An array keeps its type, and its last axis is dimension 0. */
 WF_API wf_buffer *wf_image_load(const char *path);
 
-typedef struct wf_npy_description {
+typedef struct wf_npy_info {
     wf_type type;
     int rank;
     wf_region region;
-} wf_npy_description;
+} wf_npy_info;
 
 /* What wf_image_load would give for an .npy file, from its header alone. */
-WF_API wf_status wf_npy_describe(const char *path, wf_npy_description *description);
+WF_API wf_status wf_npy_describe(const char *path, wf_npy_info *info);
 
 /* Writes a whole file, or on failure leaves the path as it was.
  *

@@ -48,7 +48,7 @@ WF_API wf_kernel *wf_kernel_new(wf_queue *queue, wf_context *context, const char
 /* wf_kernel_new_pipeline(queue, context, name, outputs...): a kernel that runs an ordinary pipeline, which may read
  * fields. With no outputs in the array, it takes those of `output` statements. */
 #define wf_kernel_new_pipeline(queue, context, name, ...) \
-    wf_kernel_new_pipeline_array(queue, context, name, (wf_func *const[]){__VA_ARGS__}, WF_COUNT_(__VA_ARGS__))
+    wf_kernel_new_pipeline_array(queue, context, name, WF_OUTPUTS_(__VA_ARGS__))
 WF_API wf_kernel *wf_kernel_new_pipeline_array(wf_queue *queue, wf_context *context, const char *name,
                                                wf_func *const *outputs, int count);
 

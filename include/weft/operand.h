@@ -92,6 +92,8 @@ WF_API wf_stage *wf_expr_as_stage(wf_expr expr);
 #define WF_JOIN_(a, b, c) WF_PASTE_(a, b, c)
 #define WF_PASTE_(a, b, c) a##b##c
 #define WF_OPERANDS_(...) WF_COUNTED_(wf_expr, WF_LIFT, WF_COUNT_(__VA_ARGS__), __VA_ARGS__)
+#define WF_OUTPUTS_(...) \
+    (wf_func *const[]){__VA_ARGS__}, (int)(sizeof((wf_func *const[]){__VA_ARGS__}) / sizeof(wf_func *))
 #define WF_COUNTED_(T, lift, count, ...) (const T[]){WF_PASTE_(WF_EACH_, count, _)(lift, __VA_ARGS__)}, count
 #define WF_COUNT_(...) WF_33RD_(__VA_ARGS__, 32, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, \
                                 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)

@@ -6,11 +6,9 @@
 #include <weft/func.h>
 #include <weft/profile.h>
 
-/* Compiles the output Funcs for a target: "host" or "interp", each with optional "-FEATURE" parts.
+/* Compiles the output Funcs for a target: "host", "cuda", "opencl" or "interp", each with optional "-FEATURE" parts.
  * Returns null if the context holds an error or the pipeline is refused; see wf_last_error(). */
-#define wf_compile(context, target, ...)                               \
-    wf_compile_array(context, target, (wf_func *const[]){__VA_ARGS__}, \
-                     (int)(sizeof((wf_func *const[]){__VA_ARGS__}) / sizeof(wf_func *)))
+#define wf_compile(context, target, ...) wf_compile_array(context, target, WF_OUTPUTS_(__VA_ARGS__))
 
 /* With no outputs, compiles those that the context's `output` statements named. */
 WF_API wf_pipeline *wf_compile_array(wf_context *context, const char *target, wf_func *const *outputs, int count);
@@ -31,7 +29,9 @@ typedef enum wf_listing {
     WF_LISTING_DEVICE /* the kernels as PTX or OpenCL C */
 } wf_listing;
 
-/* Text that shows what wf_compile_array would make, for any target. The caller frees it with free(). */
+/* wf_show(context, target, listing, outputs...): text that shows what wf_compile would make, for any target. The caller
+ * frees it with free(); it is null after an error. */
+#define wf_show(context, target, listing, ...) wf_show_array(context, target, listing, WF_OUTPUTS_(__VA_ARGS__))
 WF_API char *wf_show_array(wf_context *context, const char *target, wf_listing listing, wf_func *const *outputs,
                            int count);
 
@@ -46,8 +46,10 @@ typedef struct wf_html_options {
     const wf_profile *profile; /* to show too */
 } wf_html_options;
 
-/* One self-contained web page with the stages, the loop nest, the inferred bounds and the allocations, for any target.
- * The options may be null. The caller frees the text with free(). */
+/* wf_show_html(context, target, options, outputs...): the same as one self-contained web page, with the stages, the
+ * loop nest, the inferred bounds and the allocations. The options may be null. */
+#define wf_show_html(context, target, options, ...) \
+    wf_show_html_array(context, target, options, WF_OUTPUTS_(__VA_ARGS__))
 WF_API char *wf_show_html_array(wf_context *context, const char *target, const wf_html_options *options,
                                 wf_func *const *outputs, int count);
 

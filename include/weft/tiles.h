@@ -12,17 +12,17 @@ typedef struct wf_file_argument {
 } wf_file_argument;
 
 /* Called before the first tile and after each. Any status but WF_OK ends the run with that status. */
-typedef wf_status wf_progress_hook(void *user, int64_t tiles_done, int64_t tile_count);
+typedef wf_status wf_tiled_hook(void *user, int64_t tiles_done, int64_t tile_count);
 
-#define WF_DEFAULT_TILE_MEMORY ((size_t)256 << 20)
+#define WF_DEFAULT_TILED_BYTES ((size_t)256 << 20)
 
-typedef struct wf_tile_options {
-    /* The most bytes for one tile's inputs, outputs and stored Funcs. The default is WF_DEFAULT_TILE_MEMORY. */
-    size_t memory;
+typedef struct wf_tiled_options {
+    /* The most bytes for one tile's inputs, outputs and stored Funcs. The default is WF_DEFAULT_TILED_BYTES. */
+    size_t memory_bytes;
 
-    wf_progress_hook *progress;
+    wf_tiled_hook *hook;
     void *user;
-} wf_tile_options;
+} wf_tiled_options;
 
 /* Writes what wf_run_array would compute from the whole arrays, which are also what the pipeline sees when it asks for
  * a size. The arguments are in the same order, and the options may be null. It empties the memory pool as it goes.
@@ -30,6 +30,6 @@ typedef struct wf_tile_options {
  * If no tile fits the memory, the status is WF_ERROR_MEMORY and the message says what takes it. A failure leaves the
  * outputs' paths as they were. */
 WF_API wf_status wf_run_tiled(wf_pipeline *pipeline, const wf_file_argument *arguments, int count,
-                              const wf_tile_options *options);
+                              const wf_tiled_options *options);
 
 #endif

@@ -2,10 +2,10 @@
 
 #include "driver/pipeline.h"
 #include "lang/evaluate_op.h"
+#include "runtime/clock.h"
 
 #include <math.h>
 #include <string.h>
-#include <time.h>
 #include <weft/pipeline.h>
 #include <weft/runtime.h>
 
@@ -18,13 +18,6 @@ static const double MARGIN = 0.985;
 static const double SHORTEST_TURN_MS = 1, SHORTEST_RACE_MS = 60;
 
 enum { FEWEST_ROUNDS = 4, MOST_ROUNDS = 12 };
-
-double clock_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
 
 static wf_status run_once(const Contest *contest, wf_pipeline *pipeline)
 {

@@ -29,6 +29,4 @@ void contest_close(Contest *contest);
 /* A faster schedule becomes the champion. */
 Verdict contest_enter(Contest *contest, const char *schedule);
 
-double clock_ms(void);
-
 #endif

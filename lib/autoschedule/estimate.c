@@ -55,10 +55,10 @@ static double borrowed_extent(const Outline *outline, const Problem *problem, co
     EACH(other, outline->members) {
         const wf_estimate *estimate = is_buffer(*other) ? estimate_of(problem, *other) : NULL;
         for (int d = 0; estimate && d < (*other)->rank; d++) {
-            if (estimate->extents[d] > 0 && (*other)->func->vars.at[d] == buffer->func->vars.at[dim])
-                return estimate->extents[d];
+            if (estimate->extent[d] > 0 && (*other)->func->vars.at[d] == buffer->func->vars.at[dim])
+                return estimate->extent[d];
             if (d == dim && in_place <= 0)
-                in_place = estimate->extents[d];
+                in_place = estimate->extent[d];
         }
     }
     return in_place;
@@ -69,12 +69,12 @@ static void estimate_dims(Outline *outline, const Problem *problem, Member *buff
     const wf_estimate *estimate = estimate_of(problem, buffer);
     buffer->is_given = estimate && buffer->is_input;
     for (int d = 0; d < buffer->rank; d++) {
-        double min = estimate ? estimate->mins[d] : 0, extent = estimate ? estimate->extents[d] : 0;
+        double min = estimate ? estimate->min[d] : 0, extent = estimate ? estimate->extent[d] : 0;
         buffer->is_given &= extent > 0;
         extent = extent > 0 ? extent : borrowed_extent(outline, problem, buffer, d);
         extent = extent > 0 ? extent : guessed_extent(buffer, d);
         buffer->dims[d] = (Reach){{min, min + extent - 1}, ESTIMATED};
-        buffer->strides[d] = estimate ? fabs((double)estimate->strides[d]) : 0;
+        buffer->strides[d] = estimate ? fabs((double)estimate->stride[d]) : 0;
     }
 }
 

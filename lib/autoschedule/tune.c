@@ -2,6 +2,7 @@
 #include "autoschedule/contest.h"
 #include "autoschedule/draft.h"
 #include "autoschedule/variation.h"
+#include "runtime/clock.h"
 
 #include <string.h>
 #include <weft/text.h>

@@ -60,9 +60,9 @@ static wf_estimate estimate_from(const char *name, wf_argument argument)
     wf_estimate estimate = {.name = name};
     const wf_buffer *buffer = argument.kind == WF_ARGUMENT_BUFFER ? argument.as.buffer : NULL;
     for (int d = 0; d < wf_buffer_rank(buffer); d++) {
-        estimate.mins[d] = wf_buffer_min(buffer, d);
-        estimate.extents[d] = wf_buffer_extent(buffer, d);
-        estimate.strides[d] = wf_buffer_stride(buffer, d);
+        estimate.min[d] = wf_buffer_min(buffer, d);
+        estimate.extent[d] = wf_buffer_extent(buffer, d);
+        estimate.stride[d] = wf_buffer_stride(buffer, d);
     }
     if (argument.kind == WF_ARGUMENT_INT || argument.kind == WF_ARGUMENT_UINT)
         estimate.value = argument.kind == WF_ARGUMENT_INT ? (double)argument.as.i : (double)argument.as.u;
@@ -96,9 +96,9 @@ static void take_estimate(Workshop *workshop, const wf_estimate *estimate, const
         fail(&workshop->arena, NOWHERE, WF_ERROR_ARGUMENT, "the pipeline has no input, output or Param named %.127s%s",
              estimate->name, spelling_advice(&workshop->arena, &spelling));
     for (int d = 0; d < WF_MAX_RANK; d++)
-        if (estimate->extents[d] < 0)
+        if (estimate->extent[d] < 0)
             fail(&workshop->arena, NOWHERE, WF_ERROR_ARGUMENT, "the estimate of %s has the negative extent %d",
-                 estimate->name ? estimate->name : "the outputs", estimate->extents[d]);
+                 estimate->name ? estimate->name : "the outputs", estimate->extent[d]);
     PUSH(&workshop->arena, workshop->estimates, *estimate);
 }
 

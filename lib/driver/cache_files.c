@@ -20,7 +20,7 @@
 #include <unistd.h>
 #include <weft/cache.h>
 
-enum { USUAL_MEGABYTES = 256, MEGABYTE = 1 << 20, NAME_DIGITS = 2 * DIGEST_BYTES };
+enum { MEGABYTE = 1 << 20, NAME_DIGITS = 2 * DIGEST_BYTES };
 
 static const char suffix[] = ".weft-code", draft_name[] = "weft-draft", usage_name[] = "weft-usage";
 static const int careful = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
@@ -33,7 +33,7 @@ static int64_t limit(void)
     const char *text = secure_getenv("WEFT_CACHE_MB");
     char *end = NULL;
     long long megabytes = text && *text ? strtoll(text, &end, 10) : -1;
-    return (megabytes < 0 || *end ? USUAL_MEGABYTES : min64(megabytes, INT32_MAX)) * MEGABYTE;
+    return megabytes < 0 || *end ? (int64_t)WF_DEFAULT_CACHE_LIMIT : min64(megabytes, INT32_MAX) * MEGABYTE;
 }
 
 bool cache_is_on(void)

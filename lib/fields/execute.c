@@ -2,24 +2,17 @@
 #include "fields/activation.h"
 #include "fields/lists.h"
 #include "fields/plan.h"
+#include "runtime/clock.h"
 
 #include <string.h>
-#include <time.h>
 #include <weft/device.h>
 
 typedef struct Runner {
     wf_queue *queue;
     wf_status status; /* of the first failure */
     char message[WF_RT_MESSAGE_SIZE];
-    double started;
+    double started_ms;
 } Runner;
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 static bool succeeds(Runner *runner, const wf_kernel *kernel, wf_status status)
 {
@@ -32,7 +25,7 @@ static bool succeeds(Runner *runner, const wf_kernel *kernel, wf_status status)
 
 static void start_clock(Runner *runner)
 {
-    runner->started = runner->queue->profile ? now() : 0;
+    runner->started_ms = runner->queue->profile ? clock_ms() : 0;
 }
 
 static double stop_clock(Runner *runner, const wf_kernel *kernel)
@@ -41,7 +34,7 @@ static double stop_clock(Runner *runner, const wf_kernel *kernel)
     if (!queue->profile)
         return 0;
     succeeds(runner, kernel, queue->target.gpu ? wf_device_sync() : WF_OK);
-    double seconds = now() - runner->started;
+    double seconds = (clock_ms() - runner->started_ms) / 1e3;
     queue->counters.kernel_seconds += seconds;
     return seconds;
 }

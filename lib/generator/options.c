@@ -111,7 +111,7 @@ double wf_option_float(wf_options *options, const char *name, double fallback)
     return accept(&option, text, end != text && !*end && isfinite(value)) ? value : fallback;
 }
 
-const char *wf_option_text(wf_options *options, const char *name, const char *fallback)
+const char *wf_option_string(wf_options *options, const char *name, const char *fallback)
 {
     Declaration option = {options, name, "any text", ""};
     APPEND(option.fallback, "%s", fallback ? fallback : "");

@@ -199,16 +199,16 @@ FILE *open_npy(const char *path, NpyHeader *header)
     return NULL;
 }
 
-wf_status wf_npy_describe(const char *path, wf_npy_description *description)
+wf_status wf_npy_describe(const char *path, wf_npy_info *info)
 {
-    if (!path || !description)
-        return wf_rt_set_error(WF_ERROR_ARGUMENT, "wf_npy_describe: the path or the description is null");
+    if (!path || !info)
+        return wf_rt_set_error(WF_ERROR_ARGUMENT, "wf_npy_describe: the path or the info is null");
     NpyHeader header;
     FILE *file = open_npy(path, &header);
     if (!file)
         return wf_last_status();
     fclose(file);
-    *description = (wf_npy_description){header.type, header.rank, header.region};
+    *info = (wf_npy_info){header.type, header.rank, header.region};
     return WF_OK;
 }
 

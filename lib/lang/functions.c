@@ -261,7 +261,7 @@ static Value handle_element(Call *call)
     return elements.at[as_index(call, call->operands[1], elements.count, "the element")];
 }
 
-wf_type wf_expr_type_of(wf_site site, wf_expr expr)
+wf_type wf_type_of_at(wf_site site, wf_expr expr)
 {
     if (is_number(expr))
         return expr.detail_ ? (wf_type)expr.detail_ : expr.kind_ == VALUE_REAL ? WF_F32 : WF_I32;

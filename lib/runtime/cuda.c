@@ -68,16 +68,16 @@ static bool describe_unit(int unit, wf_rt_limits *limits)
     bool read = CALL(device_name, info->name, sizeof info->name, unit) && CALL(device_memory, &bytes, unit) &&
                 read_attribute(unit, CU_CAPABILITY_MAJOR, &major) &&
                 read_attribute(unit, CU_CAPABILITY_MINOR, &minor) &&
-                read_attribute(unit, CU_MAX_THREADS, &info->threads) &&
-                read_attribute(unit, CU_MAX_SHARED_OPT_IN, &info->shared_bytes);
+                read_attribute(unit, CU_MAX_THREADS, &info->block_threads) &&
+                read_attribute(unit, CU_MAX_SHARED_OPT_IN, &info->block_shared_bytes);
     for (int axis = 0; read && axis < 3; axis++)
         read = read_attribute(unit, CU_MAX_BLOCK_X + axis, &limits->threads[axis]) &&
                read_attribute(unit, CU_MAX_GRID_X + axis, &limits->blocks[axis]);
     info->is_gpu = true;
     info->memory_bytes = (int64_t)bytes;
     info->compute_capability = (int)(major * 10 + minor);
-    if (info->shared_bytes < SHARED_WITHOUT_ASKING)
-        info->shared_bytes = SHARED_WITHOUT_ASKING;
+    if (info->block_shared_bytes < SHARED_WITHOUT_ASKING)
+        info->block_shared_bytes = SHARED_WITHOUT_ASKING;
     return read;
 }
 
@@ -203,7 +203,7 @@ static bool launch(wf_rt_device *device, void *stream, void *kernel, const char 
     /* Always asking for the most keeps threads that launch one kernel from undoing each other's request. */
     if (n[WF_RT_SHARED_BYTES] > SHARED_WITHOUT_ASKING &&
         !CALL_ON(device, set_function_attribute, kernel, CU_FUNCTION_MAX_DYNAMIC_SHARED,
-                 (int)device->limits.info.shared_bytes))
+                 (int)device->limits.info.block_shared_bytes))
         return false;
     return CALL_ON(device, launch, kernel, n[0], n[1], n[2], n[3], n[4], n[5], n[6], stream, arguments, NULL);
 }

@@ -152,14 +152,14 @@ static bool check_limits(const wf_rt_device *device, const wf_rt_slot *slots)
     static const char threads[][24] = {"threads along x", "threads along y", "threads along z"};
     static const char blocks[][24] = {"blocks along x", "blocks along y", "blocks along z"};
     const wf_rt_limits *limits = &device->limits;
-    if (!check_limit(device, block_size(slots), "threads in a block", limits->info.threads))
+    if (!check_limit(device, block_size(slots), "threads in a block", limits->info.block_threads))
         return false;
     for (int axis = 0; axis < 3; axis++)
         if (!check_limit(device, slots[WF_RT_THREADS + axis].i, threads[axis], limits->threads[axis]) ||
             !check_limit(device, slots[WF_RT_BLOCKS + axis].i, blocks[axis], limits->blocks[axis]))
             return false;
     return check_limit(device, slots[WF_RT_SHARED_BYTES].i, "bytes of shared memory in a block",
-                       limits->info.shared_bytes);
+                       limits->info.block_shared_bytes);
 }
 
 int32_t wf_rt_launch(wf_rt_run *run, int64_t api, const char *code, const char *kernel, const char *what,

@@ -56,8 +56,8 @@ static bool describe_unit(void *unit, wf_rt_limits *limits)
     bool read = ASK(GetDeviceInfo, info->name, unit, CL_DEVICE_NAME) &&
                 ASK(GetDeviceInfo, type, unit, CL_DEVICE_TYPE) &&
                 ASK(GetDeviceInfo, info->memory_bytes, unit, CL_DEVICE_GLOBAL_BYTES) &&
-                ASK(GetDeviceInfo, info->shared_bytes, unit, CL_DEVICE_LOCAL_BYTES) &&
-                ASK(GetDeviceInfo, info->threads, unit, CL_DEVICE_MAX_GROUP) &&
+                ASK(GetDeviceInfo, info->block_shared_bytes, unit, CL_DEVICE_LOCAL_BYTES) &&
+                ASK(GetDeviceInfo, info->block_threads, unit, CL_DEVICE_MAX_GROUP) &&
                 ASK(GetDeviceInfo, items, unit, CL_DEVICE_MAX_ITEMS);
     info->is_gpu = type & CL_GPU;
     for (int axis = 0; axis < 3; axis++) {

@@ -1,22 +1,15 @@
 /* What profiled code reports during one run. */
+#include "runtime/clock.h"
 #include "runtime/profile.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 /* The worker that this thread was last. Its address stands for the thread. */
 static _Thread_local struct {
     uint64_t serial;
     wf_rt_worker *worker;
 } latest;
-
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 static int32_t out_of_memory(wf_rt_run *run)
 {
@@ -69,7 +62,7 @@ int32_t wf_rt_profile_begin(wf_rt_run *run, const char *names, const wf_rt_slot 
     run->recording = recording;
     if (!wf_rt_start_sampling(recording))
         return wf_rt_run_fail(run, WF_ERROR_MEMORY, "the system has no thread to spare for the profiler");
-    recording->start_ns = now_ns();
+    recording->start_ns = clock_ns();
     return WF_OK;
 }
 
@@ -119,7 +112,7 @@ int32_t wf_rt_profile_hold(wf_rt_run *run, int64_t func, int64_t bytes)
 int32_t wf_rt_profile_end(wf_rt_run *run)
 {
     wf_rt_recording *recording = run->recording;
-    int64_t nanoseconds = now_ns() - recording->start_ns;
+    int64_t nanoseconds = clock_ns() - recording->start_ns;
     wf_rt_stop_sampling(recording);
     for (const wf_rt_worker *worker = recording->workers; worker; worker = worker->next)
         for (int i = 0; i < recording->func_count; i++)

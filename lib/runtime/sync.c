@@ -1,10 +1,11 @@
 #include "runtime/sync.h"
 
+#include "runtime/clock.h"
+
 #include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Waking a sleeper takes tens of microseconds, so a waiter first spins, and then offers its CPU to others. */
@@ -23,17 +24,10 @@ static void relax(void)
 #endif
 }
 
-static int64_t nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static bool spin(bool (*ready)(const void *), const void *subject)
 {
-    int64_t start = nanoseconds();
-    for (int64_t waited = 0; waited < YIELD_NANOSECONDS; waited = nanoseconds() - start) {
+    int64_t start = clock_ns();
+    for (int64_t waited = 0; waited < YIELD_NANOSECONDS; waited = clock_ns() - start) {
         if (waited > SPIN_NANOSECONDS)
             sched_yield();
         for (int i = 0; i < SPINS_PER_CLOCK_READ; i++) {

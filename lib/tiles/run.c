@@ -148,18 +148,19 @@ static wf_status run_tile(Parts *parts, const Grid *grid, int64_t index)
     return status;
 }
 
-static wf_status report(const wf_tile_options *options, int64_t done, int64_t count)
+static wf_status report(const wf_tiled_options *options, int64_t done, int64_t count)
 {
-    wf_status status = options->progress ? options->progress(options->user, done, count) : WF_OK;
+    wf_status status = options->hook ? options->hook(options->user, done, count) : WF_OK;
     return status == WF_OK
                ? WF_OK
                : wf_rt_set_error(status, "stopped after %lld of %lld tiles", (long long)done, (long long)count);
 }
 
-static wf_status run_tiles(Parts *parts, const wf_tile_options *options)
+static wf_status run_tiles(Parts *parts, const wf_tiled_options *options)
 {
     Grid grid;
-    if (choose_grid(parts, (double)(options->memory ? options->memory : WF_DEFAULT_TILE_MEMORY), false, &grid) ||
+    if (choose_grid(parts, (double)(options->memory_bytes ? options->memory_bytes : WF_DEFAULT_TILED_BYTES), false,
+                    &grid) ||
         wf_rt_parts_create_outputs(parts))
         return wf_last_status();
     int64_t count = wf_rt_grid_count(&grid);
@@ -171,12 +172,12 @@ static wf_status run_tiles(Parts *parts, const wf_tile_options *options)
 }
 
 wf_status wf_run_tiled(wf_pipeline *pipeline, const wf_file_argument *arguments, int count,
-                       const wf_tile_options *options)
+                       const wf_tiled_options *options)
 {
     Parts parts;
     wf_status status = wf_rt_parts_open(&parts, pipeline, arguments, count);
     if (status == WF_OK)
-        status = run_tiles(&parts, options ? options : &(wf_tile_options){0});
+        status = run_tiles(&parts, options ? options : &(wf_tiled_options){0});
     wf_rt_parts_close(&parts);
     return status;
 }

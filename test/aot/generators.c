@@ -54,7 +54,7 @@ WF_GENERATOR(optional, wf, options)
     bool negate = wf_option_bool(options, "negate", false);
     int side = wf_option_choice(options, "side", (const char *const[]){"left", "right"}, 2);
     const char *type = wf_type_name(wf_option_type(options, "type", WF_F32));
-    const char *name = wf_option_text(options, "func", "out");
+    const char *name = wf_option_string(options, "func", "out");
     wf_parsef(wf, "%s() = %s(%s(%d * %f + %d)); output %s;", name, type, negate ? "-" : "", (int)count, scale,
               1000 * side, name);
 }

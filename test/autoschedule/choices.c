@@ -6,7 +6,7 @@
 
 Test(choices, a_stencil_is_fused_into_parallel_vectorized_strips)
 {
-    const char *text = chosen(blur_text, DESKTOP, ESTIMATES({.extents = {4000, 3000}}));
+    const char *text = chosen(blur_text, DESKTOP, ESTIMATES({.extent = {4000, 3000}}));
     EXPECT_HOLDS(text, ".compute_at(blur, ");
     EXPECT_HOLDS(text, ".vectorize(");
     EXPECT_HOLDS(text, ".parallel(");
@@ -25,7 +25,7 @@ Test(choices, a_product_of_matrices_sums_in_registers)
 {
     const char *text = chosen("input a(k, y): f32; input b(x, k): f32; rdom r(0, a.width());"
                               "dot(x, y) += a(r, y) * b(x, r); out(x, y) = dot(x, y); output out;",
-                              DESKTOP, ESTIMATES({"a", .extents = {600, 600}}, {.extents = {600, 600}}));
+                              DESKTOP, ESTIMATES({"a", .extent = {600, 600}}, {.extent = {600, 600}}));
     EXPECT_HOLDS(text, "dot.compute_at(");
     EXPECT_HOLDS(text, "yi, r, ");
     EXPECT_HOLDS(text, ".unroll(yi)");
@@ -37,7 +37,7 @@ Test(choices, a_large_reduction_is_factored_for_threads_and_lanes)
 {
     EXPECT_HOLDS(chosen(dot_text, DESKTOP, NULL), ".rfactor(lane, lane, part, part)");
     EXPECT_HOLDS(chosen(dot_text, DESKTOP, NULL), ".parallel(");
-    EXPECT_LACKS(chosen(dot_text, DESKTOP, ESTIMATES({"a", .extents = {20}})), "rfactor");
+    EXPECT_LACKS(chosen(dot_text, DESKTOP, ESTIMATES({"a", .extent = {20}})), "rfactor");
 }
 
 Test(choices, strict_floats_are_summed_in_order)
@@ -58,9 +58,9 @@ Test(choices, a_scan_runs_across_its_other_dimension)
 
 Test(choices, packed_pixels_are_unrolled_under_a_condition)
 {
-    const char *text = chosen("input src(x, y, c): u8; out(x, y, c) = src(x, y, 2 - c); output out;", DESKTOP,
-                              ESTIMATES({"src", {1920, 1080, 3}, .strides = {3, 5760, 1}},
-                                        {"out", {1920, 1080, 3}, .strides = {3, 5760, 1}}));
+    const char *text = chosen(
+        "input src(x, y, c): u8; out(x, y, c) = src(x, y, 2 - c); output out;", DESKTOP,
+        ESTIMATES({"src", {1920, 1080, 3}, .stride = {3, 5760, 1}}, {"out", {1920, 1080, 3}, .stride = {3, 5760, 1}}));
     EXPECT_HOLDS(text, "out.dim(0).stride() == 3");
     EXPECT_HOLDS(text, ".vectorize(xi).unroll(ci)");
     EXPECT_LACKS(text, "bound");
@@ -97,7 +97,7 @@ Test(choices, a_gradient_is_scheduled_like_any_pipeline)
         chosen("input src(x, y): f32; input k(x, y): f32; rdom r(0, 3, 0, 3); rdom all(0, 900, 0, 700);"
                "soft(x, y) = sum(k(r.x, r.y) * src(x + r.x, y + r.y));"
                "loss() = sum(pow(soft(all.x, all.y), 2)); output gradient(loss, k);",
-               DESKTOP, ESTIMATES({"src", .extents = {902, 702}}, {"k", .extents = {3, 3}}, {.extents = {3, 3}}));
+               DESKTOP, ESTIMATES({"src", .extent = {902, 702}}, {"k", .extent = {3, 3}}, {.extent = {3, 3}}));
     EXPECT_HOLDS(text, "d_loss_d_k.update(0).rfactor(");
     EXPECT_HOLDS(text, ".parallel(");
 }
@@ -110,8 +110,8 @@ Test(choices, a_deep_chain_does_not_explode)
     for (int i = 1; i <= 40; i++)
         wf_parsef(context, "g%d(x) = g%d(x * 3 %% 101) + g%d(x * 5 %% 103);", i, i - 1, i - 1);
     wf_func *last = wf_func_find(context, "g40");
-    ASSERT_OK(wf_autoschedule(context, "host", ESTIMATES({.extents = {1}}), last));
-    char *listing = wf_show_array(context, "host", WF_LISTING_IR, &last, 1);
+    ASSERT_OK(wf_autoschedule(context, "host", ESTIMATES({.extent = {1}}), last));
+    char *listing = wf_show(context, "host", WF_LISTING_IR, last);
     cr_assert_not_null(listing, "%s", wf_last_error());
     cr_expect_lt(strlen(listing), 200000);
     free(listing);
@@ -136,21 +136,21 @@ Test(choices, tiny_estimates_do_not_repeat_a_reduction_for_each_tile)
 {
     static const char text[] = "out(x, y) = 0; rdom r(0, out.width(), 0, out.height());"
                                "total() = sum(visit(0, r.x, r.y)); out(x, y) = x + total(); output out;";
-    cr_expect_eq(visits_at(text, ESTIMATES({.extents = {2, 2}}), 120, 100), 120 * 100);
+    cr_expect_eq(visits_at(text, ESTIMATES({.extent = {2, 2}}), 120, 100), 120 * 100);
 }
 
 Test(choices, a_diagonal_read_is_not_stored)
 {
     const char *text = chosen("input src(x): f32; both(x, y) = exp(src(x) * src(y));"
                               "out(x) = both(x, x) + both(x + 1, x) + both(x, x + 1) + both(x + 1, x + 1); output out;",
-                              DESKTOP, ESTIMATES({.extents = {4}}));
+                              DESKTOP, ESTIMATES({.extent = {4}}));
     EXPECT_LACKS(text, "both.compute_root");
 }
 
 Test(choices, a_read_and_its_transposition_share_no_tile)
 {
     const char *text = chosen("input src(x, y): f32; out(x, y) = src(y, x) + src(x, y); output out;", DESKTOP,
-                              ESTIMATES({.extents = {2048, 2048}}));
+                              ESTIMATES({.extent = {2048, 2048}}));
     EXPECT_LACKS(text, "compute_at");
 }
 
@@ -168,6 +168,6 @@ Test(choices, the_given_input_stays_large_enough)
     const char *text = chosen("input src(x): f32; costly(x, y) = exp(sin(src(x + y)));"
                               "out(x, y) = costly(x + 9, y) + costly(x, y + 9) + costly(x + 8, y) + costly(x, y + 8);"
                               "output out;",
-                              DESKTOP, ESTIMATES({"src", .extents = {2008}}, {.extents = {1000, 1000}}));
+                              DESKTOP, ESTIMATES({"src", .extent = {2008}}, {.extent = {1000, 1000}}));
     EXPECT_LACKS(text, "costly");
 }

@@ -66,7 +66,7 @@ Test(interface, arguments_and_estimates_say_the_same)
     wf_argument arguments[] = {wf_argument_buffer(NULL), wf_argument_buffer(image)};
     char *by_arguments =
         strdup(chosen(blur_text, DESKTOP, &(wf_autoschedule_options){.arguments = arguments, .argument_count = 2}));
-    cr_expect_str_eq(chosen(blur_text, DESKTOP, ESTIMATES({"blur", .extents = {20, 300}})), by_arguments);
+    cr_expect_str_eq(chosen(blur_text, DESKTOP, ESTIMATES({"blur", .extent = {20, 300}})), by_arguments);
     cr_expect_str_neq(chosen(blur_text, DESKTOP, NULL), by_arguments);
     free(by_arguments);
     wf_buffer_free(image);
@@ -116,9 +116,8 @@ static wf_status attempt_with(const char *text, const char *target, const wf_aut
 Test(interface, mistakes_become_the_contexts_error)
 {
     wf_argument one = wf_argument_int(1);
-    EXPECT_ERROR(attempt_with(blur_text, "host", ESTIMATES({"scr", .extents = {8}})), WF_ERROR_ARGUMENT, "scr",
-                 "'src'");
-    EXPECT_ERROR(attempt_with(blur_text, "host", ESTIMATES({.extents = {-8}})), WF_ERROR_ARGUMENT, "negative");
+    EXPECT_ERROR(attempt_with(blur_text, "host", ESTIMATES({"scr", .extent = {8}})), WF_ERROR_ARGUMENT, "scr", "'src'");
+    EXPECT_ERROR(attempt_with(blur_text, "host", ESTIMATES({.extent = {-8}})), WF_ERROR_ARGUMENT, "negative");
     EXPECT_ERROR(attempt_with(blur_text, "host", &(wf_autoschedule_options){.arguments = &one, .argument_count = 1}),
                  WF_ERROR_ARGUMENT, "takes 2 arguments, not 1");
     EXPECT_ERROR(attempt_with(blur_text, "host", &(wf_autoschedule_options){.estimate_count = 1}), WF_ERROR_ARGUMENT,

@@ -109,7 +109,7 @@ wf_autoschedule_options case_estimates(const char *text, wf_estimate *estimate)
     for (int level = 0; level < 3; level++)
         options.cache_bytes[level] = first_level << 4 * level;
     for (int dim = 0; dim < 3 && *at == ' '; dim++)
-        estimate->extents[dim] = (int32_t)strtol(at, &at, 10);
+        estimate->extent[dim] = (int32_t)strtol(at, &at, 10);
     return options;
 }
 

@@ -11,7 +11,8 @@ Test(devices, are_listed_and_chosen)
     cr_assert_gt(count, 0, "%s", wf_last_error());
     wf_device_info last, current;
     ASSERT_OK(wf_device_describe(test_api(), count - 1, &last));
-    cr_expect(last.name[0] && last.memory_bytes >= 1 << 20 && last.shared_bytes >= 1 << 14 && last.threads >= 64);
+    cr_expect(last.name[0] && last.memory_bytes >= 1 << 20 && last.block_shared_bytes >= 1 << 14 &&
+              last.block_threads >= 64);
     cr_expect_eq(last.compute_capability > 0, test_api() == WF_CUDA);
     ASSERT_OK(wf_device_choose(test_api(), count - 1));
     ASSERT_OK(wf_device_describe_current(test_api(), &current));

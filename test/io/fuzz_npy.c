@@ -13,7 +13,7 @@ static void insist(bool holds)
     abort();
 }
 
-static void insist_on_shape(const wf_buffer *array, const wf_npy_description *description)
+static void insist_on_shape(const wf_buffer *array, const wf_npy_info *description)
 {
     insist(wf_buffer_type(array) == description->type && wf_buffer_rank(array) == description->rank);
     for (int d = 0; d < description->rank; d++)
@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     remove("saved.npy");
     FILE *file = fopen("input.npy", "wbe");
     insist(file && fwrite(data, 1, size, file) == size && fclose(file) == 0);
-    wf_npy_description description;
+    wf_npy_info description;
     wf_status status = wf_npy_describe("input.npy", &description);
     wf_buffer *array = wf_image_load("input.npy");
     insist(!array || status == WF_OK);

@@ -96,7 +96,7 @@ Test(tiles, stay_within_the_limit_and_use_much_of_it)
             Progress progress = {.stop_at = -1};
             most_held = 0;
             wf_set_allocator(&(wf_allocator){allocate, release, NULL});
-            ASSERT_OK(wf_run_tiled(pipeline, files, 2, &(wf_tile_options){limit, follow, &progress}));
+            ASSERT_OK(wf_run_tiled(pipeline, files, 2, &(wf_tiled_options){limit, follow, &progress}));
             wf_set_allocator(NULL);
             cr_expect(most_held <= limit && most_held > limit / (i ? 12 : 4), "%zu of %zu", most_held, limit);
             cr_expect(progress.count > 1 && progress.calls == progress.count + 1);
@@ -112,11 +112,12 @@ Test(tiles, stay_within_the_limit_and_use_much_of_it)
 Test(tiles, a_stop_or_a_failed_allocation_leaves_nothing)
 {
     wf_pipeline *pipeline = build_greedy("wide.compute_root();");
-    EXPECT_ERROR(wf_run_tiled(pipeline, files, 2, &(wf_tile_options){400000, follow, &(Progress){.stop_at = 1}}),
+    EXPECT_ERROR(wf_run_tiled(pipeline, files, 2, &(wf_tiled_options){400000, follow, &(Progress){.stop_at = 1}}),
                  WF_ERROR_LIMIT, "stopped after 1 of");
     for (int failing = 1; failing <= 4; failing++) {
         watch_memory(failing);
-        EXPECT_ERROR(wf_run_tiled(pipeline, files, 2, &(wf_tile_options){.memory = 400000}), WF_ERROR_MEMORY, "memory");
+        EXPECT_ERROR(wf_run_tiled(pipeline, files, 2, &(wf_tiled_options){.memory_bytes = 400000}), WF_ERROR_MEMORY,
+                     "memory");
         cr_expect_eq(ledger.live, 0);
     }
     cr_expect_eq(file_count(), 1);
