@@ -1,5 +1,6 @@
 /* Fails each allocation in turn: every one that reaches libc, and of those from an arena one in ALLOCATION_STEP (97 by
  * default). The linker sends the library's calls here, and the sanitized build sees any leak. */
+#include "runtime/error.h"
 #include "support/arena.h"
 
 #include <criterion/criterion.h>
@@ -58,6 +59,7 @@ static void fail_each(bool (*scenario)(void))
     for (Source source = FROM_LIBC; source < SOURCES; source++) {
         for (failing[source] = 1;; failing[source] += source == FROM_LIBC ? 1 : step ? strtol(step, NULL, 10) : 97) {
             calls[source] = 0;
+            wf_rt_set_error(WF_ERROR_ARGUMENT, "the failure set no error");
             bool succeeds = scenario();
             if (calls[source] < failing[source]) {
                 cr_assert(succeeds, "%s", wf_last_error());
@@ -127,17 +129,60 @@ Test(allocation, gradients_automatic_schedules_and_text)
     fail_each(transforms);
 }
 
+static bool shows_a_page(void)
+{
+    wf_context *wf = two_stages("ramp.compute_at(pair, x);");
+    wf_buffer *out = wf_buffer_new(WF_F32, 20);
+    wf_html_options options = {.arguments = (wf_argument[]){wf_argument_int(2), wf_argument_buffer(out)},
+                               .argument_count = 2};
+    bool succeeds = out && has(wf_show_html_array(wf, "host", &options, NULL, 0), "</html>");
+    wf_buffer_free(out);
+    wf_context_free(wf);
+    return succeeds;
+}
+
+Test(allocation, a_web_page)
+{
+    fail_each(shows_a_page);
+}
+
+static char folder[32];
+
+static void make_folder(void)
+{
+    strcpy(folder, "/tmp/weft-allocation-XXXXXX");
+    cr_assert_not_null(mkdtemp(folder));
+}
+
+static const char *in_folder(const char *name)
+{
+    static char path[64];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return path;
+}
+
+/* It must hold those files if they were written, and otherwise nothing. The names end in a null. */
+static bool remove_folder(bool were_written, const char *const *names)
+{
+    for (; *names; names++)
+        cr_assert_eq(unlink(in_folder(*names)) == 0, were_written, "%s", *names);
+    cr_assert_eq(rmdir(folder), 0, "a file was left");
+    return were_written;
+}
+
+static bool compiles_ahead(const char *schedule, wf_aot_options options, const char *const *names)
+{
+    make_folder();
+    wf_context *wf = two_stages(schedule);
+    bool succeeds = wf_compile_aot_array(wf, "pair", folder, &options, NULL, 0) == WF_OK;
+    wf_context_free(wf);
+    return remove_folder(succeeds, names);
+}
+
 static bool writes_sources(void)
 {
-    char folder[] = "/tmp/weft-allocation-XXXXXX", path[64];
-    cr_assert_not_null(mkdtemp(folder));
-    snprintf(path, sizeof path, "%s/pair.c", folder);
-    wf_context *wf = two_stages("pair.gpu_tile(x, thread, 8);");
-    bool succeeds =
-        wf_compile_aot_array(wf, "pair", folder, &(wf_aot_options){"opencl", .emit = "c"}, NULL, 0) == WF_OK;
-    wf_context_free(wf);
-    cr_assert(succeeds == (unlink(path) == 0) && rmdir(folder) == 0, "a file was left");
-    return succeeds;
+    return compiles_ahead("pair.gpu_tile(x, thread, 8);", (wf_aot_options){"opencl", .emit = "c"},
+                          (const char *[]){"pair.c", NULL});
 }
 
 Test(allocation, writing_c_and_opencl)
@@ -145,15 +190,25 @@ Test(allocation, writing_c_and_opencl)
     fail_each(writes_sources);
 }
 
+static bool writes_objects(void)
+{
+    return compiles_ahead("", (wf_aot_options){"x86_64-linux-unoptimized", .emit = "object,library,header,ir"},
+                          (const char *[]){"pair.o", "libpair.a", "pair.h", "pair.ir", NULL});
+}
+
+Test(allocation, writing_objects)
+{
+    fail_each(writes_objects);
+}
+
 static bool saves_and_loads(void)
 {
-    static const char *const endings[] = {"png", "jpg", "npy"};
-    char folder[] = "/tmp/weft-allocation-XXXXXX", path[64];
-    cr_assert_not_null(mkdtemp(folder));
+    static const char *const names[] = {"picture.png", "picture.jpg", "picture.npy"};
+    make_folder();
     wf_buffer *picture = wf_buffer_new(WF_F32, 5, 4, 3);
     bool succeeds = picture;
-    for (int i = 0; i < 3 && succeeds; i++) {
-        snprintf(path, sizeof path, "%s/picture.%s", folder, endings[i]);
+    for (int i = 0; i < COUNT_OF(names) && succeeds; i++) {
+        const char *path = in_folder(names[i]);
         wf_buffer *loaded = wf_image_save(picture, path) == WF_OK ? wf_image_load(path) : NULL;
         succeeds = loaded;
         cr_assert(!loaded || wf_buffer_extent(loaded, 1) == 4);
@@ -161,13 +216,44 @@ static bool saves_and_loads(void)
         unlink(path);
     }
     wf_buffer_free(picture);
-    cr_assert_eq(rmdir(folder), 0, "a file was left");
-    return succeeds;
+    return remove_folder(succeeds, (const char *[]){NULL});
 }
 
 Test(allocation, files)
 {
     fail_each(saves_and_loads);
+}
+
+static wf_pipeline *neighbours;
+static char tiled_input[64];
+
+static bool runs_in_tiles(void)
+{
+    make_folder();
+    wf_file_argument arguments[] = {{.path = tiled_input}, {.path = in_folder("out.npy")}};
+    bool succeeds = wf_run_tiled(neighbours, arguments, 2, &(wf_tiled_options){.memory_bytes = 600}) == WF_OK;
+    if (succeeds) {
+        FILE *file = fopen(arguments[1].path, "rb");
+        float last = 0;
+        cr_assert(file && fseek(file, -(long)sizeof last, SEEK_END) == 0 && fread(&last, sizeof last, 1, file) == 1);
+        cr_assert(last == 3 && fclose(file) == 0);
+    }
+    return remove_folder(succeeds, (const char *[]){"out.npy", NULL});
+}
+
+Test(allocation, running_in_tiles)
+{
+    wf_context *wf = wf_context_new();
+    wf_parse(wf, "input in(x): f32; func edge = repeat_edge(in); out(x) = edge(x) + edge(x + 1) + 3; output out;");
+    neighbours = wf_compile_array(wf, "host-unoptimized", NULL, 0);
+    wf_context_free(wf);
+    wf_buffer *zeros = wf_buffer_new(WF_F32, 100);
+    snprintf(tiled_input, sizeof tiled_input, "/tmp/weft-allocation-%d.npy", getpid());
+    cr_assert_eq(wf_image_save(zeros, tiled_input), WF_OK, "%s", wf_last_error());
+    wf_buffer_free(zeros);
+    fail_each(runs_in_tiles);
+    unlink(tiled_input);
+    wf_pipeline_free(neighbours);
 }
 
 static bool runs_kernels(void)
