@@ -27,8 +27,8 @@ typedef struct wf_aot_options {
  *
  * The object exports the functions NAME, NAME_bounds and NAME_pipeline. It calls each C function by its declared name.
  * An extern stage that was declared as F calls F to fill, and F_bounds if it has a bounds function. */
-#define wf_compile_aot(context, name, folder, options, ...) \
-    wf_compile_aot_array(context, name, folder, options, WF_OUTPUTS_(__VA_ARGS__))
+#define wf_compile_aot(context, name, folder, ...) \
+    WF_WITH_OPTIONS_(wf_compile_aot_array, (context, name, folder), wf_aot_options, __VA_ARGS__)
 
 /* With no outputs, compiles those that the context's `output` statements named. */
 WF_API wf_status wf_compile_aot_array(wf_context *context, const char *name, const char *folder,

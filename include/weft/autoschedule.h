@@ -33,8 +33,8 @@ typedef struct wf_autoschedule_options {
 /* wf_autoschedule(context, target, options, outputs...) schedules whatever the context leaves unscheduled, and runs
  * nothing. The options may be null, and of a list of targets the first counts. The same call always makes the same
  * choice, which wf_to_text then shows. An error is the context's. */
-#define wf_autoschedule(context, target, options, ...) \
-    wf_autoschedule_array(context, target, options, WF_OUTPUTS_(__VA_ARGS__))
+#define wf_autoschedule(context, target, ...) \
+    WF_WITH_OPTIONS_(wf_autoschedule_array, (context, target), wf_autoschedule_options, __VA_ARGS__)
 
 /* With no outputs, it is for those that the context's `output` statements named. */
 WF_API wf_status wf_autoschedule_array(wf_context *context, const char *target, const wf_autoschedule_options *options,
@@ -72,7 +72,7 @@ typedef struct wf_tune_options {
  * times others like it, with other factors in the context's own directives too. It leaves the context as it is, and
  * gives the whole of the best schedule, as text that loads onto the algorithm alone. The caller frees that with free().
  * It is null after an error; see wf_last_error(). */
-#define wf_tune(context, target, options, ...) wf_tune_array(context, target, options, WF_OUTPUTS_(__VA_ARGS__))
+#define wf_tune(context, target, ...) WF_WITH_OPTIONS_(wf_tune_array, (context, target), wf_tune_options, __VA_ARGS__)
 WF_API char *wf_tune_array(wf_context *context, const char *target, const wf_tune_options *options,
                            wf_func *const *outputs, int count);
 

@@ -67,4 +67,22 @@ WF_API const char *wf_type_name(wf_type type);
 /* The bytes that one element takes in a buffer (1 for bool), or 0 if it is no type. */
 WF_API size_t wf_type_size(wf_type type);
 
+/* The rest is private. */
+
+/* A temporary array of those items, and their number. C++ cannot take the address of a compound literal. */
+#ifdef __cplusplus
+extern "C++" {
+template <typename T, size_t N> inline const T *wf_array_(const T (&items)[N])
+{
+    return items;
+}
+template <typename T, size_t N> char (&wf_length_(const T (&items)[N]))[N];
+}
+#define WF_ARRAY_(T, ...) wf_array_<T>({__VA_ARGS__})
+#define WF_LENGTH_(T, ...) (int)sizeof(wf_length_<T>({__VA_ARGS__}))
+#else
+#define WF_ARRAY_(T, ...) ((T const[]){__VA_ARGS__})
+#define WF_LENGTH_(T, ...) (int)(sizeof((T const[]){__VA_ARGS__}) / sizeof(T))
+#endif
+
 #endif

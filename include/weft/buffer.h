@@ -21,9 +21,8 @@ typedef struct wf_region {
 
 /* A buffer of zeros with those extents, such as wf_buffer_new(WF_U8, width, height, 3). Its mins are 0, it is dense
  * with dimension 0 innermost, and its first element is aligned to 64 bytes. */
-#define wf_buffer_new(type, ...)                                                               \
-    wf_buffer_new_array(type, (int)(sizeof((const int32_t[]){__VA_ARGS__}) / sizeof(int32_t)), \
-                        (const int32_t[]){__VA_ARGS__})
+#define wf_buffer_new(type, ...) \
+    wf_buffer_new_array(type, WF_LENGTH_(int32_t, __VA_ARGS__), WF_ARRAY_(int32_t, __VA_ARGS__))
 
 /* The same from an array. Rank 0 gives a scalar, and then the extents may be null. */
 WF_API wf_buffer *wf_buffer_new_array(wf_type type, int rank, const int32_t *extents);

@@ -4,6 +4,7 @@
 #ifndef WEFT_FUNC_H
 #define WEFT_FUNC_H
 
+#include <stdarg.h>
 #include <weft/expr.h>
 #include <weft/extern.h>
 
@@ -21,7 +22,7 @@ WF_API wf_func *wf_func_newf_at(wf_site site, wf_context *context, const char *f
 /* wf_input_new(context, name, type, vars...): an image that each run supplies. The Vars name its dimensions. */
 #define wf_input_new(context, name, ...) WF_INPUT_NEW_(context, name, __VA_ARGS__, NULL)
 #define WF_INPUT_NEW_(context, name, type, ...) \
-    wf_input_new_array(WF_HERE, context, name, type, (wf_var *const[]){__VA_ARGS__}, WF_COUNT_(__VA_ARGS__) - 1)
+    wf_input_new_array(WF_HERE, context, name, type, WF_ARRAY_(wf_var *, __VA_ARGS__), WF_COUNT_(__VA_ARGS__) - 1)
 WF_API wf_func *wf_input_new_array(wf_site site, wf_context *context, const char *name, wf_type type,
                                    wf_var *const *vars, int count);
 
@@ -30,8 +31,8 @@ WF_API wf_func *wf_input_new_array(wf_site site, wf_context *context, const char
 #define wf_param_set_default(param, value) WF_APPLY("param_set_default", param, value)
 WF_API wf_param *wf_param_new_at(wf_site site, wf_context *context, const char *name, wf_type type);
 
-/* A reduction domain, from a min and an extent for each dimension, innermost first. A name that is taken gets a number.
- */
+/* A reduction domain, from a min and an extent for each dimension, innermost first, or over all of an input. A name
+ * that is taken gets a number. */
 #define wf_rdom_new(context, name, ...) wf_rdom_new_array(WF_HERE, context, name, WF_OPERANDS_(__VA_ARGS__))
 WF_API wf_rdom *wf_rdom_new_array(wf_site site, wf_context *context, const char *name, const wf_expr *ends, int count);
 
@@ -114,8 +115,8 @@ WF_API wf_type wf_func_type(const wf_func *func, int element);
 
 /* wf_function_new(context, name, address, result type, argument types...) declares a C function of scalars other than
  * f16. Several threads may call it at once, at any points and any number of times. */
-#define wf_function_new(context, name, address, ...)                                                         \
-    wf_function_new_array(WF_HERE, context, name, (void (*)(void))(address), (const wf_type[]){__VA_ARGS__}, \
+#define wf_function_new(context, name, address, ...)                                                          \
+    wf_function_new_array(WF_HERE, context, name, (void (*)(void))(address), WF_ARRAY_(wf_type, __VA_ARGS__), \
                           WF_COUNT_(__VA_ARGS__))
 WF_API wf_function *wf_function_new_array(wf_site site, wf_context *context, const char *name, void (*address)(void),
                                           const wf_type *types, int count);
@@ -124,12 +125,28 @@ WF_API wf_function *wf_function_new_array(wf_site site, wf_context *context, con
  * types. Its call, on Funcs and scalars, must be all of a Func's only definition:
  *
  *     wf_define(wf_at(sorted, x, y), wf_call(sort_rows, src, wf_width(src))); */
-#define wf_extern_new(context, name, callbacks, ...) \
-    wf_extern_new_array(WF_HERE, context, name, callbacks, (const wf_type[]){__VA_ARGS__}, WF_COUNT_(__VA_ARGS__))
+#define wf_extern_new(context, name, ...) wf_extern_new_list_(WF_HERE, context, name, __VA_ARGS__, -1)
 WF_API wf_function *wf_extern_new_array(wf_site site, wf_context *context, const char *name, const wf_extern *callbacks,
                                         const wf_type *types, int count);
 
 /* wf_call(function, arguments...). Text calls it by its name. */
 #define wf_call(...) WF_APPLY("call", __VA_ARGS__)
+
+/* The rest is private. */
+
+/* A function, because the preprocessor would cut a compound literal of callbacks at its commas. The types end in -1. */
+static inline wf_function *wf_extern_new_list_(wf_site site, wf_context *context, const char *name,
+                                               const wf_extern *callbacks, ...)
+{
+    enum { WF_TOO_MANY_ = 33 };
+    wf_type types[WF_TOO_MANY_] = {WF_BOOL};
+    int count = 0;
+    va_list list;
+    va_start(list, callbacks);
+    for (int type = va_arg(list, int); type != -1 && count < WF_TOO_MANY_; type = va_arg(list, int))
+        types[count++] = (wf_type)type;
+    va_end(list);
+    return wf_extern_new_array(site, context, name, callbacks, types, count);
+}
 
 #endif

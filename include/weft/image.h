@@ -13,7 +13,7 @@ typedef enum wf_image_format { WF_IMAGE_UNKNOWN, WF_IMAGE_PNG, WF_IMAGE_JPEG, WF
 /* The format that a path's ending names: .png, .jpg, .jpeg or .npy, in any case. */
 WF_API wf_image_format wf_image_format_of(const char *path);
 
-/* Reads a file into a dense buffer, or returns null.
+/* Reads a file into a dense buffer, or returns null. PNG and JPEG are told apart by their contents.
  *
  * A picture is (x, y, c), upright, with a plane for each channel: grey, grey and alpha, RGB or RGBA. Its type is u16 if
  * the file has 16 bits a sample, and otherwise u8. An array keeps its type, and its last axis is dimension 0. */

@@ -1,6 +1,6 @@
 /* Operands, and the one function that lies under the macros of expr.h, func.h and schedule.h.
  *
- * C++ and other languages' bindings call that function themselves:
+ * Other languages' bindings call that function themselves:
  *
  *     wf_expr operands[] = {wf_expr_var(x), wf_expr_int(1)};
  *     wf_expr next = wf_apply(WF_HERE, "add", operands, 2); */
@@ -64,6 +64,31 @@ WF_API wf_stage *wf_expr_as_stage(wf_expr expr);
 /* The rest is private. */
 
 /* clang-format off */
+#ifdef __cplusplus
+#define WF_AUTO_ auto
+#define WF_LIFT_AS_(name, operand) wf_lift_(operand)
+extern "C++" {
+inline wf_expr wf_lift_(wf_expr expr) { return expr; }
+inline wf_expr wf_lift_(bool value) { return wf_expr_bool(value); }
+inline wf_expr wf_lift_(double value) { return wf_expr_float(value); }
+inline wf_expr wf_lift_(int value) { return wf_expr_int(value); }
+inline wf_expr wf_lift_(long value) { return wf_expr_int(value); }
+inline wf_expr wf_lift_(long long value) { return wf_expr_int(value); }
+inline wf_expr wf_lift_(unsigned value) { return wf_expr_uint(value); }
+inline wf_expr wf_lift_(unsigned long value) { return wf_expr_uint(value); }
+inline wf_expr wf_lift_(unsigned long long value) { return wf_expr_uint(value); }
+inline wf_expr wf_lift_(const char *string) { return wf_expr_string(string); }
+inline wf_expr wf_lift_(wf_context *context) { return wf_expr_context(context); }
+inline wf_expr wf_lift_(const wf_var *var) { return wf_expr_var(var); }
+inline wf_expr wf_lift_(const wf_rdom *rdom) { return wf_expr_rdom(rdom); }
+inline wf_expr wf_lift_(const wf_param *param) { return wf_expr_param(param); }
+inline wf_expr wf_lift_(const wf_func *func) { return wf_expr_func(func); }
+inline wf_expr wf_lift_(const wf_stage *stage) { return wf_expr_stage(stage); }
+inline wf_expr wf_lift_(const wf_function *function) { return wf_expr_function(function); }
+wf_expr wf_lift_(const void *) = delete; /* which would pass as a bool */
+}
+#else
+#define WF_AUTO_ __auto_type
 #define WF_LIFT_AS_(name, operand)                                                                              \
     __extension__({                                                                                             \
         __auto_type name = (operand);                                                                           \
@@ -78,23 +103,34 @@ WF_API wf_stage *wf_expr_as_stage(wf_expr expr);
             const wf_param *: wf_expr_param, wf_func *: wf_expr_func, const wf_func *: wf_expr_func,            \
             wf_stage *: wf_expr_stage, wf_function *: wf_expr_function)(name);                                  \
     })
+#endif
 
 /* A directive is its first operand, in that operand's own type. */
 #define WF_DIRECT_(name, subject, ...) WF_DIRECT_AS_(WF_JOIN_(wf_subject_, __COUNTER__, _), name, subject, __VA_ARGS__)
 #define WF_DIRECT_ALONE_(name, subject) WF_DIRECT_(name, subject, wf_spread(NULL, 0))
 #define WF_DIRECT_AS_(kept, name, subject, ...) \
     __extension__({                             \
-        __auto_type kept = (subject);           \
+        WF_AUTO_ kept = (subject);              \
         WF_APPLY(name, kept, __VA_ARGS__);      \
         kept;                                   \
     })
 
+/* Calls function(leading..., options, outputs, count) with the list (options, outputs...). The preprocessor would cut a
+ * compound literal at its commas, so an array takes that list apart, and a call that is never made checks its types. */
+#define WF_WITH_OPTIONS_(function, leading, Options, ...)                                                            \
+    __extension__({                                                                                                  \
+        (void)sizeof(((int (*)(const Options *, wf_func *, wf_func *, wf_func *, ...))0)(__VA_ARGS__, NULL, NULL));  \
+        const void *const wf_list_[] = {__VA_ARGS__};                                                                \
+        function(WF_ALL_ leading, (const Options *)wf_list_[0], (wf_func *const *)(const void *)(wf_list_ + 1),      \
+                 (int)(sizeof wf_list_ / sizeof *wf_list_) - 1);                                                     \
+    })
+#define WF_ALL_(...) __VA_ARGS__
+
 #define WF_JOIN_(a, b, c) WF_PASTE_(a, b, c)
 #define WF_PASTE_(a, b, c) a##b##c
 #define WF_OPERANDS_(...) WF_COUNTED_(wf_expr, WF_LIFT, WF_COUNT_(__VA_ARGS__), __VA_ARGS__)
-#define WF_OUTPUTS_(...) \
-    (wf_func *const[]){__VA_ARGS__}, (int)(sizeof((wf_func *const[]){__VA_ARGS__}) / sizeof(wf_func *))
-#define WF_COUNTED_(T, lift, count, ...) (const T[]){WF_PASTE_(WF_EACH_, count, _)(lift, __VA_ARGS__)}, count
+#define WF_OUTPUTS_(...) WF_ARRAY_(wf_func *, __VA_ARGS__), WF_LENGTH_(wf_func *, __VA_ARGS__)
+#define WF_COUNTED_(T, lift, count, ...) WF_ARRAY_(T, WF_PASTE_(WF_EACH_, count, _)(lift, __VA_ARGS__)), count
 #define WF_COUNT_(...) WF_33RD_(__VA_ARGS__, 32, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, \
                                 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
 #define WF_33RD_(a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, a18, a19, a20, \

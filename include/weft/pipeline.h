@@ -48,8 +48,8 @@ typedef struct wf_html_options {
 
 /* wf_show_html(context, target, options, outputs...): the same as one self-contained web page, with the stages, the
  * loop nest, the inferred bounds and the allocations. The options may be null. */
-#define wf_show_html(context, target, options, ...) \
-    wf_show_html_array(context, target, options, WF_OUTPUTS_(__VA_ARGS__))
+#define wf_show_html(context, target, ...) \
+    WF_WITH_OPTIONS_(wf_show_html_array, (context, target), wf_html_options, __VA_ARGS__)
 WF_API char *wf_show_html_array(wf_context *context, const char *target, const wf_html_options *options,
                                 wf_func *const *outputs, int count);
 
@@ -69,6 +69,20 @@ static inline wf_argument wf_argument_same_(wf_argument argument)
 
 /* clang-format off */
 #define WF_ARGUMENTS_(...) WF_COUNTED_(wf_argument, WF_ARGUMENT_, WF_COUNT_(__VA_ARGS__), __VA_ARGS__)
+#ifdef __cplusplus
+#define WF_ARGUMENT_(value) wf_argument_of_(value)
+extern "C++" {
+inline wf_argument wf_argument_of_(wf_argument argument) { return argument; }
+inline wf_argument wf_argument_of_(const wf_buffer *buffer) { return wf_argument_buffer(buffer); }
+inline wf_argument wf_argument_of_(double value) { return wf_argument_float(value); }
+inline wf_argument wf_argument_of_(int value) { return wf_argument_int(value); }
+inline wf_argument wf_argument_of_(long value) { return wf_argument_int(value); }
+inline wf_argument wf_argument_of_(long long value) { return wf_argument_int(value); }
+inline wf_argument wf_argument_of_(unsigned value) { return wf_argument_uint(value); }
+inline wf_argument wf_argument_of_(unsigned long value) { return wf_argument_uint(value); }
+inline wf_argument wf_argument_of_(unsigned long long value) { return wf_argument_uint(value); }
+}
+#else
 #define WF_ARGUMENT_(value)                                                                                       \
     _Generic((value),                                                                                             \
         wf_argument: wf_argument_same_, wf_buffer *: wf_argument_buffer, const wf_buffer *: wf_argument_buffer,   \
@@ -77,6 +91,7 @@ static inline wf_argument wf_argument_same_(wf_argument argument)
         long: wf_argument_int, long long: wf_argument_int, unsigned char: wf_argument_uint,                       \
         unsigned short: wf_argument_uint, unsigned: wf_argument_uint, unsigned long: wf_argument_uint,            \
         unsigned long long: wf_argument_uint)(value)
+#endif
 /* clang-format on */
 
 #endif

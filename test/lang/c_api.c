@@ -188,8 +188,29 @@ static wf_context *context_with_c_functions(void)
 {
     wf_context *wf = wf_context_new();
     wf_function_new(wf, "weigh", weigh, WF_I64, WF_U8, WF_F32);
-    wf_extern_new(wf, "add_scalar", &(wf_extern){.fill = add_scalar}, WF_I64);
+    wf_extern_new(wf, "add_scalar", &(wf_extern){.fill = add_scalar, .bounds = NULL}, WF_I64);
     return wf;
+}
+
+Test(c_api, options_may_be_a_compound_literal)
+{
+    wf_context *wf = wf_context_new();
+    wf_parse(wf, "f(x) = x; g(x) = -x;");
+    wf_func *f = wf_func_find(wf, "f"), *g = wf_func_find(wf, "g");
+    cr_assert_eq(wf_autoschedule(wf, "host", &(wf_autoschedule_options){.threads = 2, .cache_bytes = {1, 2, 3}}, f, g),
+                 WF_OK);
+    char *schedule = wf_to_text(wf, WF_TEXT_SCHEDULE);
+    cr_assert(strstr(schedule, "f.") && strstr(schedule, "g."), "%s", schedule);
+    free(schedule);
+    wf_context_free(wf);
+}
+
+Test(c_api, a_null_that_is_passed_on_keeps_its_cause)
+{
+    wf_buffer *crop = wf_buffer_crop(wf_image_load("absent.png"), 0, 0, 1);
+    cr_assert_eq(wf_image_save(crop, "crop.png"), WF_ERROR_ARGUMENT);
+    cr_assert(strstr(wf_last_error(), "before that: cannot read absent.png"), "%s", wf_last_error());
+    cr_assert_null(strstr(wf_last_error(), "wf_buffer_crop"));
 }
 
 Test(c_api, c_functions_are_called_by_name)

@@ -1,0 +1,42 @@
+/* The macros, in a program that is both C and C++. */
+#include <stdio.h>
+#include <weft/weft.h>
+
+static int twice(int value)
+{
+    return 2 * value;
+}
+
+static wf_status fill_with_ones(void *user, const wf_scalar *scalars, const wf_buffer *const *inputs,
+                                wf_buffer *const *outputs)
+{
+    (void)user, (void)scalars, (void)inputs;
+    int32_t *values = (int32_t *)wf_buffer_data(outputs[0]);
+    for (int i = 0; i < wf_buffer_extent(outputs[0], 0); i++)
+        values[i * wf_buffer_stride(outputs[0], 0)] = 1;
+    return WF_OK;
+}
+
+int main(void)
+{
+    wf_context *wf = wf_context_new();
+    wf_var *x = wf_var_new(wf, "x");
+    wf_func *src = wf_input_new(wf, "src", WF_I32, x), *ones = wf_func_new(wf, "ones"), *out = wf_func_new(wf, "out");
+    wf_param *gain = wf_param_new(wf, "gain", WF_F32);
+    wf_extern callbacks = {fill_with_ones, NULL, NULL};
+    wf_define(wf_at(ones, x), wf_call(wf_extern_new(wf, "fill_with_ones", &callbacks, WF_I32)));
+    wf_expr even = wf_call(wf_function_new(wf, "twice", twice, WF_I32, WF_I32), x);
+    wf_define(wf_at(out, x), wf_i32(wf_mul(wf_add(wf_at(src, x), wf_at(ones, x), even, 3u), gain, 0.5)));
+    wf_compute_root(ones);
+    wf_vectorize(wf_compute_root(out), x, wf_lanes(WF_I32), WF_GUARD_WITH_IF);
+    wf_autoschedule(wf, "host", NULL, out);
+    wf_pipeline *pipeline = wf_compile(wf, "host", out);
+    wf_context_free(wf);
+
+    int width = 20;
+    wf_buffer *input = wf_buffer_new(WF_I32, width), *output = wf_buffer_new(WF_I32, width);
+    wf_status status = wf_run(pipeline, input, 4.0f, output);
+    if (status != WF_OK)
+        fprintf(stderr, "%s\n", wf_last_error());
+    return status != WF_OK || ((const int32_t *)wf_buffer_const_data(output))[19] != 84;
+}
