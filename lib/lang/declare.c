@@ -3,6 +3,7 @@
 #include "lang/handlers.h"
 #include "lang/history.h"
 #include "lang/names.h"
+#include "lang/shape.h"
 #include "lang/typing.h"
 
 #include <stdio.h>
@@ -78,12 +79,30 @@ Value handle_param_default(Call *call)
     return call->operands[0];
 }
 
+static Values bounds_of_input(const Call *call, wf_func *input)
+{
+    Values ends = {0};
+    for (int d = 0; d < input->vars.count; d++) {
+        PUSH(call->arena, ends, node_value(call->context, shape_node(input, OP_DIM_MIN, d)));
+        PUSH(call->arena, ends, node_value(call->context, shape_node(input, OP_DIM_EXTENT, d)));
+    }
+    return ends;
+}
+
 wf_rdom *declare_rdom(wf_context *context, wf_site site, const char *name, bool rebind, const Value *ends, int count)
 {
     static const Builtin declaration = {.name = "rdom_new", .usage = USAGE_SYNTAX};
     Call call = call_new(context, site, &declaration, ends, ends ? count : 0);
+    wf_func *whole = call.count == 1 ? wf_expr_as_func(call.operands[0]) : NULL;
+    if (whole && whole->kind == FUNC_INPUT) {
+        Values bounds = bounds_of_input(&call, whole);
+        call.operands = bounds.at;
+        call.count = bounds.count;
+    }
+    if (call.count == 1 && call.operands[0].kind_ == VALUE_UNDECLARED)
+        refuse_operand(&call, call.operands[0], "an input");
     if (!call.count || call.count % 2)
-        refuse(&call, "an RDom takes a min and an extent for each dimension, not %d numbers", call.count);
+        refuse(&call, "an RDom takes a min and an extent for each dimension, or an input to cover");
     if (call.count / 2 > WF_MAX_RANK)
         fail(call.arena, site, WF_ERROR_LIMIT, "an RDom has %d dimensions, and the limit is %d", call.count / 2,
              WF_MAX_RANK);

@@ -263,7 +263,7 @@ static Values defined_elements(const Call *call, const wf_func *func)
 static Value define_elements(const Call *call, const Reference *place, Values elements)
 {
     wf_func *func = place->func;
-    const char *what = arena_format(call->arena, "an update of '%s'", func->name);
+    const char *what = arena_format(call->arena, "an update of '%s', like its first definition,", func->name);
     Nodes values = {0};
     for (int i = 0; i < elements.count; i++)
         PUSH(call->arena, values,

@@ -258,6 +258,9 @@ static Value handle_element(Call *call)
     Values elements = as_elements(call, call->operands[0]);
     if (call->operands[0].kind_ != VALUE_TUPLE && call->operands[0].kind_ != VALUE_NODE)
         refuse_operand(call, call->operands[0], "a tuple or an RDom");
+    const Node *index = as_node(call, call->operands[1]);
+    if (index->flags & (HAS_VARYING | HAS_CALL))
+        refuse(call, "a tuple's element must be known now; mux(i, a, b, ...) chooses by a value");
     return elements.at[as_index(call, call->operands[1], elements.count, "the element")];
 }
 

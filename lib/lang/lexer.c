@@ -122,8 +122,29 @@ static size_t string_length(const Lexer *lexer)
     return (size_t)length + 1;
 }
 
+/* Other languages have these, and no valid text does. */
+static void refuse_foreign_symbol(const Lexer *lexer)
+{
+    static const char in_full[] = "write the update in full, as in f(x) = f(x) | 1";
+    static const char *const advice[][2] = {
+        {"?", "write select(condition, a, b)"},
+        {"#", "a comment starts with //"},
+        {"::", "names have no prefix, as in repeat_edge, guard_with_if and stack"},
+        {"**", "write pow(a, b)"},
+        {"++", "write += 1"},
+        {"%=", in_full},
+        {"&=", in_full},
+        {"|=", in_full},
+        {"^=", in_full},
+    };
+    for (int i = 0; i < COUNT_OF(advice); i++)
+        if (*lexer->next == *advice[i][0] && looks_at(lexer, advice[i][0]))
+            fail(lexer->arena, lexer->site, WF_ERROR_SYNTAX, "unexpected '%s'; %s", advice[i][0], advice[i][1]);
+}
+
 static size_t symbol_length(const Lexer *lexer)
 {
+    refuse_foreign_symbol(lexer);
     char first = peek(lexer, 0), second = peek(lexer, 1);
     if ((is_one_of(first, "+-*/<>=!") && second == '=') || (is_one_of(first, "<>&|") && second == first))
         return 2;
@@ -132,10 +153,7 @@ static size_t symbol_length(const Lexer *lexer)
     if (looks_at(lexer, "\xFF\xFE") || looks_at(lexer, "\xFE\xFF") || !first)
         fail(lexer->arena, lexer->site, WF_ERROR_SYNTAX, "this is UTF-16 or no text at all; save it as UTF-8");
     if (first > ' ' && first <= '~')
-        fail(lexer->arena, lexer->site, WF_ERROR_SYNTAX, "unexpected '%c'%s", first,
-             first == '?'   ? "; write select(condition, a, b)"
-             : first == '#' ? "; a comment starts with //"
-                            : "");
+        fail(lexer->arena, lexer->site, WF_ERROR_SYNTAX, "unexpected '%c'", first);
     fail(lexer->arena, lexer->site, WF_ERROR_SYNTAX,
          "unexpected byte 0x%02X; outside comments and strings, only printable ASCII is allowed", (unsigned char)first);
 }

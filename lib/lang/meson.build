@@ -1,4 +1,5 @@
 compiler_sources += files(
+  'advice.c',
   'associativity.c',
   'boundary.c',
   'builtin.c',

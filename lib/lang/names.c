@@ -120,53 +120,9 @@ void name_func(wf_context *context, wf_site site, const char *text, wf_func *fun
     }
 }
 
-static int least(int a, int b)
-{
-    return a < b ? a : b;
-}
-
-/* The insertions, deletions, changes and swaps of neighbours that turn one word into the other. */
-static int edit_distance(const char *a, int a_length, const char *b, int b_length)
-{
-    int rows[3][MAX_NAME + 1] = {{0}};
-    for (int i = 0; i <= a_length; i++) {
-        int *row = rows[i % 3];
-        const int *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
-        for (int j = 0; j <= b_length; j++) {
-            row[j] = !i || !j ? i + j : least(least(above[j], row[j - 1]) + 1, above[j - 1] + (a[i - 1] != b[j - 1]));
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                row[j] = least(row[j], two_above[j - 2] + 1);
-        }
-    }
-    return rows[a_length % 3][b_length];
-}
-
-void spelling_consider(Spelling *spelling, const char *word)
-{
-    int length = (int)strnlen(spelling->wrong, MAX_NAME);
-    int distance = edit_distance(spelling->wrong, length, word, (int)strnlen(word, MAX_NAME));
-    if (distance < length && distance <= (length + 2) / 3 && (!spelling->best || distance < spelling->distance))
-        *spelling = (Spelling){spelling->wrong, word, distance};
-}
-
-const char *spelling_advice(Arena *arena, const Spelling *spelling)
-{
-    return spelling->best ? arena_format(arena, "; did you mean '%s'?", spelling->best) : "";
-}
-
 void name_unknown(wf_context *context, wf_site site, const char *text)
 {
-    Spelling spelling = {.wrong = text};
-    EACH(name, context->named)
-        if ((*name)->binding != BINDING_FREE)
-            spelling_consider(&spelling, (*name)->text);
-    for (int i = 0; builtin_at(i); i++)
-        if (builtin_at(i)->usage == USAGE_FUNCTION)
-            spelling_consider(&spelling, builtin_at(i)->name);
-    for (int i = WORD_NONE + 1; i < WORD_COUNT; i++)
-        spelling_consider(&spelling, word_names[i]);
-    fail(arena_of(context), site, WF_ERROR_DEFINITION, "unknown name '%s'%s", text,
-         spelling_advice(arena_of(context), &spelling));
+    fail(arena_of(context), site, WF_ERROR_DEFINITION, "unknown name '%s'%s", text, name_advice(context, text));
 }
 
 bool wf_context_has_name(wf_context *context, const char *name)

@@ -2,6 +2,7 @@
 #ifndef WEFT_LANG_NAMES_H
 #define WEFT_LANG_NAMES_H
 
+#include "lang/advice.h"
 #include "lang/value.h"
 
 /* Before a built-in function or word, this reaches it even where a declared name hides it. */
@@ -38,17 +39,6 @@ const char *name_request(wf_context *context, wf_site site, const char *text, Va
 
 /* Declares a `func` name, which becomes the Func's own if that was automatic. */
 void name_func(wf_context *context, wf_site site, const char *text, wf_func *func);
-
-/* Finds the word most like a misspelt one. Start with {.wrong = word}; `best` stays null unless one is near. */
-typedef struct Spelling {
-    const char *wrong, *best;
-    int distance;
-} Spelling;
-
-void spelling_consider(Spelling *spelling, const char *word);
-
-/* "; did you mean 'best'?", or "". */
-const char *spelling_advice(Arena *arena, const Spelling *spelling);
 
 _Noreturn void name_unknown(wf_context *context, wf_site site, const char *text);
 

@@ -5,6 +5,7 @@
 #include "lang/lexer.h"
 #include "lang/names.h"
 
+#include <ctype.h>
 #include <string.h>
 
 typedef struct Parser {
@@ -74,7 +75,8 @@ static Undeclared take_name(Parser *parser)
 
 static wf_type take_type(Parser *parser)
 {
-    expect(parser, ":");
+    if (!accept(parser, ":"))
+        expected(parser, "':' and a type, as in ': f32',");
     wf_type type = type_named(text_of(parser, parser->lexer.token));
     if (!type)
         expected(parser, "a type (bool, u8 to u64, i8 to i64, f16, f32 or f64)");
@@ -155,6 +157,8 @@ static Value parse_name(Parser *parser)
         return wf_expr_type(type_named(name.name));
     if (wf_expr_word(bare).kind_ == VALUE_WORD)
         return wf_expr_word(bare);
+    if (sees(parser, "(") || sees(parser, "["))
+        name_unknown(parser->context, name.site, name.name);
     return value_of(parser->context, VALUE_UNDECLARED, arena_copy(parser->arena, &name, 1, sizeof name));
 }
 
@@ -189,12 +193,13 @@ static const Builtin *find_method(const Parser *parser, Value owner, Undeclared 
         return builtin;
     Spelling spelling = {.wrong = name.name};
     for (int i = 0; (builtin = builtin_at(i)); i++)
-        if (is_method(builtin) && strncmp(builtin->name, prefix, strlen(prefix)) == 0)
+        if (is_method(builtin) && (strncmp(builtin->name, "dim_", strlen("dim_")) == 0) == (owner.kind_ == VALUE_DIM))
             spelling_consider(&spelling, builtin->name + strlen(prefix));
+    const char *habit = habit_advice(parser->arena, name.name);
     bool is_schedule = owner.kind_ == VALUE_FUNC || owner.kind_ == VALUE_STAGE;
     fail(parser->arena, name.site, is_schedule ? WF_ERROR_SCHEDULE : WF_ERROR_DEFINITION, "%s has no %s '%s'%s",
          value_describe(parser->arena, owner), is_schedule ? "schedule directive" : "member", name.name,
-         spelling_advice(parser->arena, &spelling));
+         *habit ? habit : spelling_advice(parser->arena, &spelling));
 }
 
 /* f.dim(d) is a value of its own, and its methods are the dim_ functions of f and d. */
@@ -236,6 +241,9 @@ static Value parse_postfix(Parser *parser)
             const char *name = value.kind_ == VALUE_FUNCTION ? "call" : "at";
             value = apply_list(parser, site, name, parse_list(parser, list_of(parser, value), parse_item, ")"));
         } else if (accept(parser, "[")) {
+            if (value.kind_ == VALUE_FUNC)
+                fail(parser->arena, site, WF_ERROR_SYNTAX, "a Func takes its coordinates in round brackets: %s(...)",
+                     wf_expr_as_func(value)->name);
             value = apply_list(parser, site, "element", parse_list(parser, list_of(parser, value), parse_item, "]"));
         } else if (accept(parser, ".")) {
             value = parse_method(parser, value);
@@ -312,9 +320,21 @@ static void parse_vars(Parser *parser)
     } while (accept(parser, ","));
 }
 
+/* Other languages declare their outputs first. */
+static void require_defined(const Parser *parser)
+{
+    Token token = parser->lexer.token;
+    const char *name = text_of(parser, token);
+    bool is_bare_name = token.kind == TOKEN_NAME && !token_is(token_after(parser->lexer), "(");
+    if (is_bare_name && !name_find(parser->context, name) && !*name_advice(parser->context, name))
+        fail(parser->arena, token.site, WF_ERROR_DEFINITION, "unknown name '%s'; define a Func before it is an output",
+             name);
+}
+
 static void parse_outputs(Parser *parser)
 {
     do {
+        require_defined(parser);
         wf_site site = parser->lexer.token.site;
         apply_list(parser, site, "output", list_of(parser, parse_item(parser)));
     } while (accept(parser, ","));
@@ -323,6 +343,9 @@ static void parse_outputs(Parser *parser)
 static Value parse_binding(Parser *parser)
 {
     Undeclared name = take_name(parser);
+    if (sees(parser, "(") || sees(parser, ";"))
+        fail(parser->arena, name.site, WF_ERROR_SYNTAX, "expected '=' after this name%s",
+             habit_advice(parser->arena, "Func"));
     expect(parser, "=");
     Value operands[] = {wf_expr_context(parser->context), wf_expr_string(name.name), parse_item(parser)};
     return apply(parser->context, name.site, builtin_named("let"), operands, COUNT_OF(operands));
@@ -387,10 +410,13 @@ static void parse_effect(Parser *parser)
     if (symbol_in_hand(&parser->lexer, USAGE_DEFINITION, false))
         fail(parser->arena, site, WF_ERROR_SYNTAX,
              "this cannot be assigned to; write 'f(x) = ...' or 'let name = ...'");
-    if (unknown && parser->lexer.token.kind == TOKEN_NAME)
-        fail(parser->arena, site, WF_ERROR_SYNTAX,
-             "'%s' starts no statement; a declaration starts with input, param, var, rdom, let, func or output",
-             unknown->name);
+    if (unknown && parser->lexer.token.kind == TOKEN_NAME) {
+        const char *habit = habit_advice(parser->arena, unknown->name);
+        fail(parser->arena, site, WF_ERROR_SYNTAX, "'%s' starts no statement%s", unknown->name,
+             *habit && isupper(*unknown->name)
+                 ? habit
+                 : "; a declaration starts with input, param, var, rdom, let, func or output");
+    }
     if (unknown)
         name_unknown(parser->context, site, unknown->name);
     if (sees(parser, ";") && value.kind_ != VALUE_FUNC && value.kind_ != VALUE_STAGE && value.kind_ != VALUE_DIM &&

@@ -23,6 +23,7 @@ const Node *as_node_beside(const Call *call, Value value, Type type)
                    value.kind_ == VALUE_RDOM    ? "one dimension, such as r.x"
                    : value.kind_ == VALUE_TUPLE ? "one element, such as f(x)[0]"
                    : value.kind_ == VALUE_FUNC  ? "a value, such as f(x, y)"
+                   : value.kind_ == VALUE_TYPE  ? "a value, or a conversion such as u8(e)"
                                                 : "a value");
 }
 

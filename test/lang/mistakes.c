@@ -106,6 +106,31 @@ Test(mistakes, of_definition)
                     mistakes, COUNT_OF(mistakes));
 }
 
+Test(mistakes, from_other_languages)
+{
+    static const char prelude[] = "input src(x): u8; rdom r(0, 2);";
+    static const Mistake of_syntax[] = {
+        {"@Func f;", "needs no declaration"}, {"func @f(x) = x;", "needs no declaration"},
+        {"@RDom s(0, 2);", "rdom r(0, 8)"},   {"func e = BoundaryConditions@::repeat_edge(src);", "no prefix"},
+        {"f(x) = x @** 2;", "pow(a, b)"},     {"f(x) = 0; f(src(r))@++;", "+= 1"},
+        {"f(x) = 0; f(x) @|= 1;", "in full"}, {"f(x) = @src[x];", "src(...)"},
+        {"param p @= 1;", "a type"},
+    };
+    expect_refusals(prelude, WF_ERROR_SYNTAX, of_syntax, COUNT_OF(of_syntax));
+    static const Mistake of_definition[] = {
+        {"f(x) = @cast<float>(x);", "cast(u8, e)"},
+        {"f(x) = @float(x);", "that type is f32"},
+        {"@for (int i = 0; i < 2; i++) f(x) = i;", "an rdom"},
+        {"f(x) = @width(src);", "f.width()"},
+        {"f(x) = @lanes;", "lanes(...)"},
+        {"f(x) = @{1, 2}[x];", "mux"},
+        {"f(x) = 0; @f(x) += 0.5;", "first definition"},
+        {"output @blurred; blurred(x) = x;", "before it is an output"},
+        {"f(x) = x; rdom @s(f);", "or an input"},
+    };
+    expect_refusals(prelude, WF_ERROR_DEFINITION, of_definition, COUNT_OF(of_definition));
+}
+
 Test(mistakes, of_schedule)
 {
     static const Mistake mistakes[] = {
