@@ -32,7 +32,7 @@ def assert_holds(path: str, expected: np.ndarray) -> None:
 
 def test_help_and_version() -> None:
     assert succeed("--help").startswith("Usage: weft run")
-    assert succeed("run -h") == succeed("--help")
+    assert succeed("run -h") == succeed("help") == succeed("--help")
     assert re.fullmatch(r"weft \d+\.\d+\.\d+\n", succeed("--version"))
 
 
@@ -44,6 +44,8 @@ def test_bad_usage() -> None:
         "run pair.weft": "-o",
         "run pair.weft -o": "-o needs a value",
         "run pair.weft -o a.npy -o a.npy": "twice",
+        "run copy.weft in.npy -o a.npy": "NAME=FILE",
+        "compile pair.weft --name pair -o pair.o": "folder",
         "run pair.weft --fast": "--fast",
         "run pair.weft -q": "-q",
         "run pair.weft --size 3x": "'3x'",
@@ -102,6 +104,7 @@ def test_bad_inputs_are_refused() -> None:
     succeed("run copy.weft src=in.npy -o colour.png")
     Path("short.png").write_bytes(Path("colour.png").read_bytes()[:-20])
     refuse("run copy.weft -o a.npy", "src")
+    refuse("run copy.weft photo=in.npy -o a.npy", "named photo; it has src")
     refuse("run absent.weft -o a.npy", "absent.weft")
     refuse("run copy.weft src=absent.png -o a.npy", "absent.png")
     refuse("run copy.weft src=short.png -o a.npy", "truncated")
@@ -109,6 +112,34 @@ def test_bad_inputs_are_refused() -> None:
     refuse("run grey.weft src=in.npy -o a.npy", "holds u8")
     refuse("run copy.weft src=in.npy --size 8x6x3 -o a.npy", "src")
     refuse("run copy.weft src=in.npy --target abacus -o a.npy", "abacus")
+
+
+def test_a_picture_may_have_the_other_ending() -> None:
+    succeed("run copy.weft src=in.npy -o picture.png")
+    Path("picture.png").rename("picture.jpg")
+    succeed("run copy.weft src=picture.jpg -o back.npy")
+    assert_holds("back.npy", PICTURE)
+
+
+def test_a_picture_that_is_lost_to_its_type_gets_a_note() -> None:
+    for value, words in {"x * 80": "is black", "x * 80.0": "reach 240", "x / 2.0": "", "u16(x) << 14": ""}.items():
+        Path("ramp.weft").write_text(f"f(x, y) = {value}; output f;")
+        done = tap.execute([WEFT.path, *shlex.split("run ramp.weft --size 4x2 -o ramp.png")])
+        assert done.returncode == 0 and words in done.stderr and bool(words) == bool(done.stderr), done
+
+
+def test_a_default_size_that_does_not_suit_gets_a_note() -> None:
+    Path("next.weft").write_text("input src(x, y, c): u8; f(x, y, c) = src(x + 1, y, c); output f;")
+    assert "repeat_edge" in refuse("run next.weft src=in.npy -o a.npy", "from 1 to 7")[-1]
+
+
+def test_a_histogram_covers_its_input() -> None:
+    Path("count.weft").write_text(
+        "input src(x, y, c): u8; rdom r(src); n(i) = 0; n(src(r.x, r.y, r.z)) += 1; output n;"
+    )
+    assert "--size" in refuse("run count.weft src=in.npy -o n.npy", "0 to 255")[-1]
+    succeed("run count.weft src=in.npy --size 256 -o n.npy")
+    assert_holds("n.npy", np.bincount(PICTURE.ravel(), minlength=256).astype(np.int32))
 
 
 def test_bad_outputs_leave_no_file() -> None:

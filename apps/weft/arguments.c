@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,7 +35,12 @@ static Outcome check_binding(const Call *call, const char *binding)
             return value == find_value(call->options->bindings, name) ? SUCCESS
                                                                       : complain(BAD_USAGE, "%s is given twice", name);
     }
-    return complain(REFUSAL, "the pipeline has no input or Param named %.*s", (int)strcspn(binding, "="), binding);
+    char names[512] = "none";
+    for (int i = 0, length = 0; i < call->first_output && length < (int)sizeof names; i++)
+        length +=
+            snprintf(names + length, sizeof names - (size_t)length, "%s%s", i ? ", " : "", parameter_at(call, i)->name);
+    return complain(REFUSAL, "the pipeline has no input or Param named %.*s; it has %s", (int)strcspn(binding, "="),
+                    binding, names);
 }
 
 static bool parse_integer(wf_argument *argument, const char *text)
@@ -86,8 +92,9 @@ static Outcome fit_picture(const Call *call, wf_buffer **picture, const wf_param
 {
     int channels = wf_buffer_extent(*picture, 2);
     if (input->rank != 3 && (input->rank != 2 || channels != 1))
-        return complain(REFUSAL, "input %s has %d dimensions, but %s is (x, y, c) with %d channel%s", input->name,
-                        input->rank, path, channels, channels == 1 ? "" : "s");
+        return complain(REFUSAL,
+                        "input %s has %d dimensions, but %s is (x, y, c) with %d channel%s; declare %s(x, y, c)",
+                        input->name, input->rank, path, channels, channels == 1 ? "" : "s", input->name);
     if (input->rank == 2 && !replace(picture, wf_buffer_slice(*picture, 2, 0)))
         return report_last_error(call->options);
     if (wf_buffer_type(*picture) != input->type && !replace(picture, wf_image_convert(*picture, input->type)))
@@ -225,7 +232,11 @@ Outcome save_outputs(const Call *call)
 {
     Words paths = call->options->outputs;
     const wf_buffer *const *outputs = (const wf_buffer *const *)call->buffers + call->first_output;
-    return wf_image_save_all(outputs, paths.items, paths.count) == WF_OK ? SUCCESS : report_last_error(call->options);
+    if (wf_image_save_all(outputs, paths.items, paths.count) != WF_OK)
+        return report_last_error(call->options);
+    for (int i = 0; i < paths.count; i++)
+        note_lost_picture(outputs[i], paths.items[i]);
+    return SUCCESS;
 }
 
 void free_call(Call *call)

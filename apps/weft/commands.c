@@ -9,7 +9,11 @@ enum { FEWEST_RUNS = 3, MOST_RUNS = 1000000 };
 
 static Outcome apply(const Call *call, wf_status (*step)(wf_pipeline *, const wf_argument *, int))
 {
-    return step(call->pipeline, call->arguments, call->count) == WF_OK ? SUCCESS : report_last_error(call->options);
+    if (step(call->pipeline, call->arguments, call->count) == WF_OK)
+        return SUCCESS;
+    report_last_error(call->options);
+    note_default_size(call);
+    return REFUSAL;
 }
 
 /* The text is null if the pipeline keeps no profile. */

@@ -128,7 +128,7 @@ static bool parse_numbers(Numbers *numbers, const char *text, long least)
         if (end == text || number < least || number > INT32_MAX || numbers->count == WF_MAX_RANK)
             return false;
         numbers->items[numbers->count++] = (int32_t)number;
-        if (*end != 'x' && *end != ',')
+        if (*end != 'x' && *end != 'X' && *end != ',')
             return *end == '\0';
     }
 }
@@ -173,7 +173,9 @@ static void append(Words *words, const char *word)
 
 static void take_word(Options *options, const char *word)
 {
-    if (is_binding(word))
+    if (!options->command_name && strcmp(word, "help") == 0)
+        options->command = COMMAND_HELP;
+    else if (is_binding(word))
         append(&options->bindings, word);
     else if (options->command_name)
         append(&options->files, word);
@@ -265,6 +267,9 @@ static Outcome check_compile(const Options *options)
         return complain(BAD_USAGE, "compile needs --name with the name of the C function");
     if (options->outputs.count != 1)
         return complain(BAD_USAGE, "compile needs one -o, with a folder");
+    const char *ending = strrchr(options->outputs.items[0], '.');
+    if (ending && (strcmp(ending, ".o") == 0 || strcmp(ending, ".a") == 0))
+        return complain(BAD_USAGE, "-o is the folder for the files, and --name names them; '-o .' is this one");
     if (!options->automatic && (options->bindings.count > 0 || options->size.count > 0 || options->min.count > 0))
         return complain(BAD_USAGE, "compile takes NAME=VALUE, --size and --min only as estimates for --auto");
     return SUCCESS;
@@ -280,6 +285,10 @@ static Outcome check_source(const Options *options)
                         "--load is for run and bench, with --name and with no .weft file, --target or --auto");
     if (!options->library && options->files.count == 0)
         return complain(BAD_USAGE, "%s needs a .weft file", name);
+    for (int i = 0; i < options->files.count; i++)
+        if (wf_image_format_of(options->files.items[i]) != WF_IMAGE_UNKNOWN)
+            return complain(BAD_USAGE, "%s is no .weft file; give an input as NAME=FILE, and an output as -o FILE",
+                            options->files.items[i]);
     bool writes_code = options->emit || options->variants || (options->name && !options->library);
     if (writes_code && options->command != COMMAND_COMPILE)
         return complain(BAD_USAGE, "--name, --emit and --variants are for compile, not %s", name);

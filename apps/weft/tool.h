@@ -91,4 +91,10 @@ Outcome complain(Outcome outcome, const char *format, ...) __attribute__((format
 /* Prints the library's last error, with the source line if it has a place in one of the files. */
 Outcome report_last_error(const Options *options);
 
+/* After a refused run: says where the outputs' size came from, if that may be the cause. */
+void note_default_size(const Call *call);
+
+/* Says so if a saved picture is black or white because its values suit another type. */
+void note_lost_picture(const wf_buffer *image, const char *path);
+
 #endif

@@ -56,9 +56,12 @@ static void convert_row(const wf_buffer *result, const wf_buffer *image, const i
 
 wf_buffer *wf_image_convert(const wf_buffer *image, wf_type type)
 {
-    if (!image || !wf_type_name(type)) {
-        wf_rt_set_error(WF_ERROR_ARGUMENT, "wf_image_convert: %s",
-                        image ? "the type is no wf_type" : "the image is null");
+    if (!image) {
+        wf_rt_refuse_null("wf_image_convert: the image is null");
+        return NULL;
+    }
+    if (!wf_type_name(type)) {
+        wf_rt_set_error(WF_ERROR_ARGUMENT, "wf_image_convert: the type is no wf_type");
         return NULL;
     }
     if (type == image->type)

@@ -17,10 +17,23 @@ typedef struct Codec {
     bool (*write)(FILE *file, const wf_buffer *image);
 } Codec;
 
+/* Pictures from the web often have the other format's ending. */
+static wf_buffer *read_picture(FILE *file)
+{
+    enum { PNG_START = 0x89, JPEG_START = 0xFF };
+    int first = getc(file);
+    ungetc(first, file);
+    if (first == PNG_START || first == JPEG_START)
+        return first == PNG_START ? read_png(file) : read_jpeg(file);
+    if (check_errno(!ferror(file)))
+        wf_rt_set_error(WF_ERROR_FILE, first == EOF ? "the file is empty" : "it is neither PNG nor JPEG");
+    return NULL;
+}
+
 static const Codec codecs[] = {
-    {".png", WF_IMAGE_PNG, read_png, write_png},
-    {".jpg", WF_IMAGE_JPEG, read_jpeg, write_jpeg},
-    {".jpeg", WF_IMAGE_JPEG, read_jpeg, write_jpeg},
+    {".png", WF_IMAGE_PNG, read_picture, write_png},
+    {".jpg", WF_IMAGE_JPEG, read_picture, write_jpeg},
+    {".jpeg", WF_IMAGE_JPEG, read_picture, write_jpeg},
     {".npy", WF_IMAGE_NPY, read_npy, write_npy},
 };
 
@@ -98,7 +111,7 @@ wf_status wf_image_save_all(const wf_buffer *const *images, const char *const *p
 {
     for (int i = 0; i < count; i++)
         if (!images || !paths || !images[i] || !paths[i])
-            return wf_rt_set_error(WF_ERROR_ARGUMENT, "an image to save, or its path, is null");
+            return wf_rt_refuse_null("an image to save, or its path, is null");
     if (count <= 0)
         return count ? wf_rt_set_error(WF_ERROR_ARGUMENT, "wf_image_save_all: the count is %d", count) : WF_OK;
     Draft *drafts = calloc((size_t)count, sizeof *drafts);

@@ -35,6 +35,20 @@ wf_status wf_rt_set_error(wf_status status, const char *format, ...)
     return status;
 }
 
+wf_status wf_rt_refuse_null(const char *format, ...)
+{
+    static const char joint[] = "; the failure before that: ";
+    char message[WF_RT_MESSAGE_SIZE];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(message, sizeof message, format, values);
+    va_end(values);
+    /* A null that is passed along keeps only the first cause. */
+    const char *earlier = strstr(last_message, joint);
+    return wf_rt_set_error(WF_ERROR_ARGUMENT, "%s%s%s", message, earlier || !*last_message ? "" : joint,
+                           earlier ? earlier : last_message);
+}
+
 const char *wf_last_error(void)
 {
     return last_message;

@@ -151,7 +151,7 @@ wf_buffer *wf_buffer_new_region(wf_type type, int rank, const wf_region *region)
 wf_buffer *wf_buffer_new_like(const wf_buffer *model)
 {
     if (!model) {
-        wf_rt_set_error(WF_ERROR_ARGUMENT, "wf_buffer_new_like: the model is null");
+        wf_rt_refuse_null("wf_buffer_new_like: the model is null");
         return NULL;
     }
     int order[WF_MAX_RANK];
@@ -213,8 +213,10 @@ static bool has_dimension(const wf_buffer *buffer, int d)
 
 static bool check_dimension(const char *caller, const wf_buffer *source, int d)
 {
-    if (!source)
-        return REFUSE("%s: the source is null", caller);
+    if (!source) {
+        wf_rt_refuse_null("%s: the source is null", caller);
+        return false;
+    }
     return has_dimension(source, d) || REFUSE("%s: a buffer of rank %d has no dimension %d", caller, source->rank, d);
 }
 

@@ -119,7 +119,7 @@ static wf_status query(const wf_rt_request *request, wf_rt_slot *answer, const O
 static wf_status serve(const wf_rt_pipeline *pipeline, const Order *order)
 {
     if (!pipeline)
-        return wf_rt_set_error(WF_ERROR_ARGUMENT, "the pipeline is null");
+        return wf_rt_refuse_null("the pipeline is null");
     if (pipeline->abi_version != WF_RT_ABI_VERSION)
         return wf_rt_set_error(WF_ERROR_TARGET, "the pipeline was compiled for another version of Weft's runtime");
     size_t room = (size_t)pipeline->slot_count + ANSWERS_AFTER_SLOTS, count = (size_t)pipeline->count;

@@ -5,6 +5,7 @@
 #include "runtime/half.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <weft/extern.h>
 
 #define REFUSE(...) wf_rt_set_error(WF_ERROR_ARGUMENT, __VA_ARGS__)
@@ -96,12 +97,21 @@ static wf_status read_buffer(const wf_parameter *parameter, wf_argument argument
     return REFUSE("%s %s takes a buffer, but was given a number", role_of(parameter), parameter->name);
 }
 
+static wf_status refuse_count(const wf_rt_pipeline *pipeline, int count)
+{
+    char names[WF_RT_MESSAGE_SIZE / 2] = "";
+    for (int i = 0, length = 0; i < pipeline->count && length < (int)sizeof names; i++)
+        length += snprintf(names + length, sizeof names - (size_t)length, "%s%s", i ? ", " : "",
+                           pipeline->parameters[i].about.name);
+    return REFUSE("the pipeline takes %d argument%s (%s), but was given %d", pipeline->count,
+                  pipeline->count == 1 ? "" : "s", names, count);
+}
+
 wf_status wf_rt_read_arguments(const wf_rt_pipeline *pipeline, const wf_argument *arguments, int count,
                                wf_rt_slot *values)
 {
     if (count != pipeline->count || !arguments)
-        return REFUSE("the pipeline takes %d arguments (inputs and Params, then outputs), but was given %d",
-                      pipeline->count, arguments ? count : 0);
+        return refuse_count(pipeline, arguments ? count : 0);
     wf_status status = WF_OK;
     for (int i = 0; i < count && status == WF_OK; i++) {
         const wf_rt_parameter *parameter = &pipeline->parameters[i];
@@ -116,7 +126,7 @@ static wf_status refuse_buffer(const wf_parameter *parameter, const wf_buffer *b
 {
     const char *role = role_of(parameter);
     if (!buffer)
-        return REFUSE("%s %s was not given a buffer", role, parameter->name);
+        return wf_rt_refuse_null("%s %s was not given a buffer", role, parameter->name);
     if (buffer->type != parameter->type)
         return REFUSE("%s %s is %s, but its buffer is %s", role, parameter->name, wf_type_name(parameter->type),
                       wf_type_name(buffer->type));

@@ -74,7 +74,7 @@ static wf_status crop_to(wf_buffer *view, const wf_buffer *destination)
 wf_status wf_buffer_copy(wf_buffer *destination, const wf_buffer *source)
 {
     if (!destination || !source)
-        return wf_rt_set_error(WF_ERROR_ARGUMENT, "wf_buffer_copy: the %s is null", source ? "destination" : "source");
+        return wf_rt_refuse_null("wf_buffer_copy: the %s is null", source ? "destination" : "source");
     if (destination->type != source->type || destination->rank != source->rank)
         return wf_rt_set_error(
             WF_ERROR_ARGUMENT, "wf_buffer_copy: the destination is %s of rank %d, and the source is %s of rank %d",

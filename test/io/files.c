@@ -232,8 +232,8 @@ Test(files, unreadable_files_name_the_cause)
     expect_error(!load_header("{'descr': '|u1', 'fortran_order': False, 'shape': (4000000000,)}"), "limit");
     expect_error(!load_header("{'descr': '|u1', 'fortran_order': False, 'shape': (999999, 999999)}"), "truncated");
     expect_error(!load_header("{'descr': '|u1', 'fortran_order': False, 'shape': (3"), "damaged");
-    expect_error(rename("header.npy", "other.png") == 0 && !wf_image_load("other.png"), "Not a PNG");
-    expect_error(rename("other.png", "other.jpg") == 0 && !wf_image_load("other.jpg"), "Not a JPEG");
+    expect_error(rename("header.npy", "other.png") == 0 && !wf_image_load("other.png"), "neither PNG nor JPEG");
+    expect_error(rename("other.png", "other.jpg") == 0 && !wf_image_load("other.jpg"), "neither PNG nor JPEG");
 }
 
 Test(files, a_vast_picture_is_refused_from_its_header)
