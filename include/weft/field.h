@@ -37,6 +37,11 @@ typedef struct wf_layout_options {
 /* With no cell active. Null options make a scalar. */
 WF_API wf_layout *wf_layout_new(wf_queue *queue, const wf_layout_options *options);
 
+/* Frees it and its fields, after running what is queued; the next call that runs the queue gives any error from that.
+ * Kernels that use them can then only be freed. An open tape keeps the memory until its adjoints have run, unless the
+ * layout is its loss's, which abandons the tape. */
+WF_API void wf_layout_free(wf_layout *layout);
+
 /* A field of zeros. The name is for messages, and is how text refers to it. */
 WF_API wf_field *wf_field_new(wf_layout *layout, const char *name, wf_type type);
 

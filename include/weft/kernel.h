@@ -52,6 +52,9 @@ WF_API wf_kernel *wf_kernel_new(wf_queue *queue, wf_context *context, const char
 WF_API wf_kernel *wf_kernel_new_pipeline_array(wf_queue *queue, wf_context *context, const char *name,
                                                wf_func *const *outputs, int count);
 
+/* Frees it and the code that was compiled for it. Launches that are queued or on a tape still run. */
+WF_API void wf_kernel_free(wf_kernel *kernel);
+
 /* wf_launch(kernel, arguments...) queues it. The arguments are the inputs, inouts and Params that it uses, in the order
  * of their declaration, and then a pipeline's outputs. Their values are kept, and a buffer may be freed at once. A
  * launch with memory that the caller wrapped runs before it returns. */

@@ -26,7 +26,7 @@ typedef struct wf_queue_options {
 /* The options may be null. */
 WF_API wf_queue *wf_queue_new(const wf_queue_options *options);
 
-/* Runs what is still queued, and frees the queue with its layouts, fields and kernels. */
+/* Runs what is still queued, and frees the queue with the layouts and kernels that it still has. */
 WF_API void wf_queue_free(wf_queue *queue);
 
 /* Runs what has been launched, and waits for it. Any access to a field, or to a buffer that a launch was given, runs it

@@ -97,7 +97,7 @@ RECORD(FuncSchedule, ONE(compute), ONE(store), ONE(hoist), SKIP(dims), LIST(stor
 RECORD(ExternStage, ONE(description), ONE(function), LIST(inputs), LIST(scalars))
 RECORD(wf_func, SKIP(context), ONE(name), ONE(site), ONE(kind), LIST(vars), LIST(types), LIST(definitions),
        LIST(stages), ONE(external), ONE(schedule), SKIP(wrappers), ONE(is_measured), SKIP(is_differentiated),
-       ONE(is_state), ONE(is_written), ONE(is_trusted), SKIP(field), ONE(making), ONE(origin))
+       ONE(is_state), ONE(is_written), ONE(is_trusted), SKIP(field), SKIP(field_serial), ONE(making), ONE(origin))
 RECORD(Parameter, ONE(input), ONE(param))
 RECORD(Program, SKIP(context), LIST(parameters), LIST(outputs), LIST(funcs))
 RECORD(Target, ONE(arch), ONE(is_host), ONE(features), ONE(gpu), ONE(sm))

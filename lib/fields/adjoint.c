@@ -2,19 +2,20 @@
 #include "fields/tape.h"
 #include "gradient/chain.h"
 #include "lang/copier.h"
-#include "lang/copy.h"
 #include "lang/typing.h"
 
-wf_field *gradient_of(wf_field *field)
+#include <weft/tape.h>
+
+wf_field *wf_field_gradient(wf_field *field)
 {
-    Arena *arena = &field->layout->queue->ir.arena;
-    if (field->type < WF_F16)
-        fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "the field %s is %s, and only floats have gradients", field->name,
-             wf_type_name(field->type));
-    if (!field->gradient)
-        field->gradient = wf_field_new(field->layout, arena_format(arena, "%s_gradient", field->name), field->type);
-    check(arena, field->gradient ? WF_OK : wf_last_status());
-    return field->gradient;
+    if (!field)
+        refuse_null();
+    else if (field->type < WF_F16)
+        wf_rt_set_error(WF_ERROR_ARGUMENT, "the field %s is %s, and only floats have gradients", field->name,
+                        wf_type_name(field->type));
+    else if (!field->gradient)
+        field->gradient = field_new(field->layout, field->name, "_gradient", field->type);
+    return field ? field->gradient : NULL;
 }
 
 typedef struct Reversal {
@@ -47,7 +48,8 @@ static const Node *gradient_at(Reversal *reversal, const Node *call)
     const wf_func *func = func_of(call);
     wf_func *gradient = map_get(&reversal->gradients, func->field);
     if (!gradient) {
-        gradient = field_stand_in(func->context, func->site, gradient_of(func->field), func->vars.at);
+        check(arena_of(func->context), wf_field_gradient(func->field) ? WF_OK : wf_last_status());
+        gradient = field_stand_in(func->context, func->site, func->field->gradient, func->vars.at);
         map_put(arena_of(func->context), &reversal->gradients, func->field, gradient);
     }
     return func_call(gradient, 0, call->kids);
@@ -127,7 +129,7 @@ static void reverse(void *state)
 
 static void add_adjoints(wf_kernel *adjoint, const Update *forward)
 {
-    Arena *arena = &adjoint->queue->ir.arena;
+    Arena *arena = &adjoint->arena;
     EACH(use, forward->uses)
         if (!forward->stage && use->field && use->field->type >= WF_F16)
             fail(arena, NOWHERE, WF_ERROR_DEFINITION,
@@ -143,14 +145,17 @@ static void add_adjoints(wf_kernel *adjoint, const Update *forward)
             (Update){.program = reversal.copy.program, .stage = *stage, .active = forward->active, .forward = forward});
 }
 
-wf_kernel *adjoint_of(wf_kernel *kernel)
+static void fill_adjoint(wf_kernel *adjoint, const void *state)
 {
-    if (kernel->adjoint)
-        return kernel->adjoint;
-    wf_kernel *adjoint =
-        kernel_begin(kernel->queue, arena_format(&kernel->queue->ir.arena, "%s_adjoint", kernel->name));
+    const wf_kernel *kernel = state;
     for (int i = kernel->updates.count - 1; i >= 0; i--)
         add_adjoints(adjoint, kernel->updates.at[i]);
     adjoint->argument_count = kernel->argument_count;
-    return kernel->adjoint = adjoint;
+}
+
+wf_kernel *adjoint_of(wf_kernel *kernel)
+{
+    if (!kernel->adjoint)
+        kernel->adjoint = kernel_new(kernel->queue, kernel->name, "_adjoint", fill_adjoint, kernel);
+    return kernel->adjoint;
 }

@@ -3,7 +3,6 @@
 #include "fields/affine.h"
 #include "fields/kernel.h"
 #include "lang/conflict.h"
-#include "lang/copy.h"
 #include "lang/dependence.h"
 #include "lang/shape.h"
 #include "lang/typing.h"
@@ -173,16 +172,13 @@ static void judge_write(Ir *ir, Update *update)
 static void check_marking(Arena *arena, const Update *update)
 {
     const wf_stage *stage = update->stage;
-    Definition steering = stage->definition;
-    steering.values.count = 0;
-    Nodes calls = collect(arena, definition_expressions(&target_of(update)->context->ir, &steering), OP_CALL);
+    Nodes calls = collect(arena, steering_of(update), OP_CALL);
     EACH(call, calls)
         if (update->needs_marks && update->order != ORDER_FREE && !update->deactivates && !update->forward &&
             func_of(*call) == stage->func)
-            fail(arena, steering.site, WF_ERROR_DEFINITION,
+            fail(arena, stage->definition.site, WF_ERROR_DEFINITION,
                  "which cells %s writes depends on values that it changes, so they cannot be checked and activated "
-                 "first; "
-                 "decide by another field",
+                 "first; decide by another field",
                  stage_name(arena, stage));
 }
 

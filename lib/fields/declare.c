@@ -5,6 +5,7 @@
 #include "fields/kernel.h"
 #include "lang/define.h"
 #include "lang/names.h"
+#include "lang/shape.h"
 
 /* Text can use it but not declare it, and as a plain input or RDom it would mean another thing. */
 static void forget_declaration(wf_context *context)
@@ -30,6 +31,7 @@ wf_func *field_stand_in(wf_context *context, wf_site site, wf_field *field, wf_v
     func->name = arena_format(arena_of(context), "%s", field->name);
     func->kind = FUNC_INPUT;
     func->field = field;
+    func->field_serial = field->serial;
     wf_var *fresh[WF_MAX_AXES];
     for (int a = 0; !vars && a < layout->rank; a++)
         fresh[a] = var_fresh(context, "axis");
@@ -77,21 +79,20 @@ wf_func *wf_inout_new_array(wf_site site, wf_context *context, const char *name,
     return NULL;
 }
 
-static wf_rdom *declare_active(wf_site site, const wf_func *func, const char *name)
+static wf_rdom *declare_active(wf_site site, wf_func *func, const char *name)
 {
     wf_context *context = func->context;
     if (!func->field || !func->vars.count)
         fail(arena_of(context), site, WF_ERROR_DEFINITION, "'%s' is %s, so it has no active cells to run over",
              func->name, func->field ? "a scalar" : "no field");
-    wf_layout *layout = func->field->layout;
     Value ends[2 * WF_MAX_AXES];
-    for (int a = 0; a < layout->rank; a++) {
-        ends[2 * a] = wf_expr_int(layout->min[a]);
-        ends[2 * a + 1] = wf_expr_int(layout->extent[a]);
+    for (int a = 0; a < func->vars.count; a++) {
+        ends[2 * a] = wf_expr_int(shape_node(func, OP_DIM_MIN, a)->value);
+        ends[2 * a + 1] = wf_expr_int(shape_node(func, OP_DIM_EXTENT, a)->value);
     }
-    wf_rdom *rdom = declare_rdom(context, site, name, false, ends, 2 * layout->rank);
+    wf_rdom *rdom = declare_rdom(context, site, name, false, ends, 2 * func->vars.count);
     forget_declaration(context);
-    rdom->active = layout;
+    rdom->active = func;
     rdom->block = var_unnamed(context);
     rdom->block->rdom = rdom;
     rdom->block->name = arena_format(arena_of(context), "%s.block", rdom->name);

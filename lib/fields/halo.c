@@ -22,8 +22,7 @@ static void check_member(Builder *builder, const Update *update)
         target_layout(update)->rank != builder->listed->rank)
         fail(builder->arena, update->stage->definition.site, WF_ERROR_SCHEDULE,
              "the schedule gives %s reduce_per_block, which is for a sum, a min or the like over the active cells of a "
-             "layout with "
-             "blocks, into a field of the same rank",
+             "layout with blocks, into a field of the same rank",
              stage_name(builder->arena, update->stage));
 }
 

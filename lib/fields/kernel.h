@@ -4,6 +4,9 @@
 
 #include "fields/queue.h"
 #include "lang/associativity.h"
+#include "lang/copy.h"
+
+#include <string.h>
 
 /* What the order of an update's iterations means for its result. */
 typedef enum Order {
@@ -21,7 +24,7 @@ typedef struct Use {
     bool is_early; /* it is read before the loop's body, by a stored Func */
 
     /* Two loops may be fused across it if these are the same: it is touched only at one place that is each iteration's
-     * own, or only by one atomic fold. The queue interns them. */
+     * own, or only by one atomic fold. */
     const char *pattern;
 } Use;
 
@@ -65,21 +68,29 @@ typedef struct Update {
     VEC(Use) uses;       /* the target's first */
     Nodes field_reads;
 
-    const char *loops; /* interned; equal for the same domain and schedule, given equal values of `shape` */
+    const char *loops; /* the same for the same domain and schedule, given equal values of `shape` */
     Leaves shape;
     Leaves reach; /* where it writes follows from these, if `is_repeatable` */
     bool is_repeatable;
     Visit visit;
+    struct Task *tasks; /* those that have been compiled and start with it */
 } Update;
 
 struct wf_kernel {
     wf_queue *queue;
+    wf_kernel *next; /* of the queue's */
+    Arena arena;
     const char *name;
+    bool is_freed;
+    bool has_lost_field;     /* to wf_layout_free, so its updates' fields and layouts may be gone */
     VEC(Program *) programs; /* that it owns */
     VEC(Update *) updates;
-    wf_rt_pipeline signature; /* what a launch gives */
-    int *places;              /* of each of those among a Launch's arguments */
-    int argument_count;       /* of a Launch */
+    wf_rt_pipeline signature;   /* what a launch gives */
+    int *places;                /* of each of those among a Launch's arguments */
+    int argument_count;         /* of a Launch */
+    const char *argument_names; /* for a message */
+    Launch reading;             /* the one whose arguments are being checked, which holds no references */
+    wf_rt_slot *slots;          /* room for those checks */
     wf_kernel *adjoint;
     double seconds;
 };
@@ -119,16 +130,34 @@ static inline bool limits_loops(const Update *update, const Node *predicate)
     return !listed_layout(update) && !(predicate->flags & HAS_READ);
 }
 
+/* What decides where it writes: its coordinates and predicates, under one node. */
+static inline const Node *steering_of(const Update *update)
+{
+    Definition steering = update->stage->definition;
+    steering.values.count = 0;
+    return definition_expressions(&update->program->context->ir, &steering);
+}
+
+/* Of `loops` or patterns. Null is like nothing. */
+static inline bool same_text(const char *a, const char *b)
+{
+    return a && b && (a == b || strcmp(a, b) == 0);
+}
+
 /* declare.c: a Func for the field that has no entry among the context's names. The Vars may be null. */
 wf_func *field_stand_in(wf_context *context, wf_site site, wf_field *field, wf_var *const *vars);
 
-/* kernel.c. These fail the queue's arena. */
-wf_kernel *kernel_begin(wf_queue *queue, const char *name);
-void kernel_add_update(wf_kernel *kernel, Update update);
-void kernel_free(wf_kernel *kernel);
+/* kernel.c */
 
-/* A new context that the kernel owns, as an empty Program. */
+/* Adds a kernel to the queue, unless filling it fails its arena. Then it sets the error and gives null. */
+typedef void Filler(wf_kernel *kernel, const void *state);
+wf_kernel *kernel_new(wf_queue *queue, const char *name, const char *suffix, Filler *fill, const void *state);
+void kernel_destroy(wf_kernel *kernel);
+
+/* For a Filler. The Program is a new context that the kernel owns. Finishing readies it for a caller's launches. */
 Program *kernel_add_program(wf_kernel *kernel);
+void kernel_add_update(wf_kernel *kernel, Update update);
+void kernel_finish(wf_kernel *kernel);
 
 /* inline.c: inlines what has no place, and lists the rest. With `everywhere`, only Funcs with updates are left. */
 void inline_calls(Update *update, bool everywhere);

@@ -1,6 +1,5 @@
 /* Checks a launch's arguments, and keeps them until it has run. */
 #include "fields/tape.h"
-#include "support/text.h"
 
 /* A longer queue runs by itself, which bounds its memory. */
 enum { LONG_QUEUE = 2048, LONGEST_QUEUE = 4096 /* updates */ };
@@ -12,17 +11,16 @@ void launch_release(const Launch *launch)
             wf_buffer_free(launch->arguments[i].as.buffer);
 }
 
-static Launch *blank_launch(Arena *arena, wf_kernel *kernel)
+Launch launch_blank(Arena *arena, wf_kernel *kernel)
 {
-    Launch *launch = NEW(arena, Launch);
-    *launch = (Launch){kernel, NEW_ARRAY(arena, wf_argument, kernel->argument_count),
-                       NEW_ARRAY(arena, wf_rt_slot, kernel->argument_count)};
-    return launch;
+    return (Launch){kernel, NEW_ARRAY(arena, wf_argument, kernel->argument_count),
+                    NEW_ARRAY(arena, wf_rt_slot, kernel->argument_count)};
 }
 
 Launch *launch_keep(Arena *arena, Launches *launches, const Launch *model)
 {
-    Launch *launch = blank_launch(arena, model->kernel);
+    Launch *launch = NEW(arena, Launch);
+    *launch = launch_blank(arena, model->kernel);
     PUSH(arena, *launches, launch);
     for (int i = 0; i < model->kernel->argument_count; i++) {
         wf_argument argument = model->arguments[i];
@@ -38,15 +36,6 @@ Launch *launch_keep(Arena *arena, Launches *launches, const Launch *model)
     return launch;
 }
 
-static _Noreturn void refuse_count(Arena *arena, const wf_kernel *kernel, int count)
-{
-    Text names = {.arena = arena};
-    for (int i = 0; i < kernel->signature.count; i++)
-        text_add(&names, "%s%s", i ? ", " : ": ", kernel->signature.parameters[i].about.name);
-    fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "the kernel %s was given %d arguments, and takes %d%s", kernel->name, count,
-         kernel->signature.count, text_string(&names));
-}
-
 static const char *name_of(const wf_kernel *kernel, int argument)
 {
     int i = 0;
@@ -55,7 +44,7 @@ static const char *name_of(const wf_kernel *kernel, int argument)
     return kernel->signature.parameters[i].about.name;
 }
 
-static void check_overlap(Arena *arena, const Launch *launch, int written)
+static wf_status check_overlap(const Launch *launch, int written)
 {
     const wf_kernel *kernel = launch->kernel;
     const wf_buffer *buffer = launch->values[written].pointer;
@@ -63,30 +52,33 @@ static void check_overlap(Arena *arena, const Launch *launch, int written)
         if (launch->arguments[i].kind == WF_ARGUMENT_BUFFER &&
             (i == written ? wf_rt_buffer_overlaps_itself(buffer)
                           : wf_rt_buffers_overlap(buffer, launch->values[i].pointer)))
-            fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "the kernel %s writes %s, which overlaps %s", kernel->name,
-                 name_of(kernel, written), i == written ? "itself" : name_of(kernel, i));
+            return wf_rt_set_error(WF_ERROR_ARGUMENT, "the kernel %s writes %s, which overlaps %s", kernel->name,
+                                   name_of(kernel, written), i == written ? "itself" : name_of(kernel, i));
+    return WF_OK;
 }
 
-static Launch *read_launch(Arena *arena, wf_kernel *kernel, const wf_argument *arguments, int count)
+/* Into the kernel's `reading`. */
+static wf_status read_arguments(wf_kernel *kernel, const wf_argument *arguments, int count)
 {
     const wf_rt_pipeline *signature = &kernel->signature;
     if (count != signature->count || (count && !arguments))
-        refuse_count(arena, kernel, arguments ? count : 0);
-    Launch *launch = blank_launch(arena, kernel);
+        return wf_rt_set_error(WF_ERROR_ARGUMENT, "the kernel %s was given %d arguments, and takes %d%s", kernel->name,
+                               arguments ? count : 0, signature->count, kernel->argument_names);
     if (!count)
-        return launch;
-    wf_rt_slot *values = NEW_ARRAY(arena, wf_rt_slot, count + signature->slot_count);
-    check(arena, wf_rt_read_arguments(signature, arguments, count, values));
-    check(arena, wf_rt_fill_slots(&(wf_rt_request){signature, values, .slots = values + count}, false));
+        return WF_OK;
+    wf_rt_slot *values = kernel->slots;
+    if (wf_rt_read_arguments(signature, arguments, count, values) != WF_OK ||
+        wf_rt_fill_slots(&(wf_rt_request){signature, values, .slots = values + count}, false) != WF_OK)
+        return wf_last_status();
     for (int i = 0; i < count; i++) {
-        launch->arguments[kernel->places[i]] = arguments[i];
-        launch->values[kernel->places[i]] = values[i];
+        kernel->reading.arguments[kernel->places[i]] = arguments[i];
+        kernel->reading.values[kernel->places[i]] = values[i];
     }
     EACH(update, kernel->updates)
         EACH(use, (*update)->uses)
-            if (use->writes && !use->field)
-                check_overlap(arena, launch, use->argument);
-    return launch;
+            if (use->writes && !use->field && check_overlap(&kernel->reading, use->argument) != WF_OK)
+                return wf_last_status();
+    return WF_OK;
 }
 
 /* Says whether it must run now, as memory that the caller wrapped is theirs to use between calls. */
@@ -139,24 +131,14 @@ wf_status queue_launch(const Launch *model)
     return report_failure(&queue->batch);
 }
 
-static wf_status launch_in(Arena *arena, wf_kernel *kernel, const wf_argument *arguments, int count)
-{
-    Trap trap;
-    TRY(arena, &trap) {
-        const Launch *launch = read_launch(arena, kernel, arguments, count);
-        trap_leave(arena);
-        return kernel->queue->tape && tape_record(kernel->queue->tape, launch) != WF_OK ? wf_last_status()
-                                                                                        : queue_launch(launch);
-    }
-    return report_failure(arena);
-}
-
 wf_status wf_launch_array(wf_kernel *kernel, const wf_argument *arguments, int count)
 {
     if (!kernel)
         return refuse_null();
-    Arena arena = {0};
-    wf_status status = launch_in(&arena, kernel, arguments, count);
-    arena_free(&arena);
-    return status;
+    if (kernel->has_lost_field)
+        return wf_rt_set_error(WF_ERROR_ARGUMENT, "the kernel %s uses a layout that has been freed", kernel->name);
+    if (read_arguments(kernel, arguments, count) != WF_OK ||
+        tape_record(kernel->queue->tape, &kernel->reading) != WF_OK)
+        return wf_last_status();
+    return queue_launch(&kernel->reading);
 }

@@ -3,6 +3,7 @@
 #include "ir/type.h"
 #include "runtime/error.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -117,12 +118,10 @@ static void measure_axis(Arena *arena, wf_layout *layout, int axis, int32_t min)
     layout->extent[axis] = (int32_t)extent;
 }
 
-static wf_layout *new_layout(wf_queue *queue, const wf_layout_options *options)
+static void lay_out(wf_layout *layout, const wf_layout_options *options)
 {
-    Arena *arena = &queue->ir.arena;
-    wf_layout *layout = NEW(arena, wf_layout);
-    *layout =
-        (wf_layout){queue, .last_sparse = -1, .last_pointer = -1, .max_blocks = options->max_blocks, .version = 1};
+    Arena *arena = &layout->arena;
+    layout->max_blocks = options->max_blocks;
     for (int i = 0; i < WF_MAX_LEVELS; i++) {
         if (options->levels[i].kind && i > layout->level_count)
             fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "level %d of a layout has no kind, but level %d has one",
@@ -138,29 +137,43 @@ static wf_layout *new_layout(wf_queue *queue, const wf_layout_options *options)
         add_level(arena, layout, &(wf_level){.kind = WF_DENSE});
     for (int a = 0; a < layout->rank; a++)
         measure_axis(arena, layout, a, options->min[a]);
-    PUSH(arena, queue->layouts, layout);
 
     check(arena, lengthen(&layout->report, WF_U32, report_of_marks(layout) + 1));
     for (int i = 0; !is_plain(layout) && i < layout->level_count; i++)
         if (i == 0 || layout->levels[i - 1].kind == WF_POINTER)
             check(arena, make_room(layout, i, 1));
-    return layout;
+}
+
+static wf_status try_lay_out(wf_layout *layout, const wf_layout_options *options)
+{
+    Trap trap;
+    TRY(&layout->arena, &trap) {
+        lay_out(layout, options);
+        trap_leave(&layout->arena);
+    }
+    return report_failure(&layout->arena);
 }
 
 wf_layout *wf_layout_new(wf_queue *queue, const wf_layout_options *options)
 {
-    ON_QUEUE(queue)
-        return leave_queue(queue, new_layout(queue, options ? options : &(wf_layout_options){0}));
+    wf_layout *layout = new_part(queue, sizeof *layout, "a layout");
+    if (!layout)
+        return NULL;
+    *layout = (wf_layout){queue, queue->layouts, .last_sparse = -1, .last_pointer = -1, .version = 1};
+    if (try_lay_out(layout, options ? options : &(wf_layout_options){0}) == WF_OK)
+        return queue->layouts = layout;
+    layout_destroy(layout);
     return NULL;
 }
 
-static wf_field *new_field(wf_layout *layout, const char *name, wf_type type)
+static void add_field(wf_layout *layout, const char *name, const char *suffix, wf_type type)
 {
-    Arena *arena = &layout->queue->ir.arena;
+    static _Atomic uint64_t serials;
+    Arena *arena = &layout->arena;
     if (!name || !wf_type_name(type))
         fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "a field needs a name and a wf_type");
     wf_field *field = NEW(arena, wf_field);
-    *field = (wf_field){layout, arena_format(arena, "%s", name), type, .values = NULL};
+    *field = (wf_field){layout, arena_format(arena, "%s%s", name, suffix), type, .serial = ++serials};
     PUSH(arena, layout->fields, field);
     wf_region region = wf_layout_region(layout);
     if (is_plain(layout))
@@ -169,16 +182,25 @@ static wf_field *new_field(wf_layout *layout, const char *name, wf_type type)
         make_room_for_values(field, leaf_of(layout)->containers);
     if (!field->values) {
         layout->fields.count--;
-        fail(arena, NOWHERE, wf_last_status(), "cannot make the field '%s': %s", name, wf_last_error());
+        fail(arena, NOWHERE, wf_last_status(), "cannot make the field '%s': %s", field->name, wf_last_error());
     }
-    return field;
+}
+
+wf_field *field_new(wf_layout *layout, const char *name, const char *suffix, wf_type type)
+{
+    Trap trap;
+    TRY(&layout->arena, &trap) {
+        add_field(layout, name, suffix, type);
+        trap_leave(&layout->arena);
+    }
+    return report_failure(&layout->arena) == WF_OK ? LAST(layout->fields) : NULL;
 }
 
 wf_field *wf_field_new(wf_layout *layout, const char *name, wf_type type)
 {
-    ON_QUEUE(queue_of(layout))
-        return leave_queue(layout->queue, new_field(layout, name, type));
-    return NULL;
+    if (!layout)
+        refuse_null();
+    return layout ? field_new(layout, name, "", type) : NULL;
 }
 
 wf_layout *wf_field_layout(const wf_field *field)
@@ -201,7 +223,7 @@ wf_region wf_layout_region(const wf_layout *layout)
     return region;
 }
 
-void layout_free(wf_layout *layout)
+void layout_destroy(wf_layout *layout)
 {
     for (Level *level = layout->levels; level < layout->levels + layout->level_count; level++) {
         wf_buffer *buffers[] = {level->mask, level->wanted, level->table, level->list.entries, level->list.mask};
@@ -212,4 +234,6 @@ void layout_free(wf_layout *layout)
     EACH(field, layout->fields)
         wf_buffer_free((*field)->values);
     wf_buffer_free(layout->report);
+    arena_free(&layout->arena);
+    free(layout);
 }

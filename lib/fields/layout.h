@@ -42,6 +42,9 @@ typedef struct Level {
 
 struct wf_layout {
     wf_queue *queue;
+    wf_layout *next; /* of the queue's */
+    Arena arena;     /* holds its fields */
+    bool is_freed;
     int rank, level_count;
     int32_t min[WF_MAX_AXES], extent[WF_MAX_AXES];
     Level levels[WF_MAX_LEVELS + 1];
@@ -57,6 +60,7 @@ struct wf_field {
     wf_layout *layout;
     const char *name;
     wf_type type;
+    uint64_t serial;   /* that no other field of the process has had */
     wf_buffer *values; /* the array itself, or the last level's containers with `margin` more at each end */
     wf_field *gradient;
     struct wf_kernel *setter; /* that the tape sets it with */
@@ -119,6 +123,9 @@ wf_status lengthen(wf_buffer **buffer, wf_type type, int64_t length);
 /* Gives the levels from this one down to the next pointer, and the fields, room for so many of its containers. */
 wf_status make_room(wf_layout *layout, int level, int64_t containers);
 
-void layout_free(wf_layout *layout);
+/* As wf_field_new, with a suffix to the name. */
+wf_field *field_new(wf_layout *layout, const char *name, const char *suffix, wf_type type);
+
+void layout_destroy(wf_layout *layout);
 
 #endif

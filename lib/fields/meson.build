@@ -1,6 +1,7 @@
 compiler_sources += files(
   'activation.c',
   'adjoint.c',
+  'adopt.c',
   'affine.c',
   'arrays.c',
   'build.c',
@@ -8,6 +9,7 @@ compiler_sources += files(
   'classify.c',
   'dead_stores.c',
   'declare.c',
+  'errors.c',
   'execute.c',
   'halo.c',
   'host.c',
@@ -16,6 +18,7 @@ compiler_sources += files(
   'launch.c',
   'layout.c',
   'leaves.c',
+  'lifetime.c',
   'lists.c',
   'marks.c',
   'plan.c',

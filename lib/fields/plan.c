@@ -69,7 +69,7 @@ static void touch(Planner *planner, const void *key, bool writes)
 
 static bool same_loops(const Item *a, const Item *b)
 {
-    bool same = a->update->loops == b->update->loops && !b->update->stage->reduce_per_block;
+    bool same = same_text(a->update->loops, b->update->loops) && !b->update->stage->reduce_per_block;
     for (int i = 0; same && i < a->update->shape.count; i++)
         same = leaf_value(a->update->shape.at[i], a->launch) == leaf_value(b->update->shape.at[i], b->launch);
     return same;

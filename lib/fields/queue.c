@@ -1,37 +1,8 @@
-/* Making, running and freeing queues. */
+/* Making and running queues. */
 #include "fields/plan.h"
-#include "fields/tape.h"
-#include "lang/context.h"
 
 #include <stdlib.h>
 #include <weft/device.h>
-
-wf_status refuse_null(void)
-{
-    return wf_last_status() != WF_OK
-               ? wf_last_status()
-               : wf_rt_set_error(WF_ERROR_ARGUMENT, "a queue, a layout, a field, a kernel or a buffer is null");
-}
-
-void check(Arena *arena, wf_status status)
-{
-    if (status != WF_OK)
-        fail(arena, NOWHERE, status, "%s", wf_last_error());
-}
-
-static void try_within(wf_context *context, void (*work)(void *state), void *state)
-{
-    GUARDED(context) {
-        work(state);
-        leave(context, NULL);
-    }
-}
-
-void within_context(Arena *arena, wf_context *context, void (*work)(void *state), void *state)
-{
-    try_within(context, work, state);
-    check(arena, wf_context_status(context));
-}
 
 static Items list_items(wf_queue *queue)
 {
@@ -63,10 +34,8 @@ static wf_status plan_and_run(wf_queue *queue)
     return report_failure(&queue->batch);
 }
 
-wf_status queue_run(wf_queue *queue)
+static wf_status run_launches(wf_queue *queue)
 {
-    if (!queue->launches.count)
-        return WF_OK;
     EACH(launch, queue->launches)
         for (int i = 0; i < (*launch)->kernel->argument_count; i++)
             if ((*launch)->arguments[i].kind == WF_ARGUMENT_BUFFER)
@@ -77,6 +46,16 @@ wf_status queue_run(wf_queue *queue)
     queue->launches = (Launches){0};
     queue->queued_updates = 0;
     arena_free(&queue->batch);
+    return status;
+}
+
+wf_status queue_run(wf_queue *queue)
+{
+    wf_status status = queue->launches.count ? run_launches(queue) : WF_OK;
+    queue_sweep(queue);
+    if (queue->unreported != WF_OK)
+        status = wf_rt_set_error(queue->unreported, "%s", queue->unreported_message);
+    queue->unreported = WF_OK;
     return status;
 }
 
@@ -93,7 +72,7 @@ static wf_status run_pending(wf_rt_pending *pending)
 
 static void set_up(wf_queue *queue, const wf_queue_options *options)
 {
-    Arena *arena = &queue->ir.arena;
+    Arena *arena = &queue->arena;
     queue->pending.run = run_pending;
     queue->target_name = arena_format(arena, "%s", options->target ? options->target : "host");
     queue->target = target_parse(arena, queue->target_name);
@@ -110,11 +89,11 @@ static void set_up(wf_queue *queue, const wf_queue_options *options)
 static wf_status try_set_up(wf_queue *queue, const wf_queue_options *options)
 {
     Trap trap;
-    TRY(&queue->ir.arena, &trap) {
+    TRY(&queue->arena, &trap) {
         set_up(queue, options);
-        trap_leave(&queue->ir.arena);
+        trap_leave(&queue->arena);
     }
-    return report_failure(&queue->ir.arena);
+    return report_failure(&queue->arena);
 }
 
 wf_queue *wf_queue_new(const wf_queue_options *options)
@@ -126,23 +105,4 @@ wf_queue *wf_queue_new(const wf_queue_options *options)
         return queue;
     wf_queue_free(queue);
     return NULL;
-}
-
-void wf_queue_free(wf_queue *queue)
-{
-    if (!queue)
-        return;
-    queue_run(queue);
-    tape_free(queue->tape);
-    EACH(task, queue->tasks)
-        wf_pipeline_free((*task)->pipeline);
-    EACH(kernel, queue->kernels)
-        kernel_free(*kernel);
-    EACH(layout, queue->layouts)
-        layout_free(*layout);
-    wf_context_free(queue->scratch);
-    wf_buffer_free(queue->no_output);
-    arena_free(&queue->batch);
-    arena_free(&queue->ir.arena);
-    free(queue);
 }

@@ -21,8 +21,8 @@ void wf_queue_clear_counters(wf_queue *queue)
     if (!queue)
         return;
     queue->counters = (wf_queue_counters){0};
-    EACH(kernel, queue->kernels)
-        (*kernel)->seconds = 0;
+    for (wf_kernel *kernel = queue->kernels; kernel; kernel = kernel->next)
+        kernel->seconds = 0;
 }
 
 static void print_mode(const wf_queue *queue, FILE *file)
@@ -43,9 +43,9 @@ static void print_times(const wf_queue *queue, FILE *file)
         return;
     }
     fprintf(file, "kernel time         %.3f ms\n", queue->counters.kernel_seconds * 1e3);
-    EACH(kernel, queue->kernels)
-        if ((*kernel)->seconds > 0)
-            fprintf(file, "  %-17s %.3f ms\n", (*kernel)->name, (*kernel)->seconds * 1e3);
+    for (wf_kernel *kernel = queue->kernels; kernel; kernel = kernel->next)
+        if (kernel->seconds > 0)
+            fprintf(file, "  %-17s %.3f ms\n", kernel->name, kernel->seconds * 1e3);
 }
 
 wf_status wf_queue_print_report(wf_queue *queue, FILE *file)

@@ -3,7 +3,6 @@
 
 #include "ir/range.h"
 #include "ir/walk.h"
-#include "lang/copy.h"
 
 #include <stdlib.h>
 #include <weft/tape.h>
@@ -18,7 +17,8 @@ typedef struct Need {
 
 struct Tape {
     wf_field *loss;
-    Arena arena; /* its status is the first refusal */
+    bool is_recording; /* not while it makes launches of its own */
+    Arena arena;       /* its status is the first refusal */
     Launches launches;
     VEC(Need) needs;
 };
@@ -111,16 +111,9 @@ static void copy_buffers(Tape *tape, Launch *kept)
         }
 }
 
-static wf_kernel *find_adjoint(wf_kernel *kernel)
-{
-    ON_QUEUE(kernel->queue)
-        return leave_queue(kernel->queue, adjoint_of(kernel));
-    return NULL;
-}
-
 static void record_launch(Tape *tape, const Launch *launch)
 {
-    wf_kernel *adjoint = find_adjoint(launch->kernel);
+    wf_kernel *adjoint = adjoint_of(launch->kernel);
     if (!adjoint)
         fail(&tape->arena, NOWHERE, wf_last_status(), "%s", wf_last_error());
     EACH(update, launch->kernel->updates) {
@@ -140,6 +133,8 @@ static wf_status tape_status(const Tape *tape)
 
 wf_status tape_record(Tape *tape, const Launch *launch)
 {
+    if (!tape || !tape->is_recording)
+        return WF_OK;
     Trap trap;
     TRY(&tape->arena, &trap) {
         if (tape->arena.status == WF_OK)
@@ -149,21 +144,21 @@ wf_status tape_record(Tape *tape, const Launch *launch)
     return tape_status(tape);
 }
 
-void tape_free(Tape *tape)
+const wf_field *tape_loss(const Tape *tape)
 {
+    return tape->loss;
+}
+
+void tape_discard(wf_queue *queue)
+{
+    Tape *tape = queue->tape;
     if (!tape)
         return;
     EACH(launch, tape->launches)
         launch_release(*launch);
     arena_free(&tape->arena);
     free(tape);
-}
-
-wf_field *wf_field_gradient(wf_field *field)
-{
-    ON_QUEUE(queue_of(wf_field_layout(field)))
-        return leave_queue(field->layout->queue, gradient_of(field));
-    return NULL;
+    queue->tape = NULL;
 }
 
 static wf_func *unnamed_func(wf_context *context, wf_field *field)
@@ -202,14 +197,16 @@ wf_status wf_tape_begin(wf_field *loss)
                                queue->tape ? "cannot open a tape for %s, as one is open already"
                                            : "the loss %s must be a scalar",
                                loss->name);
-    EACH(layout, queue->layouts)
-        EACH(field, (*layout)->fields)
-            if ((*field == loss || is_gradient(*field)) && set_field(*field, 0) != WF_OK)
-                return wf_last_status();
-    queue->tape = calloc(1, sizeof *queue->tape);
-    if (!queue->tape)
-        return wf_rt_set_error(WF_ERROR_MEMORY, "out of memory for a tape");
+    if (!(queue->tape = new_part(queue, sizeof(Tape), "a tape")))
+        return wf_last_status();
     queue->tape->loss = loss;
+    for (const wf_layout *layout = queue->layouts; layout; layout = layout->next)
+        EACH(field, layout->fields)
+            if (!layout->is_freed && (*field == loss || is_gradient(*field)) && set_field(*field, 0) != WF_OK) {
+                tape_discard(queue);
+                return wf_last_status();
+            }
+    queue->tape->is_recording = true;
     return WF_OK;
 }
 
@@ -221,10 +218,11 @@ wf_status wf_tape_end(wf_field *loss)
     Tape *tape = queue->tape;
     if (!tape || tape->loss != loss)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "no tape is open for the loss %s", loss->name);
-    queue->tape = NULL;
+    tape->is_recording = false;
     wf_status status = tape_status(tape) == WF_OK ? set_field(loss->gradient, 1) : wf_last_status();
     for (int i = tape->launches.count - 1; i >= 0 && status == WF_OK; i--)
         status = queue_launch(tape->launches.at[i]);
-    tape_free(tape);
+    tape_discard(queue);
+    queue_sweep(queue);
     return status;
 }

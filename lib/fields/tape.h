@@ -6,16 +6,16 @@
 
 typedef struct Tape Tape;
 
-/* Refuses a launch that cannot be differentiated, or that overwrites what an adjoint needs. */
+/* Refuses a launch that cannot be differentiated, or that overwrites what an adjoint needs. The tape may be null. */
 wf_status tape_record(Tape *tape, const Launch *launch);
 
-/* Null is allowed. */
-void tape_free(Tape *tape);
+const wf_field *tape_loss(const Tape *tape);
 
-/* adjoint.c. These make what they give once, and fail the queue's arena. */
-wf_field *gradient_of(wf_field *field);
+/* Leaves the queue with no tape. */
+void tape_discard(wf_queue *queue);
 
-/* It takes the same Launch. Each of its updates names the one that it comes from. */
+/* adjoint.c: made once, or else null with an error. It takes the same Launch. Each of its updates names the one that it
+ * comes from. */
 wf_kernel *adjoint_of(wf_kernel *kernel);
 
 #endif

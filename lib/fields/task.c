@@ -33,46 +33,32 @@ static void build(void *state)
 }
 
 /* The queue keeps the context, so that a failure leaks nothing. */
-static void start_building(wf_queue *queue, Builder *builder)
+static void start_building(Arena *arena, Builder *builder)
 {
+    wf_queue *queue = builder->items->update->kernel->queue;
     wf_context_free(queue->scratch);
     builder->queue = queue;
     builder->context = queue->scratch = wf_context_new();
-    check(&queue->ir.arena, wf_context_status(builder->context));
+    check(arena, wf_context_status(builder->context));
     builder->ir = &builder->context->ir;
     builder->arena = arena_of(builder->context);
-    within_context(&queue->ir.arena, builder->context, build, builder);
+    within_context(arena, builder->context, build, builder);
 }
 
 void task_rehearse(Update *update, bool *is_used)
 {
-    wf_queue *queue = update->kernel->queue;
+    const wf_queue *queue = update->kernel->queue;
+    Arena *arena = &update->kernel->arena;
     Builder builder = {
         .items = &(Item){.update = update}, .count = 1, .purpose = update->deactivates ? TO_MARK : TO_STORE};
-    start_building(queue, &builder);
+    start_building(arena, &builder);
     char *loops =
         wf_show_array(builder.context, queue->target_name, WF_LISTING_LOOPS, builder.outputs.at, builder.outputs.count);
-    check(&queue->ir.arena, loops ? WF_OK : wf_last_status());
+    check(arena, loops ? WF_OK : wf_last_status());
     free(loops);
     EACH(binding, builder.bindings)
         if (!binding->array && !binding->count && binding->argument < update->program->parameters.count)
             is_used[binding->argument] = true;
-}
-
-static Task *compile(wf_queue *queue, const Item *items, int count, Purpose purpose)
-{
-    Arena *arena = &queue->ir.arena;
-    Builder builder = {.items = items, .count = count, .purpose = purpose};
-    start_building(queue, &builder);
-    Task *task = NEW(arena, Task);
-    *task = (Task){.bindings = builder.bindings, .arguments = NEW_ARRAY(arena, wf_argument, builder.bindings.count)};
-    UNSHARE(arena, task->bindings);
-    PUSH(arena, queue->tasks, task);
-    task->pipeline = wf_compile_array(builder.context, queue->target_name, builder.outputs.at, builder.outputs.count);
-    check(arena, task->pipeline ? WF_OK : wf_last_status());
-    queue->counters.codegen_offloaded_tasks++;
-    queue->counters.codegen_statements += builder.operations;
-    return task;
 }
 
 Binding first_binding(const Item *items, int item, int argument)
@@ -85,32 +71,76 @@ Binding first_binding(const Item *items, int item, int argument)
     return (Binding){.item = item, .argument = argument};
 }
 
-static Task *find_or_compile(wf_queue *queue, const Item *items, int count, Purpose purpose)
+static void compile(Task *task, const Item *items)
 {
-    Arena *arena = &queue->ir.arena;
-    queue->key.count = 0;
-    PUSH(arena, queue->key, purpose);
-    for (int i = 0; i < count; i++) {
-        PUSH(arena, queue->key, (intptr_t)items[i].update);
-        EACH(use, items[i].update->uses) {
-            Binding first = use->field ? (Binding){0} : first_binding(items, i, use->argument);
+    Arena *arena = &task->arena;
+    for (int i = 0; i < task->count; i++) {
+        task->updates[i] = items[i].update;
+        EACH(use, items[i].update->uses)
             if (!use->field)
-                PUSH(arena, queue->key, (intptr_t)first.argument * MOST_FUSED + first.item);
+                PUSH(arena, task->sources, first_binding(items, i, use->argument));
+    }
+    Builder builder = {.items = items, .count = task->count, .purpose = task->purpose};
+    start_building(arena, &builder);
+    wf_queue *queue = builder.queue;
+    task->bindings = builder.bindings;
+    UNSHARE(arena, task->bindings);
+    task->arguments = NEW_ARRAY(arena, wf_argument, builder.bindings.count);
+    task->pipeline = wf_compile_array(builder.context, queue->target_name, builder.outputs.at, builder.outputs.count);
+    check(arena, task->pipeline ? WF_OK : wf_last_status());
+    queue->counters.codegen_offloaded_tasks++;
+    queue->counters.codegen_statements += builder.operations;
+}
+
+static wf_status try_compile(Task *task, const Item *items)
+{
+    Trap trap;
+    TRY(&task->arena, &trap) {
+        compile(task, items);
+        trap_leave(&task->arena);
+    }
+    return report_failure(&task->arena);
+}
+
+static bool suits(const Task *task, const Item *items, int count, Purpose purpose)
+{
+    bool does = task->purpose == purpose && task->count == count;
+    const Binding *source = task->sources.at;
+    for (int i = 0; does && i < count; i++) {
+        if (task->updates[i] != items[i].update)
+            return false;
+        EACH(use, items[i].update->uses) {
+            if (use->field)
+                continue;
+            Binding first = first_binding(items, i, use->argument);
+            does &= first.item == source->item && first.argument == source->argument;
+            source++;
         }
     }
-    const void *key = intern_bytes(&queue->ir, queue->key.at, (size_t)queue->key.count * sizeof *queue->key.at);
-    Task *task = map_get(&queue->task_by_key, key);
-    if (!task)
-        map_put(arena, &queue->task_by_key, key, task = compile(queue, items, count, purpose));
-    return task;
+    return does;
 }
 
 Task *task_for(const Item *items, int count, Purpose purpose)
 {
-    wf_queue *queue = items->update->kernel->queue;
-    ON_QUEUE(queue)
-        return leave_queue(queue, find_or_compile(queue, items, count, purpose));
+    Update *first = items->update;
+    for (Task *known = first->tasks; known; known = known->next)
+        if (suits(known, items, count, purpose))
+            return known;
+    Task *task = new_part(first, sizeof *task, "a task");
+    if (!task)
+        return NULL;
+    *task = (Task){first->tasks, purpose, .count = count};
+    if (try_compile(task, items) == WF_OK)
+        return first->tasks = task;
+    task_destroy(task);
     return NULL;
+}
+
+void task_destroy(Task *task)
+{
+    wf_pipeline_free(task->pipeline);
+    arena_free(&task->arena);
+    free(task);
 }
 
 wf_status task_call(Task *task, const Item *items, wf_status (*call)(wf_pipeline *, const wf_argument *, int))

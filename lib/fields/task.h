@@ -18,22 +18,29 @@ typedef struct Binding {
 
 typedef VEC(Binding) Bindings;
 
+typedef enum Purpose { TO_STORE, TO_MARK } Purpose;
+
 typedef struct Task {
+    struct Task *next; /* of its first update's */
+    Purpose purpose;
+    int count;
+    const Update *updates[MOST_FUSED];
+    Bindings sources; /* for each use of a buffer in turn, the first argument that has the same one */
     wf_pipeline *pipeline;
     Bindings bindings;
     wf_argument *arguments;
+    Arena arena;
 } Task;
-
-typedef enum Purpose { TO_STORE, TO_MARK } Purpose;
 
 /* The task that makes the items' stores, or marks the cells of one item. It is compiled the first time that those
  * updates meet with the same buffers in common. On a failure it sets wf_last_error() and gives null. */
 Task *task_for(const Item *items, int count, Purpose purpose);
+void task_destroy(Task *task);
 
 /* Calls wf_run_array or wf_prepare_array with the items' arguments. */
 wf_status task_call(Task *task, const Item *items, wf_status (*call)(wf_pipeline *, const wf_argument *, int));
 
-/* Refuses what compiling the update would, and notes which arguments it uses. It fails the queue's arena. */
+/* Refuses what compiling the update would, and notes which arguments it uses. It fails the kernel's arena. */
 void task_rehearse(Update *update, bool *is_used);
 
 /* Whether they are the same elements under the same coordinates. */

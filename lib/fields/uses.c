@@ -1,7 +1,6 @@
 /* What the queue needs to know of an update to reorder, fuse and remove it. */
 #include "fields/affine.h"
 #include "fields/kernel.h"
-#include "lang/copy.h"
 #include "lang/define.h"
 #include "support/text.h"
 
@@ -57,11 +56,6 @@ static void describe_schedule(Describer *describer, const wf_stage *stage)
     }
 }
 
-static const char *interned(const Update *update, const Text *text)
-{
-    return node_string(&update->kernel->queue->ir, text_string(text))->info;
-}
-
 static void describe_loops_of(Arena *arena, Update *update)
 {
     const wf_stage *stage = update->stage;
@@ -79,15 +73,12 @@ static void describe_loops_of(Arena *arena, Update *update)
         describe_schedule(&describer, stage);
     else if (!update->is_parallel)
         text_add(&describer.text, "in order %d", update->pure_loops);
-    update->loops = interned(update, &describer.text);
+    update->loops = arena_format(arena, "%s", text_string(&describer.text));
     update->shape = describer.leaves;
 
-    Definition steering = *definition;
-    steering.values.count = 0;
-    const Node *all = definition_expressions(&update->program->context->ir, &steering);
-    update->is_repeatable = !(all->flags & (HAS_CALL | HAS_EFFECT));
+    update->is_repeatable = !(steering_of(update)->flags & (HAS_CALL | HAS_EFFECT));
     if (update->is_repeatable)
-        describe_node(&describer, all);
+        describe_node(&describer, steering_of(update));
     update->reach = describer.leaves;
     update->visit.values = NEW_ARRAY(arena, int64_t, update->reach.count);
 }
@@ -108,7 +99,7 @@ static const char *place_pattern(const Update *update, const Node *const *coordi
         EACH(span, update->stage->definition.domain)
             text_add(&text, " %lld", (long long)linear_factor(&sum, span->var->node));
     }
-    return interned(update, &text);
+    return text_string(&text);
 }
 
 static Use *use_of(Update *update, const Node *call, const char *pattern)
@@ -116,21 +107,19 @@ static Use *use_of(Update *update, const Node *call, const char *pattern)
     Arena *arena = arena_of(update->program->context);
     const wf_func *func = func_of(call);
     Use wanted = {func->field, func->field ? -1 : argument_of(update->program, call), .pattern = pattern};
-    if (func->field && func->field->layout->queue != update->kernel->queue)
-        fail(arena, func->site, WF_ERROR_ARGUMENT, "the field '%s' belongs to another queue", func->name);
     EACH(use, update->uses)
         if (use->field == wanted.field && use->argument == wanted.argument) {
-            use->pattern = use->pattern == pattern ? pattern : NULL;
+            use->pattern = same_text(use->pattern, pattern) ? pattern : NULL;
             return use;
         }
     PUSH(arena, update->uses, wanted);
     return &LAST(update->uses);
 }
 
-static void add_reads(Update *update, const Definition *definition, bool steers, bool is_early)
+static void add_reads(Update *update, const Node *expressions, bool steers, bool is_early)
 {
     Ir *ir = &update->program->context->ir;
-    Nodes calls = collect(&ir->arena, definition_expressions(ir, definition), OP_CALL);
+    Nodes calls = collect(&ir->arena, expressions, OP_CALL);
     EACH(call, calls) {
         if (func_of(*call)->kind != FUNC_INPUT)
             continue;
@@ -142,14 +131,15 @@ static void add_reads(Update *update, const Definition *definition, bool steers,
         use->is_early |= is_early;
         update->can_fail |= !use->field && !(use->writes && use->pattern);
     }
-    update->is_solitary |= (definition_expressions(ir, definition)->flags & HAS_EFFECT) != 0;
+    update->is_solitary |= (expressions->flags & HAS_EFFECT) != 0;
 }
 
 static void add_early_reads(Update *update, Funcs funcs)
 {
     EACH(func, funcs) {
         for (int i = 0; (*func)->kind != FUNC_INPUT && i < (*func)->stages.count; i++)
-            add_reads(update, &(*func)->stages.at[i]->definition, true, true);
+            add_reads(update, definition_expressions(&(*func)->context->ir, &(*func)->stages.at[i]->definition), true,
+                      true);
         EACH(input, (*func)->external.inputs) {
             if ((*input)->field)
                 fail(arena_of((*func)->context), (*func)->site, WF_ERROR_DEFINITION,
@@ -182,25 +172,21 @@ void find_uses(Update *update)
     }
     Arena *arena = arena_of(update->program->context);
     const wf_stage *stage = update->stage;
-    Definition steering = stage->definition;
-    const Node *place = func_call(stage->func, 0, steering.coordinates.at);
+    const Node *place = func_call(stage->func, 0, stage->definition.coordinates.at);
     use_of(update, place, place_pattern(update, place->kids, place->count))->writes = true;
-    add_reads(update, &steering, false, false);
-    steering.values.count = 0;
-    add_reads(update, &steering, true, false);
+    add_reads(update, definition_expressions(&update->program->context->ir, &stage->definition), false, false);
+    add_reads(update, steering_of(update), true, false);
     add_early_reads(update, update->stored);
 
     Use *target = &update->uses.at[0];
     if (target->is_early)
-        fail(arena, steering.site, WF_ERROR_DEFINITION,
+        fail(arena, stage->definition.site, WF_ERROR_DEFINITION,
              "an update of '%s' may read it directly or through inlined Funcs, but not through a stored Func or an "
              "inline reduction",
              stage->func->name);
     Text fold = {.arena = arena};
     text_add(&fold, "fold %d", (int)update->fold.op);
-    target->pattern = update->is_atomic             ? interned(update, &fold)
-                      : update->order == ORDER_FREE ? target->pattern
-                                                    : NULL;
+    target->pattern = update->is_atomic ? text_string(&fold) : update->order == ORDER_FREE ? target->pattern : NULL;
     update->is_solitary |= update->deactivates || stage->allow_race_conditions;
     update->can_fail |= update->is_solitary || update->stored.count;
     update->overwrites &= !update->can_fail && !target->reads && !update->forward;
@@ -211,6 +197,5 @@ bool may_share(const Update *earlier, const Use *first, const Update *later, con
 {
     if (first->writes && (second->is_early || (second->steers && later->needs_marks)))
         return false;
-    return (!first->writes && !second->writes) || is_serial(earlier) ||
-           (first->pattern && first->pattern == second->pattern);
+    return (!first->writes && !second->writes) || is_serial(earlier) || same_text(first->pattern, second->pattern);
 }

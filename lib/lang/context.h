@@ -16,7 +16,7 @@ struct wf_context {
     Funcs outputs;             /* of `output` statements */
     Map is_output;             /* the same, as a set */
     VEC(struct Event) history; /* see lang/history.h */
-    Map gradients;             /* what gradient() has made for each output: see gradient/reverse.h */
+    Map gradients;             /* what gradient() has made for each output: see gradient/gradient.c */
     int kernel_history;        /* how much of the history kernels have taken their updates from */
     int random_draws, random_places;
 };

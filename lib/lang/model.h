@@ -36,8 +36,8 @@ struct wf_rdom {
     const char *name;
     VEC(Span) spans;
     Nodes predicates;
-    struct wf_layout *active; /* whose active cells it runs over, or null */
-    wf_var *block;            /* then the loop over their blocks, which is last in a Definition's domain */
+    wf_func *active; /* of the field whose active cells it runs over, or null */
+    wf_var *block;   /* then the loop over their blocks, which is last in a Definition's domain */
 };
 
 /* func(coordinates) = values, over the domain and wherever all the predicates hold. Expressions are typed and
@@ -179,6 +179,7 @@ struct wf_func {
     bool is_written;        /* an input that a task has OP_WRITEs of */
     bool is_trusted;        /* an input of a task, which keeps within it by how its layout is built */
     struct wf_field *field; /* that an input stands for, in place of an argument */
+    uint64_t field_serial;  /* tells whether that still exists, as a context may outlast it */
     Making making;
     wf_func *origin; /* the Func that a directive made it from; null in a Program, like the wrappers */
 };

@@ -274,6 +274,8 @@ static bool runs_kernels(void)
     wf_context_free(wf);
     bool succeeds = square && !wf_tape_begin(loss) && !wf_launch(square) && !wf_tape_end(loss) && !wf_queue_sync(queue);
     cr_assert(!succeeds || *(const float *)wf_field_const_element(wf_field_gradient(x), (int32_t[]){2}) == 6);
+    wf_kernel_free(square);
+    wf_layout_free(wf_field_layout(x));
     wf_queue_free(queue);
     return succeeds;
 }

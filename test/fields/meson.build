@@ -5,6 +5,7 @@ fields_tests = {}
 foreach topic, places : {
   'kernels': ['oclgrind', 'stand-in'],
   'layouts': ['oclgrind', 'stand-in'],
+  'lifetimes': ['stand-in'],
   'optimizations': ['oclgrind', 'stand-in'],
   'tape': ['stand-in'],
 }

@@ -1,0 +1,129 @@
+/* Taking a kernel's updates, or its pipeline, out of the caller's context. */
+#include "fields/kernel.h"
+#include "lang/history.h"
+
+/* The Func's pointer is followed only after this, since a context may outlast its fields. */
+static void check_field(wf_kernel *kernel, const wf_func *func)
+{
+    for (const wf_layout *layout = kernel->queue->layouts; layout; layout = layout->next)
+        EACH(field, layout->fields)
+            if ((*field)->serial == func->field_serial && !layout->is_freed)
+                return;
+    fail(&kernel->arena, func->site, WF_ERROR_ARGUMENT, "the field '%s' has been freed, or belongs to another queue",
+         func->name);
+}
+
+static Program *add_copy(wf_kernel *kernel, wf_context *context, wf_func *const *outputs, int count)
+{
+    PUSH(&kernel->arena, kernel->programs, NULL);
+    Program *program = LAST(kernel->programs) = program_new(context, outputs, count);
+    if (!program)
+        fail(&kernel->arena, NOWHERE, wf_last_status(), "%s", wf_last_error());
+    EACH(func, program->funcs)
+        if ((*func)->field)
+            check_field(kernel, *func);
+    return program;
+}
+
+/* An update on its way out of the caller's context, as the one stage of a Func that a Program can be made of. */
+typedef struct Carrier {
+    const wf_stage *stage;
+    wf_func *func;
+} Carrier;
+
+static void pack(void *state)
+{
+    Carrier *carrier = state;
+    wf_func *target = carrier->stage->func, *func = carrier->func = func_unnamed(target->context, target->site);
+    Arena *arena = arena_of(target->context);
+    /* As with the partial results of rfactor, its calls go to the target's wrappers. */
+    *func = (wf_func){target->context,           target->name,    func->site, .types = target->types,
+                      .making = MADE_BY_RFACTOR, .origin = target};
+    wf_stage *stage = stage_copy(carrier->stage, func);
+    stage->specializations = carrier->stage->specializations;
+    stage->is_task = true;
+    UNSHARE(arena, stage->definition.values);
+    PUSH(arena, stage->definition.values, func_call(target, 0, stage->definition.coordinates.at));
+    PUSH(arena, func->definitions, stage->definition);
+    PUSH(arena, func->stages, stage);
+}
+
+static wf_stage *unpack(const Program *program)
+{
+    wf_stage *stage = program->outputs.at[0]->stages.at[0];
+    stage->func = func_of(LAST(stage->definition.values));
+    stage->definition.values.count--;
+    stage->is_task = false;
+    return stage;
+}
+
+static wf_layout *active_layout(wf_kernel *kernel, const Definition *definition)
+{
+    const wf_rdom *rdom = definition->domain.count ? LAST(definition->domain).var->rdom : NULL;
+    if (!rdom || !rdom->active)
+        return NULL;
+    check_field(kernel, rdom->active);
+    return rdom->active->field->layout;
+}
+
+static void add_stage(wf_kernel *kernel, const wf_stage *stage)
+{
+    wf_context *context = stage->func->context;
+    Carrier carrier = {.stage = stage};
+    within_context(&kernel->arena, context, pack, &carrier);
+    wf_layout *active = active_layout(kernel, &stage->definition);
+    Program *program = add_copy(kernel, context, &carrier.func, 1);
+    kernel_add_update(kernel, (Update){.program = program, .stage = unpack(program), .active = active});
+}
+
+/* Counts back from the last stage of the Func that the event defined. */
+static const wf_stage *stage_of_event(const wf_context *context, int event)
+{
+    const wf_func *func = wf_expr_as_func(context->history.at[event].subject);
+    int index = func->stages.count;
+    for (int i = event; i < context->history.count; i++)
+        index -=
+            context->history.at[i].kind == EVENT_DEFINITION && wf_expr_as_func(context->history.at[i].subject) == func;
+    return func->stages.at[index];
+}
+
+typedef struct Source {
+    wf_context *context;
+    wf_func *const *outputs;
+    int count;
+} Source;
+
+static void adopt_updates(wf_kernel *kernel, const void *source)
+{
+    wf_context *context = ((const Source *)source)->context;
+    check(&kernel->arena, wf_context_status(context));
+    int first = context->kernel_history;
+    context->kernel_history = context->history.count;
+    for (int i = first; i < context->history.count; i++)
+        if (context->history.at[i].kind == EVENT_DEFINITION &&
+            wf_expr_as_func(context->history.at[i].subject)->is_state)
+            add_stage(kernel, stage_of_event(context, i));
+    if (!kernel->updates.count)
+        fail(&kernel->arena, NOWHERE, WF_ERROR_DEFINITION,
+             "the kernel %s has no updates; define some of a field or an inout since the context's last kernel",
+             kernel->name);
+    kernel_finish(kernel);
+}
+
+wf_kernel *wf_kernel_new(wf_queue *queue, wf_context *context, const char *name)
+{
+    return kernel_new(queue, name, "", adopt_updates, &(Source){.context = context});
+}
+
+static void adopt_pipeline(wf_kernel *kernel, const void *state)
+{
+    const Source *source = state;
+    kernel_add_update(kernel, (Update){.program = add_copy(kernel, source->context, source->outputs, source->count)});
+    kernel_finish(kernel);
+}
+
+wf_kernel *wf_kernel_new_pipeline_array(wf_queue *queue, wf_context *context, const char *name, wf_func *const *outputs,
+                                        int count)
+{
+    return kernel_new(queue, name, "", adopt_pipeline, &(Source){context, outputs, count});
+}
