@@ -47,6 +47,8 @@ static void note_leaves(Visitor *visitor, Nodes nodes)
 static Visitor visitor_new(Network *network, wf_func *func)
 {
     Visitor visitor = {func, network, {0}};
+    if (func->is_state)
+        return visitor;
     EACH(definition, func->definitions) {
         note_leaves(&visitor, definition->coordinates);
         note_leaves(&visitor, definition->values);
@@ -120,7 +122,7 @@ Influence influence_of(const Network *network, const void *source)
     EACH(func, network->order) {
         mark_extern(&influence, &chain, *func);
         /* An update may pass it from one element of a tuple to another. */
-        for (bool is_news = true; is_news;) {
+        for (bool is_news = !(*func)->is_state; is_news;) {
             is_news = false;
             EACH(definition, (*func)->definitions)
                 EACH(value, definition->values)

@@ -9,7 +9,7 @@ typedef struct Network {
     Map consumers; /* the Funcs that use each Func or Param */
 } Network;
 
-/* Refuses a cycle. The Funcs in it can have no more updates. */
+/* Refuses a cycle. The Funcs in it can have no more updates, but for fields and inouts, which are only inputs here. */
 Network network_new(wf_func *output);
 
 /* The Param of a leaf, or its Func; for a wrapper or a clone, the Func that it stands for. */
