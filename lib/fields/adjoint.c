@@ -1,8 +1,9 @@
 /* A kernel's updates in reverse, each passing the gradient of the cell that it wrote to the cells that it read. */
+#include "fields/affine.h"
 #include "fields/tape.h"
 #include "gradient/chain.h"
+#include "gradient/formula.h"
 #include "lang/copier.h"
-#include "lang/typing.h"
 
 #include <weft/tape.h>
 
@@ -25,14 +26,16 @@ typedef struct Reversal {
     VEC(wf_stage *) stages;
 } Reversal;
 
-static bool reads_float_field(const wf_func *func)
+static bool reads_float_field(const wf_func *func, Map *seen)
 {
-    bool reads = func->field && is_float(func->types.at[0]);
     Ir *ir = &func->context->ir;
-    for (int i = 0; func->kind == FUNC_DEFINED && i < func->stages.count; i++) {
-        Nodes calls = collect(&ir->arena, definition_expressions(ir, &func->stages.at[i]->definition), OP_CALL);
+    bool reads = func->field && is_float(func->types.at[0]);
+    if (func->kind != FUNC_DEFINED || !map_add(&ir->arena, seen, func))
+        return reads;
+    EACH(stage, func->stages) {
+        Nodes calls = collect(&ir->arena, definition_expressions(ir, &(*stage)->definition), OP_CALL);
         EACH(call, calls)
-            reads = reads || (func_of(*call) != func && reads_float_field(func_of(*call)));
+            reads = reads || reads_float_field(func_of(*call), seen);
     }
     return reads;
 }
@@ -40,7 +43,7 @@ static bool reads_float_field(const wf_func *func)
 static bool is_wanted(const void *state, const Node *leaf)
 {
     (void)state;
-    return leaf->op == OP_CALL && is_float(leaf->type) && reads_float_field(func_of(leaf));
+    return leaf->op == OP_CALL && is_float(leaf->type) && reads_float_field(func_of(leaf), &(Map){0});
 }
 
 static const Node *gradient_at(Reversal *reversal, const Node *call)
@@ -99,6 +102,19 @@ static void check_reversible(const Chain *chain, const Update *update, Shares sh
         chain_refuse(chain, "several iterations use one cell, other than to add to it");
 }
 
+/* The condition that two calls are of one cell, or null if they never are. */
+static const Node *coincide(Ir *ir, const Node *a, const Node *b)
+{
+    const Node *same = NULL;
+    for (int axis = 0; func_of(a) == func_of(b) && axis < a->count; axis++) {
+        const Node *distance = plus_times(ir, a->kids[axis], b->kids[axis], -1);
+        if (is_const(distance) && distance->value)
+            return NULL;
+        same = both(ir, same, op_with(ir, OP_EQ, distance, 0));
+    }
+    return same;
+}
+
 static void reverse(void *state)
 {
     Reversal *reversal = state;
@@ -115,16 +131,18 @@ static void reverse(void *state)
                *seed = stage->func->field && is_float(value->type) ? gradient_at(reversal, old) : zero;
     Shares shares = reversal->forward->deactivates ? (Shares){0} : chain_rule(&chain, &value, &seed, 1);
     check_reversible(&chain, reversal->forward, shares);
-    const Node *left = zero;
+    /* The written cell's gradient is replaced last, as all the shares rest on it. */
+    const Node *left = NULL;
     EACH(share, shares) {
-        const Node *gradient = gradient_at(reversal, share->leaf);
-        if (share->leaf == old)
-            left = share->adjoint;
-        else
-            add_stage(reversal, gradient, operation(ir, OP_ADD, KIDS(gradient, share->adjoint)));
+        const Node *gradient = gradient_at(reversal, share->leaf), *same = coincide(ir, share->leaf, old);
+        if (share->leaf == old || same)
+            left = plus(ir, left, share->leaf == old ? share->adjoint : only_if(ir, same, share->adjoint));
+        if (share->leaf != old)
+            add_stage(reversal, gradient,
+                      plus(ir, gradient, same ? choice(ir, same, zero, share->adjoint) : share->adjoint));
     }
     if (stage->func->field && reversal->forward->fold.op != OP_ADD)
-        add_stage(reversal, seed, left);
+        add_stage(reversal, seed, left ? left : zero);
 }
 
 static void add_adjoints(wf_kernel *adjoint, const Update *forward)

@@ -85,7 +85,7 @@ const Node *affine(Ir *ir, const Node *node)
     return affine_node(ir, &sum);
 }
 
-const Node *plus(Ir *ir, const Node *a, const Node *b, int64_t factor)
+const Node *plus_times(Ir *ir, const Node *a, const Node *b, int64_t factor)
 {
     return affine(ir, operation(ir, OP_ADD, KIDS(a, operation(ir, OP_MUL, KIDS(b, i32(ir, factor))))));
 }

@@ -11,7 +11,7 @@ const Node *affine_node(Ir *ir, const Linear *sum);
 const Node *affine(Ir *ir, const Node *node);
 
 /* These give such nodes too: a + b * factor, a + constant, a / divisor and a % divisor. */
-const Node *plus(Ir *ir, const Node *a, const Node *b, int64_t factor);
+const Node *plus_times(Ir *ir, const Node *a, const Node *b, int64_t factor);
 const Node *plus_constant(Ir *ir, const Node *a, int64_t constant);
 const Node *quotient(Ir *ir, const Node *a, int64_t divisor);
 const Node *modulo(Ir *ir, const Node *a, int64_t divisor);

@@ -89,11 +89,6 @@ void add_write(Builder *builder, const Node *place, const Node *value, const Nod
                    KIDS(place, value, condition ? condition : node_bool(ir, true))));
 }
 
-const Node *both(Ir *ir, const Node *a, const Node *b)
-{
-    return a && b ? operation(ir, OP_AND, KIDS(a, b)) : a ? a : b;
-}
-
 const Node *clamped(Ir *ir, const Node *a, const Node *low, const Node *high)
 {
     return operation(ir, OP_CLAMP, KIDS(a, low, high));

@@ -108,7 +108,7 @@ static void loop_over_list(Builder *builder, Member *members)
     spans[layout->rank].extent = count_at(builder, &leaf->list.count);
     builder->block = spans[layout->rank].var;
     for (int word = 0; word <= layout->rank; word++) {
-        const Node *index = plus(ir, i32(ir, word), builder->block->node, layout->rank + 1);
+        const Node *index = plus_times(ir, i32(ir, word), builder->block->node, layout->rank + 1);
         const Node *entry = array_at(builder, &leaf->list.entries, WF_I32, "blocks", index);
         int a = word - 1;
         if (!word) {

@@ -7,8 +7,7 @@
 
 #include "fields/affine.h"
 #include "fields/task.h"
-#include "lang/copy.h"
-#include "lang/typing.h"
+#include "gradient/formula.h"
 
 /* A cell of the listed block. */
 typedef struct Cursor {
@@ -61,10 +60,9 @@ const Node *count_at(Builder *builder, const int64_t *count);
 const Node *word_at(Builder *builder, wf_buffer *const *bits, const Node *bit);
 const Node *bit_in_word(Ir *ir, const Node *bit);
 const Node *bit_at(Builder *builder, wf_buffer *const *bits, const Node *bit);
-void add_write(Builder *builder, const Node *place, const Node *value, const Node *condition, unsigned flags);
 
-/* Null stands for true, here and as a write's condition. */
-const Node *both(Ir *ir, const Node *a, const Node *b);
+/* A null condition holds. */
+void add_write(Builder *builder, const Node *place, const Node *value, const Node *condition, unsigned flags);
 
 const Node *clamped(Ir *ir, const Node *a, const Node *low, const Node *high);
 

@@ -28,7 +28,7 @@ static const Node *slot_in(Ir *ir, const wf_layout *layout, const Level *level, 
                            const Node *const *offsets)
 {
     for (int a = layout->rank - 1; a >= 0; a--)
-        container = plus(ir, offsets[a], container, level->extent[a]);
+        container = plus_times(ir, offsets[a], container, level->extent[a]);
     return container;
 }
 
@@ -151,7 +151,7 @@ static const Node *running_part(const Reader *reader, const wf_layout *layout, i
     affine_read(builder->ir, &sum, coordinate);
     if (!builder->is_vectorized || !var || linear_factor(&sum, var) != 1 || leaf_of(layout)->extent[axis] == 1)
         return NULL;
-    return !axis && reader->lanes ? plus(builder->ir, var, reader->lanes->min, -1) : var;
+    return !axis && reader->lanes ? plus_times(builder->ir, var, reader->lanes->min, -1) : var;
 }
 
 /* A row of cells lies in two blocks at most. Reading it from both, and choosing, takes two dense loads in place of a
@@ -170,10 +170,10 @@ static const Node *read_across(const Reader *reader, wf_field *field, const Node
     int32_t size = leaf_of(layout)->extent[axis];
     bool fits =
         reader->cursor && running == reader->cursor->offset[axis] && leaf_of(builder->listed)->extent[axis] <= size;
-    const Node *rest = plus_constant(ir, plus(ir, coordinates[axis], running, -1), -(int64_t)layout->min[axis]);
+    const Node *rest = plus_constant(ir, plus_times(ir, coordinates[axis], running, -1), -(int64_t)layout->min[axis]);
     const Node *shift = modulo(ir, rest, size),
-               *offset = plus(ir, fits ? running : modulo(ir, running, size), shift, 1);
-    address.block[axis] = plus(ir, quotient(ir, rest, size), quotient(ir, running, size), !fits);
+               *offset = plus_times(ir, fits ? running : modulo(ir, running, size), shift, 1);
+    address.block[axis] = plus_times(ir, quotient(ir, rest, size), quotient(ir, running, size), !fits);
     address.offset[axis] = axis && !is_value(shift, 0) ? modulo(ir, offset, size) : offset;
     const Node *near = read_across(reader, field, coordinates, address, axis + 1);
     if (is_value(shift, 0))

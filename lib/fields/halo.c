@@ -71,8 +71,9 @@ void add_halo_store(Builder *builder, const Member *members)
     const wf_layout *layout = builder->listed;
     const Node *coordinates[WF_MAX_AXES];
     for (int a = 0; a < layout->rank; a++)
-        coordinates[a] = plus(ir, plus_constant(ir, builder->stage->definition.domain.at[a].var->node, layout->min[a]),
-                              builder->corner[a], leaf_of(layout)->extent[a]);
+        coordinates[a] =
+            plus_times(ir, plus_constant(ir, builder->stage->definition.domain.at[a].var->node, layout->min[a]),
+                       builder->corner[a], leaf_of(layout)->extent[a]);
     Member anywhere = {&(Update){.needs_marks = true}, .target = members->target};
     const Node *place = cell_place(builder, &anywhere, coordinates);
     add_write(builder, place, fold_apply(ir, &fold, 0, &place, &partial), any,

@@ -57,7 +57,7 @@ static const Node *relative_call(const Mover *mover, const Node *call, const Nod
         map_put(builder->arena, mover->anchors, func, anchors = NEW_ARRAY(builder->arena, const Node *, call->count));
     for (int d = 0; d < call->count; d++) {
         anchors[d] = anchors[d] ? anchors[d] : anchor_in(builder, coordinates[d]);
-        coordinates[d] = plus(builder->ir, coordinates[d], anchors[d], -1);
+        coordinates[d] = plus_times(builder->ir, coordinates[d], anchors[d], -1);
         CornerSearch search = {builder, false};
         visit(builder->arena, coordinates[d], find_corner, &search);
         if (search.found)
@@ -113,7 +113,8 @@ static void move_func(Builder *builder, Map *all_anchors, wf_func *func)
         anchors = NULL;
     Mover mover = mover_for(builder, all_anchors);
     for (int d = 0; anchors && d < rank; d++)
-        rewrite_as(&mover.rewriter, func->vars.at[d]->node, plus(builder->ir, func->vars.at[d]->node, anchors[d], 1));
+        rewrite_as(&mover.rewriter, func->vars.at[d]->node,
+                   plus_times(builder->ir, func->vars.at[d]->node, anchors[d], 1));
     Stages stages = stages_within(builder->arena, func->stages.at, func->stages.count);
     EACH(stage, stages)
         move_stage(&mover, *stage, anchors);
@@ -134,8 +135,8 @@ void make_relative(Builder *builder, Member *member)
     Map anchors = {0};
     Mover mover = mover_for(builder, &anchors);
     for (int a = 0; a < layout->rank; a++) {
-        const Node *corner = plus(ir, i32(ir, layout->min[a]), builder->corner[a], leaf_of(layout)->extent[a]);
-        member->cursor.coordinate[a] = plus(ir, corner, member->cursor.offset[a], 1);
+        const Node *corner = plus_times(ir, i32(ir, layout->min[a]), builder->corner[a], leaf_of(layout)->extent[a]);
+        member->cursor.coordinate[a] = plus_times(ir, corner, member->cursor.offset[a], 1);
         rewrite_as(&mover.rewriter, member->definition.domain.at[a].var->node, member->cursor.coordinate[a]);
     }
     Definition *definition = &member->definition;

@@ -123,3 +123,23 @@ Test(tape, refuses_what_would_give_a_wrong_gradient)
     cr_expect_eq(wf_tape_begin(x), WF_ERROR_ARGUMENT);
     cr_expect_null(wf_field_gradient(wf_field_new_scalar(queue, "n", WF_I32)));
 }
+
+static void launch_at_one_cell(const Program *program)
+{
+    OK(wf_launch(program->kernels[0], 1, 1) || wf_launch(program->kernels[0], 2, 1) || wf_launch(program->kernels[1]));
+}
+
+Test(tape, follows_a_read_that_turns_out_to_be_of_the_written_cell)
+{
+    wf_field *x = wf_field_new_dense(queue, "x", WF_F64, 3), *y = wf_field_new_dense(queue, "y", WF_F64, 3);
+    wf_field *loss = wf_field_new_scalar(queue, "loss", WF_F64);
+    for (int i = 0; i < 3; i++)
+        *(double *)wf_field_element(x, AT(i)) = i + 1;
+    Program program = {x,
+                       loss,
+                       launch_at_one_cell,
+                       {KERNEL("param to: i32; param from: i32; y(to) = x(to); y(to) = 3 * y(from) + x(0);", x, y),
+                        KERNEL("loss() += y(1) + y(2) * y(2);", y, loss)}};
+    expect_gradient(&program, AT(0));
+    expect_gradient(&program, AT(1));
+}
