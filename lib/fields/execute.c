@@ -90,6 +90,13 @@ static wf_status mark(wf_layout *layout, void *state)
     return status;
 }
 
+/* Whether its stores will accept the launch's arguments. */
+static wf_status check_stores(const Item *item)
+{
+    Task *task = task_for(item, 1, TO_STORE);
+    return task ? task_call(task, item, wf_prepare_array) : wf_last_status();
+}
+
 /* Says whether all of the item's cells are now active. */
 static bool make_active(Runner *runner, const Item *item)
 {
@@ -103,6 +110,8 @@ static bool make_active(Runner *runner, const Item *item)
         return true;
     /* The plan counted on an earlier launch of it, which has failed. */
     if (!item->marks)
+        return false;
+    if (item->stores && update->can_fail && !succeeds(runner, update->kernel, check_stores(item)))
         return false;
     Marking marking = {task_for(item, 1, TO_MARK), item};
     start_clock(runner);

@@ -61,7 +61,7 @@ typedef struct Update {
     bool is_own;      /* it writes the cell that it runs over, which is active */
     bool needs_marks; /* a cell that it writes may be inactive or outside */
     bool deactivates;
-    bool can_fail;       /* after its marks have been made */
+    bool can_fail;       /* other than in its marks */
     bool overwrites;     /* all of its target, whatever that held */
     bool is_solitary;    /* it is never fused */
     bool joins_previous; /* in one task of its kernel */

@@ -162,6 +162,8 @@ static bool has_been_visited(Planner *planner, const Item *item)
     uint64_t releases = forecast_of(planner, target_layout(update))->releases;
     bool repeats = repeats_visit(item, visit, listed, releases);
     note_visit(item, visit, listed, releases);
+    /* This launch may be refused for its arguments, and a later one accepted. */
+    visit->is_set &= repeats || !update->can_fail;
     return repeats;
 }
 

@@ -164,6 +164,20 @@ static void find_pipeline_uses(Update *update)
     update->is_solitary = update->can_fail = true;
 }
 
+/* Each run checks the promises about its buffers, and the factors of splits. */
+static bool has_conditions(const Update *update)
+{
+    bool has = false;
+    EACH(split, update->stage->splits)
+        has |= !split->is_fuse && !is_const(split->factor);
+    EACH(given, update->program->parameters)
+        for (int d = 0; given->input && d < given->input->vars.count; d++) {
+            const DimSchedule *dim = &given->input->schedule.dims[d];
+            has |= dim->promised_min.value || dim->promised_extent.value || dim->promised_stride.value;
+        }
+    return has;
+}
+
 void find_uses(Update *update)
 {
     if (!update->stage) {
@@ -188,7 +202,7 @@ void find_uses(Update *update)
     text_add(&fold, "fold %d", (int)update->fold.op);
     target->pattern = update->is_atomic ? text_string(&fold) : update->order == ORDER_FREE ? target->pattern : NULL;
     update->is_solitary |= update->deactivates || stage->allow_race_conditions;
-    update->can_fail |= update->is_solitary || update->stored.count;
+    update->can_fail |= update->is_solitary || update->stored.count || has_conditions(update);
     update->overwrites &= !update->can_fail && !target->reads && !update->forward;
     describe_loops_of(arena, update);
 }

@@ -200,3 +200,49 @@ Test(kernels, what_could_change_the_result_is_refused)
         cr_expect_not_null(strstr(wf_last_error(), cases[i][1]), "%s gives: %s", cases[i][0], wf_last_error());
     }
 }
+
+Test(kernels, a_gradient_takes_a_field_as_it_is_and_not_as_its_updates)
+{
+    wf_field *w = wf_field_new_dense(queue, "w", WF_F32, 4), *slope = wf_field_new_scalar(queue, "slope", WF_F32);
+    wf_context *wf = CONTEXT(w, slope);
+    wf_parse(wf, "param p: f32; w(i) = p * i;");
+    OK(wf_launch(made(wf_kernel_new(queue, wf, "fill")), 1));
+    OK(wf_launch(made(try_kernel(wf, "rdom r(0, 4); loss() = sum(w(r) * p); func by_p = gradient(loss, p);"
+                                     "slope() = by_p(); w(i) -= slope();"))));
+    cr_expect_eq(float_at(slope, NULL), 6);
+    cr_expect_eq(float_at(w, AT(1)), -5);
+}
+
+Test(kernels, an_update_that_is_refused_activates_nothing)
+{
+    wf_field *f = wf_field_new(LAYOUT(.levels = {{WF_POINTER, {4}}, {WF_DENSE, {4}}}), "f", WF_F32);
+    wf_kernel *add = KERNEL("input x(i): f32; rdom r(0, 8); f(r) += x(r);", f);
+    wf_buffer *x = counting(8), *small = counting(7);
+    OK(wf_launch(add, small));
+    cr_expect_eq(wf_queue_sync(queue), WF_ERROR_BOUNDS);
+    cr_expect_eq(usage_of(f).active_cells, 0);
+    OK(wf_launch(add, small) || wf_launch(add, x) || wf_launch(add, small) || wf_launch(add, x));
+    cr_expect_eq(wf_queue_sync(queue), WF_ERROR_BOUNDS);
+    cr_expect_eq(float_at(f, AT(7)), 14);
+    wf_buffer_free(x);
+    wf_buffer_free(small);
+}
+
+Test(kernels, a_store_is_not_dead_if_what_overwrites_it_may_be_refused)
+{
+    static const char *const refused[] = {"z(i) = 2; z.dim(0).set_extent(4);",
+                                          "param n: i32; z(i) = 2; z.update().split(i, a, b, n);"};
+    start_queue(WF_FUSE_TASKS);
+    for (size_t i = 0; i < sizeof refused / sizeof *refused; i++) {
+        wf_buffer *z = counting(8);
+        for (int k = 0; k < 2; k++) {
+            wf_context *wf = wf_context_new();
+            wf_inout_new(wf, "z", WF_F32, wf_var_new(wf, "i"));
+            wf_argument arguments[] = {wf_argument_buffer(z), wf_argument_int(0)};
+            OK(wf_launch_array(made(try_kernel(wf, k ? refused[i] : "z(i) = 1;")), arguments, k && i ? 2 : 1));
+        }
+        cr_expect_neq(wf_queue_sync(queue), WF_OK, "%s", refused[i]);
+        cr_expect_eq(((float *)wf_buffer_data(z))[5], 1, "%s", refused[i]);
+        wf_buffer_free(z);
+    }
+}
