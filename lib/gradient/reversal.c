@@ -1,6 +1,7 @@
 #include "gradient/reversal.h"
 
 #include "gradient/step.h"
+#include "lang/copy.h"
 
 Reversal *reversal_new(Algebra *algebra, wf_func *func, Adjoint adjoint)
 {
@@ -59,11 +60,8 @@ static Definition without_undef(const Step *step)
     for (int i = 0; i < definition.values.count; i++)
         if (definition.values.at[i]->op == OP_UNDEF)
             definition.values.at[i] = func_call(step->func, i, definition.coordinates.at);
-    Nodes parts[] = {definition.coordinates, definition.values, definition.predicates};
-    for (int i = 0; i < COUNT_OF(parts); i++)
-        EACH(node, parts[i])
-            if ((*node)->flags & HAS_UNDEF)
-                chain_refuse(&step->own, "undef decides what it writes; use a predicate of its RDom");
+    if (definition_expressions(step->ir, &definition)->flags & HAS_UNDEF)
+        chain_refuse(&step->own, "undef decides what it writes; use a predicate of its RDom");
     return definition;
 }
 
