@@ -106,7 +106,8 @@ static void check_update(const Call *call, const wf_func *func, Definition *defi
     EACH(var, used) {
         int place = position_of(func->definitions.at[0].coordinates, (*var)->node);
         if (!(*var)->rdom && place < 0)
-            refuse(call, "an update of '%s' uses '%s', which is none of its Vars", func->name, (*var)->name);
+            refuse(call, "an update of '%s' uses '%s', which is none of its Vars%s", func->name, (*var)->name,
+                   func->field ? "; give it to wf_field_func" : "");
         if (!(*var)->rdom && coordinates.at[place] != (*var)->node)
             refuse(call, "an update of '%s' uses '%s', so that must stand bare as coordinate %d of its left-hand side",
                    func->name, (*var)->name, place);

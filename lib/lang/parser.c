@@ -392,8 +392,9 @@ static void parse_definition(Parser *parser)
         fail(parser->arena, name.site, WF_ERROR_DEFINITION, "the name '%s' is taken by %s", name.name,
              value_describe(parser->arena, defined));
     expect(parser, "(");
-    Values place =
-        parse_list(parser, list_of(parser, defined), func->types.count ? parse_item : parse_declaring_item, ")");
+    /* A field has no first definition, so a new Var there is refused as not its own, and not as an unknown name. */
+    bool declares = !func->types.count || func->field;
+    Values place = parse_list(parser, list_of(parser, defined), declares ? parse_declaring_item : parse_item, ")");
     Value operands[2] = {apply_list(parser, name.site, "at", place)};
     const Builtin *builtin = symbol_in_hand(&parser->lexer, USAGE_DEFINITION, false);
     take(parser);

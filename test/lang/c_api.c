@@ -213,6 +213,17 @@ Test(c_api, a_null_that_is_passed_on_keeps_its_cause)
     cr_assert_null(strstr(wf_last_error(), "wf_buffer_crop"));
 }
 
+Test(c_api, a_field_says_where_its_vars_come_from)
+{
+    wf_queue *queue = wf_queue_new(NULL);
+    wf_context *wf = wf_context_new();
+    wf_field_func(wf, wf_field_new_dense(queue, "heat", WF_F32, 8));
+    cr_assert_eq(wf_parse(wf, "heat(i) = 1;"), WF_ERROR_DEFINITION);
+    cr_assert(strstr(wf_last_error(), "give it to wf_field_func"), "%s", wf_last_error());
+    wf_context_free(wf);
+    wf_queue_free(queue);
+}
+
 Test(c_api, c_functions_are_called_by_name)
 {
     wf_context *wf = context_with_c_functions();
