@@ -118,7 +118,7 @@ int main(int argc, char **argv)
 {
     char *end = "";
     long steps = argc > 2 ? strtol(argv[2], &end, 10) : USUAL_STEPS;
-    if (argc < 2 || argc > 4 || *end || steps < 1 || steps > INT32_MAX) {
+    if (argc < 2 || argc > 4 || !wf_image_format_of(argv[1]) || *end || steps < 1 || steps > INT32_MAX) {
         fprintf(stderr, "usage: %s OUT.png [STEPS [TARGET]]\n", argv[0]);
         return 2;
     }

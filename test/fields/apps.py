@@ -31,6 +31,10 @@ def test_filters_choose_cases_and_wrong_ones_are_refused() -> None:
         MICROBENCH.refuse(word, "see --help", status=2)
 
 
+def test_the_reaction_checks_its_file_before_it_runs() -> None:
+    REACTION.refuse("--help", "usage", status=2)
+
+
 def test_the_reaction_is_the_same_on_the_queue_with_far_fewer_tasks() -> None:
     figures = re.search(r"([\d.]+) times fewer.* differ by (\d+)", REACTION.succeed("out.png 64"))
     assert figures and float(figures[1]) >= 4 and int(figures[2]) <= 1 and Path("out.png").stat().st_size > 1000
