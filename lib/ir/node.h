@@ -110,6 +110,7 @@ typedef struct Loop {
     int axis;  /* of a kernel's block or thread id */
     bool on_device;
     bool never_partition;
+    bool is_reduction;
     bool any_order;     /* no iteration needs another to have run */
     bool lanes_collide; /* iterations may update one element, as `atomic` allows */
     wf_site site;

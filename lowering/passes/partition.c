@@ -6,19 +6,22 @@
 #include "ir/linear.h"
 #include "lowering/passes/passes.h"
 
-/* A loop as short as this has no steady state to speak of. */
-enum { SHORT_LOOP = 8 };
+enum {
+    SHORT_LOOP = 8, /* it has no steady state to speak of */
+    WIDEST_STENCIL = 64,
+    FURTHEST_FENCE = 1 << 30
+};
 
 typedef enum Role { IN_ADDRESS = 1, IN_BOUND, IN_CONDITION } Role;
 
 typedef struct Partition {
     Rewriter rewriter;
     const Node *counter;
-    const Node *counters[MAX_LOOP_DEPTH + 1]; /* of the loops inside, around the statement being searched */
-    uint64_t lanes, open;                     /* which of those are vectorized, and all of them */
-    Map roles;                                /* of the nodes that are to be decided */
+    uint64_t open;          /* the loops inside, around the statement being searched */
+    uint64_t lanes, rivals; /* those that are vectorized, and those that could be pivots themselves */
+    Map roles;              /* of the nodes that are to be decided */
     Map seen;
-    bool has_inner_loop;
+    bool has_inner_loop, has_decided;
     Scope inner;
     Limits limits;
     const Node *condition; /* what the limits could not express */
@@ -36,15 +39,18 @@ static bool is_short(const Node *counter)
     return is_fixed_length(counter) || (counter->range.min >= 0 && counter->range.max < SHORT_LOOP);
 }
 
+/* A stencil's loop leaves its clamps to a loop around it, and so does any loop inside a vectorized one. */
+static bool is_rival(const Partition *partition, const Node *counter)
+{
+    bool is_stencil = loop_of(counter)->is_reduction && counter->range.min >= 0 && counter->range.max < WIDEST_STENCIL;
+    return !is_short(counter) && !is_stencil && !partition->lanes;
+}
+
 /* Whether this loop is the innermost long one that the node depends on. */
 static bool is_pivot(const Partition *partition, const Node *node)
 {
-    if (!(node->loops & loop_bit(partition->counter)) || (node->flags & HAS_READ))
-        return false;
-    for (int depth = loop_of(partition->counter)->depth + 1; depth <= MAX_LOOP_DEPTH; depth++)
-        if ((node->loops & partition->open) >> depth & 1 && !is_short(partition->counters[depth]))
-            return false;
-    return true;
+    return (node->loops & loop_bit(partition->counter)) && !(node->flags & HAS_READ) &&
+           !(node->loops & partition->rivals);
 }
 
 static bool is_extreme(const Node *node)
@@ -94,13 +100,13 @@ static void search(Partition *partition, const Node *node)
     }
     if (node->op == OP_IF && partition->lanes && is_in_the_way(partition, node->kids[0]))
         mark(partition, node->kids[0], IN_CONDITION);
-    uint64_t lanes = partition->lanes, open = partition->open;
+    uint64_t lanes = partition->lanes, open = partition->open, rivals = partition->rivals;
     if (node->op == OP_FOR) {
         const Node *counter = node->kids[0];
         if (is_fixed_length(counter) && is_pivot(partition, counter->kids[1]))
             mark(partition, counter->kids[1], IN_BOUND);
         partition->has_inner_loop = true;
-        partition->counters[loop_of(counter)->depth] = counter;
+        partition->rivals |= is_rival(partition, counter) ? loop_bit(counter) : 0;
         partition->open |= loop_bit(counter);
         partition->lanes |= loop_of(counter)->kind == LOOP_VECTORIZED ? loop_bit(counter) : 0;
     }
@@ -109,10 +115,11 @@ static void search(Partition *partition, const Node *node)
             search(partition, node->kids[i]);
     partition->lanes = lanes;
     partition->open = open;
+    partition->rivals = rivals;
 }
 
 /* Makes the steady state one in which the condition holds throughout, if there can be such a state. */
-static bool require(Partition *partition, const Node *condition)
+static bool try_to_require(Partition *partition, const Node *condition)
 {
     Ir *ir = partition->rewriter.ir;
     const Node *throughout = must_hold(&partition->inner, condition);
@@ -132,6 +139,13 @@ static bool require(Partition *partition, const Node *condition)
     return true;
 }
 
+static bool require(Partition *partition, const Node *condition)
+{
+    bool holds = try_to_require(partition, condition);
+    partition->has_decided |= holds;
+    return holds;
+}
+
 /* A clamp usually leaves its operand alone. In a loop's bound, a min is a guard at the end, and a max one at the start.
  */
 static int usual_operand(Partition *partition, const Node *node, const Node *const *kids, Role role)
@@ -147,6 +161,28 @@ static int usual_operand(Partition *partition, const Node *node, const Node *con
     if (slope)
         return slope < 0;
     return node->op == OP_MIN && is_const(kids[0]) != is_const(kids[1]) ? is_const(kids[1]) : -1;
+}
+
+static bool is_from_float(const Node *node)
+{
+    return (node->op == OP_CAST || node->op == OP_SATURATE) && is_integer(node->type) && is_float(node->kids[0]->type);
+}
+
+/* A NaN escapes the interval of its conversion, and the decisions rest on that interval. Holding the conversion to it
+ * takes one clamp for all the loads of an interpolation. Modest limits let sums with it be exact. */
+static const Node *fenced(Partition *partition, const Node *conversion)
+{
+    Ir *ir = partition->rewriter.ir;
+    Interval interval = interval_of(&partition->inner, conversion);
+    if (!interval.doubtful || is_point(interval))
+        return conversion;
+    const Node *low = make_index(ir, -FURTHEST_FENCE), *high = make_index(ir, FURTHEST_FENCE);
+    const Node *first = make_clamp(ir, interval.min, low, high), *last = make_clamp(ir, interval.max, low, high);
+    partition->condition = make_and(ir, partition->condition,
+                                    make_and(ir, make_le(ir, low, interval.min), make_le(ir, interval.max, high)));
+    const Node *inside = make_clamp(ir, make_cast(ir, TYPE_INDEX, conversion), first, last);
+    scope_bind(&partition->inner, inside, interval_between(first, make_max(ir, first, last)));
+    return make_cast(ir, conversion->type, inside);
 }
 
 static const Node *decide(Rewriter *rewriter, const Node *node)
@@ -166,7 +202,7 @@ static const Node *decide(Rewriter *rewriter, const Node *node)
     const Node *result = rewrite_kids(rewriter, node);
     if (role && *role == IN_CONDITION && result->op == OP_LE && require(partition, result))
         return node_bool(ir, true);
-    return result;
+    return role && is_from_float(result) ? fenced(partition, result) : result;
 }
 
 static const Node *cold(Ir *ir, const Node *first, const Node *last, const Node *loop)
@@ -215,7 +251,7 @@ static const Node *partition_loop(Rewriter *outer, const Node *loop)
     search(&partition, body);
     rewrite_as(&partition.rewriter, counter, counter);
     const Node *steady = partition.roles.count ? rewrite(&partition.rewriter, body) : body;
-    if (steady == body)
+    if (!partition.has_decided)
         return rewrite_kids(outer, loop);
     steady = rewrite(outer, steady);
 
@@ -225,7 +261,9 @@ static const Node *partition_loop(Rewriter *outer, const Node *loop)
         return split_range(ir, loop, steady, limits);
     condition = limits.low ? make_and(ir, condition, make_le(ir, limits.low, counter)) : condition;
     condition = limits.high ? make_and(ir, condition, make_le(ir, counter, limits.high)) : condition;
-    return make_for(ir, counter, make_branch(ir, BRANCH_USUALLY, condition, steady, body));
+    /* A warp may well leave much of its output outside the picture. */
+    Branch odds = condition->flags & HAS_FLOAT ? BRANCH_EITHER : BRANCH_USUALLY;
+    return make_for(ir, counter, make_branch(ir, odds, condition, steady, body));
 }
 
 static const Node *partition_within(Rewriter *rewriter, const Node *node)

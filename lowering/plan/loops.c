@@ -380,6 +380,7 @@ static Loop describe_loop(Plan *plan, const Level *level, const Node *last)
                  .depth = level->depth,
                  .on_device = level->on_device,
                  .never_partition = axis->never_partition || axis->kind >= LOOP_GPU_BLOCKS,
+                 .is_reduction = axis->is_reduction,
                  .site = axis->site};
     bool hosts = false;
     EACH(inner, level->nest->levels)
