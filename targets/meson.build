@@ -20,6 +20,7 @@ compiler_sources += files(
   'llvm/memory.c',
   'llvm/object.c',
   'llvm/order.c',
+  'llvm/products.c',
   'llvm/ptx.c',
   'llvm/statements.c',
   'llvm/thread_memory.c',

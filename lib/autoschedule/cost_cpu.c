@@ -56,16 +56,32 @@ typedef struct Pattern {
     double lanes, step; /* 0 if the compiler cannot tell */
 } Pattern;
 
+/* The k of an x % k among the coordinates, if vectors along x keep within its blocks; else 0. */
+static int block_period(const Sweep *sweep, const Access *access)
+{
+    for (int d = 0; copies_along(&sweep->unrolling, sweep->vector_track) == 1 && d < access->member->rank; d++) {
+        const Quantity *coordinate = &access->coordinates[d];
+        if (coordinate->period && is_vector(sweep, coordinate->tracks) && coordinate->period % sweep->lanes == 0)
+            return coordinate->period;
+    }
+    return 0;
+}
+
 static Pattern lane_pattern(const Costing *costing, const Access *access)
 {
     const Lodging *lodging = lodging_of(costing->forecast, access->member);
     int track = costing->sweep->vector_track;
     Pattern pattern = {1, 0};
+    int period = block_period(costing->sweep, access);
     for (int d = 0; d < access->member->rank; d++) {
         const Quantity *coordinate = &access->coordinates[d];
         if (!(coordinate->tracks >> track & 1))
             continue;
         double slope = coordinate->slopes[track] * (double)copies_along(&costing->sweep->unrolling, track);
+        if (period && (coordinate->period == period || fabs(slope * period - 1) < 1e-3)) {
+            pattern.step += coordinate->period ? lodging->strides[d] : 0;
+            continue;
+        }
         bool repeats = slope > 0 && slope < 1 && fabs(1 / slope - round(1 / slope)) < 1e-3 && pattern.step == 0;
         if (coordinate->irregular >> track & 1 || !has_constant_stride(lodging, d) || pattern.lanes > 1 ||
             (slope != floor(slope) && !repeats))
@@ -101,7 +117,7 @@ static double gather_cycles(const Costing *costing, const Access *access)
     if (access->is_store)
         return lanes * LANE_STORE + addresses;
     double width = lesser(neighbours(costing, access), 32.0 / access->bytes);
-    if (access->bytes < 4 || lanes > 16 || width < 2)
+    if (width * access->bytes < 8 || lanes > 32 || width < 2)
         return lanes * LANE_LOAD * (access->bytes < 4 ? 1.25 : 1) + addresses;
     return (lanes * LANE_LOAD + addresses) / width + registers_for(costing, access->bytes) * 0.6 * log2(width);
 }
@@ -121,7 +137,7 @@ static double partitioning_cycles(const Sweep *sweep, const Access *access)
     const Ring *ring = &sweep->rings[sweep->ring_count - 1];
     for (int d = 0; ring->track != sweep->vector_track && d < access->member->rank; d++) {
         const Quantity *coordinate = &access->coordinates[d];
-        bool is_short = ring->count < 8 && sweep->step->tracks.at[ring->track].reach.certainty == CERTAIN;
+        bool is_short = ring->count <= 64 && sweep->step->tracks.at[ring->track].reach.certainty == CERTAIN;
         if (is_vector(sweep, coordinate->clamped) && coordinate->sloped >> ring->track & 1 && !is_short)
             return PARTITIONING / ring->count / access->count;
     }

@@ -190,10 +190,14 @@ static void take_remainder(Quantity *result, const Quantity *a, const Quantity *
                            Tracks *aligns)
 {
     double most = greater(fabs(b->reach.ends.low), fabs(b->reach.ends.high));
-    if (is_settled(b) && divides_evenly(a, b, unrolling, aligns))
+    if (is_settled(b) && divides_evenly(a, b, unrolling, aligns)) {
         *result = quantity_constant(a->offset.low - most * floor(a->offset.low / most), CERTAIN);
-    else
-        result->reach.ends = result->offset = (Ends){0, greater(most - 1, 0)};
+        return;
+    }
+    result->reach.ends = result->offset = (Ends){0, greater(most - 1, 0)};
+    bool counts_up = a->is_exact && a->offset.low == 0 && __builtin_popcount(a->tracks) == 1 &&
+                     a->slopes[first_track(a->tracks)] == 1;
+    result->period = counts_up && is_settled(b) && b->is_exact && most <= INT32_MAX ? (int)most : 0;
 }
 
 static Ends extreme_ends(Op op, Ends a, Ends b)

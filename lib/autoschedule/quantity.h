@@ -25,6 +25,7 @@ typedef struct Quantity {
     Tracks sloped;    /* that have a slope */
     Tracks irregular; /* along which its steps are no constant */
     Tracks clamped;   /* along which the slope gives out at the edges */
+    int period;       /* of a remainder that counts up along its one track; or 0 */
     bool is_exact;    /* the offset is a constant that the compiler knows, and nothing is rounded */
     bool is_loose;    /* the compiler's bounds are all of `reach`, whatever the tracks are */
     bool is_read;     /* it comes from memory */

@@ -138,7 +138,7 @@ enum {
     X(RAMP, "ramp", 2, 0)            /* (first, step), both scalars */                                               \
     X(SHUFFLE, "shuffle", -1, 0)     /* picks from the operands' lanes laid end to end; see node_shuffle */          \
     X(REDUCE, "reduce", 1, 0)        /* combines runs of adjacent lanes by the Op `value`, in any order */           \
-    X(LOAD, "load", -1, 0)           /* (pointer SYMBOL, i32 or i64 index in elements[, mask]) */                    \
+    X(LOAD, "load", 2, 0)            /* (pointer SYMBOL, i32 or i64 index in elements) */                            \
     X(ADDRESS, "address", 2, 0)      /* (pointer SYMBOL, scalar index in elements) */
 
 #define STATEMENT_OPS(X)                                                                                             \
@@ -146,7 +146,7 @@ enum {
     X(LET, "let", 2, STATEMENT)      /* (SYMBOL, value), for the rest of the enclosing statement */                  \
     X(FOR, "for", 2, STATEMENT)      /* (COUNTER, body); `info` is the counter's Loop. It may run no times. */       \
     X(IF, "if", 3, STATEMENT)        /* (scalar condition, then, else); `value` is a Branch */                       \
-    X(STORE, "store", -1, STATEMENT) /* (pointer SYMBOL, index, value[, mask]); `value` is a StoreMode */            \
+    X(STORE, "store", 3, STATEMENT)  /* (pointer SYMBOL, index, value); `value` is a StoreMode */                    \
     X(ATOMIC, "atomic", 4, STATEMENT) /* (pointer SYMBOL, scalar index, SYMBOL for the old value, new value) */      \
     X(ALLOCATE, "allocate", 3, STATEMENT) /* (pointer SYMBOL, elements, body); a back end sees a constant count */   \
     X(PREFETCH, "prefetch", 1, STATEMENT) /* (ADDRESS), which may be out of bounds */                                \

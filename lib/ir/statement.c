@@ -100,6 +100,11 @@ const Node *make_pointer(Ir *ir, const Buffer *buffer)
     return node_symbol(ir, TYPE_POINTER, (Symbol){.name = buffer->name, .kind = SYMBOL_VARIABLE, .buffer = buffer});
 }
 
+const Node *make_allocate(Ir *ir, const Node *pointer, int64_t elements, const Node *body)
+{
+    return make(ir, OP_ALLOCATE, TYPE_VOID, 0, NULL, KIDS(pointer, make_index(ir, elements), body));
+}
+
 const Node *make_load(Ir *ir, const Node *pointer, const Node *index)
 {
     return make(ir, OP_LOAD, with_lanes(buffer_of(pointer)->element, index->type.lanes), 0, NULL, KIDS(pointer, index));

@@ -19,6 +19,7 @@ const Node *make_for(Ir *ir, const Node *counter, const Node *body);
 const Node *make_variable(Ir *ir, Type type, const char *name);
 const Node *make_pointer(Ir *ir, const Buffer *buffer);
 
+const Node *make_allocate(Ir *ir, const Node *pointer, int64_t elements, const Node *body);
 const Node *make_load(Ir *ir, const Node *pointer, const Node *index);
 const Node *make_store(Ir *ir, const Node *pointer, const Node *index, const Node *value);
 const Node *make_address(Ir *ir, const Node *pointer, const Node *index);

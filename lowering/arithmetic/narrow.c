@@ -69,6 +69,30 @@ static void list_nodes(Arena *arena, Map *uses, Nodes *order, const Node *node)
     PUSH(arena, *order, node);
 }
 
+static bool fits_bits(Range range, int bits)
+{
+    return range_fits(range, TYPE_UINT(bits)) || range_fits(range, TYPE_INT(bits));
+}
+
+static bool is_word_product(const Node *node)
+{
+    return node->op == OP_MUL && node->type.bits == 32 && range_fits(node->kids[0]->range, TYPE_INT(16)) &&
+           range_fits(node->kids[1]->range, TYPE_INT(16));
+}
+
+/* Only a sum that has to be wide counts them. */
+static void count_products(Arena *arena, Map *uses, const Node *sum)
+{
+    Use *own = use_of(uses, sum);
+    if (!is_integer(sum->type) || sum->type.bits != 32 || own->bits <= 16 || fits_bits(sum->range, 16))
+        return;
+    int *products = own->products ? own->products : NEW(arena, int);
+    for (int i = 0; i < 2; i++) {
+        use_of(uses, sum->kids[i])->products = products;
+        *products += is_word_product(sum->kids[i]);
+    }
+}
+
 const Map *survey_uses(Ir *ir, const Node *root)
 {
     Map *uses = NEW(&ir->arena, Map);
@@ -79,6 +103,8 @@ const Map *survey_uses(Ir *ir, const Node *root)
         const Node *node = order.at[at];
         Use own = *use_of(uses, node);
         int wanted = bits_wanted_of_operands(node, own.bits);
+        if (node->op == OP_ADD || node->op == OP_SUB)
+            count_products(&ir->arena, uses, node);
         bool accesses = node->op == OP_LOAD || node->op == OP_STORE;
         for (int i = 0; i < node->count; i++) {
             Use *use = use_of(uses, node->kids[i]);
@@ -94,11 +120,6 @@ bool is_malleable(const Map *uses, const Node *node)
 {
     Type type = is_comparison(node) ? node->kids[0]->type : node->type;
     return type.lanes > 1 && is_integer(type) && !use_of(uses, node)->in_index && !use_of(uses, node)->reduced;
-}
-
-static bool fits_bits(Range range, int bits)
-{
-    return range_fits(range, TYPE_UINT(bits)) || range_fits(range, TYPE_INT(bits));
 }
 
 /* How narrow an operand can be had for nothing. Cutting down a wide vector costs more than it saves. */
@@ -135,9 +156,16 @@ static Range working_range(const Node *node)
     return range;
 }
 
+/* x86 multiplies and adds two of these in one instruction, if it can still see them. */
+static bool pairs_up(const Target *target, const Map *uses, const Node *node)
+{
+    const int *products = use_of(uses, node)->products;
+    return target->arch == ARCH_X86_64 && products && *products > 1 && is_word_product(node);
+}
+
 Type narrowest_type(const Target *target, const Map *uses, const Node *node, const Node *const *kids)
 {
-    if (!is_malleable(uses, node) || !(is_modular(node) || ignores_type(node)))
+    if (!is_malleable(uses, node) || !(is_modular(node) || ignores_type(node)) || pairs_up(target, uses, node))
         return TYPE_VOID;
     Type type = is_modular(node) ? node->type : node->kids[0]->type;
     Range range = working_range(node);

@@ -13,6 +13,7 @@ typedef struct Use {
     bool shared;   /* it has more than one */
     bool in_index; /* its shape tells the back end how memory is accessed */
     bool reduced;  /* a REDUCE takes it, and the two may be one instruction */
+    int *products; /* of 16-bit values, in the 32-bit sum that it is part of; or null */
 } Use;
 
 /* From every node under `root` to its Use. */

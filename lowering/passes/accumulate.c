@@ -112,11 +112,6 @@ static const Node *new_accumulator(const Partial *partial, const Loop *loop, boo
     return make_pointer(partial->ir, buffer);
 }
 
-static const Node *allocated(Ir *ir, const Node *pointer, int count, const Node *body)
-{
-    return make(ir, OP_ALLOCATE, TYPE_VOID, 0, NULL, KIDS(pointer, make_index(ir, count), body));
-}
-
 /* A total that is still the identity is left out, as its element may not exist if the loop never got to it. */
 static const Node *around(const Partial *partial, const Loop *loop, const Node *statement)
 {
@@ -140,8 +135,8 @@ static const Node *around(const Partial *partial, const Loop *loop, const Node *
                             make_for(ir, lane, fold_into(partial, sum, zero, make_load(ir, partial->pointer, lane))),
                             make_if(ir, make_binary(ir, OP_NE, total, identity), atomic)));
     const Node *start = make_for(ir, lane, make_store(ir, partial->pointer, lane, identity));
-    return allocated(ir, partial->pointer, partial->lanes,
-                     make_block(ir, KIDS(start, statement, allocated(ir, sum, 1, merge))));
+    return make_allocate(ir, partial->pointer, partial->lanes,
+                         make_block(ir, KIDS(start, statement, make_allocate(ir, sum, 1, merge))));
 }
 
 static const Node *take_out(Rewriter *rewriter, const Node *loop, Nodes atomics, int first)

@@ -4,7 +4,7 @@
 #include "lowering/passes/widen.h"
 
 /* Below this, a lane's load and its share of the shuffles cost as much as its separate elements. */
-enum { NARROWEST_PIECE = 8, WIDEST_PIECE = 32 /* bytes */, MOST_LANES = 16 };
+enum { NARROWEST_PIECE = 8, WIDEST_PIECE = 32 /* bytes */, MOST_LANES = 32 };
 
 /* Lane i is at base + offsets[i], or at base + i * step. */
 typedef struct Gather {
@@ -86,7 +86,7 @@ static const Node *transpose_neighbours(Ir *ir, const Node *run)
     Gathers gathers = {0};
     EACH(load, loads) {
         Gather gather;
-        if ((*load)->type.lanes <= MOST_LANES && (*load)->type.bits >= 32 && as_gather(ir, *load, &gather))
+        if ((*load)->type.lanes <= MOST_LANES && as_gather(ir, *load, &gather))
             PUSH(&ir->arena, gathers, gather);
     }
     Rewriter replacer = substitution(ir);

@@ -27,8 +27,8 @@ enum {
     KERNEL_OPERANDS
 };
 
-Pass limit_copies, move_counts, build_kernels, partition_loops, unroll_loops, vectorize_loops, combine_strided,
-    relax_stores, prefetch_rows, concretize_indices, hoist_invariants, choose_streaming;
+Pass limit_copies, move_counts, build_kernels, partition_loops, carry_scans, unroll_loops, vectorize_loops, merge_sums,
+    combine_strided, relax_stores, prefetch_rows, concretize_indices, hoist_invariants, choose_streaming;
 
 /* Gives parallel loops, tasks and threads Functions of their own. */
 Module outline_functions(Ir *ir, const Node *entry, const Node *index, const Target *target);

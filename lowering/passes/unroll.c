@@ -3,13 +3,15 @@
  * Of vectorized loops that nest, the widest makes the vectors and the others are unrolled around and within it, after
  * which neighbouring loads and stores join up again as shuffles. */
 #include "ir/linear.h"
+#include "ir/range.h"
 #include "lowering/passes/passes.h"
 
 enum {
     SHORT_LOOP = 16,
     LARGEST_UNROLLED = 320, /* operations, over all the copies */
     COSTLY_OPERATION = 24,  /* what an elementary function counts as */
-    WIDEST_TRANSPOSE = 8,
+    LARGEST_GROUP = 8,
+    MOST_GROUPED_PRODUCTS = 16,
     SHUFFLED_STEP = 4
 };
 
@@ -34,6 +36,7 @@ typedef struct Survey {
     const Node *counter, *lane;
     int widest; /* vectorized loop */
     int operations;
+    int products;
     bool has_loops, transposes;
 } Survey;
 
@@ -41,11 +44,42 @@ typedef struct Survey {
 static bool walks_across_lanes(const Survey *survey, const Node *load)
 {
     const Node *index = load->kids[1];
-    if (!survey->lane || !(index->loops & loop_bit(survey->lane)) || type_bytes(load->type) < 4 ||
+    if (!survey->lane || !(index->loops & loop_bit(survey->lane)) ||
         affine_in(survey->ir, index, survey->counter).factor != 1)
         return false;
     int64_t step = affine_in(survey->ir, index, survey->lane).factor;
     return !step || step > SHUFFLED_STEP || step < -SHUFFLED_STEP;
+}
+
+/* Whether the loop adds products of 16-bit values into one place, which processors do two at a time. */
+static bool sums_products(const Survey *survey, const Node *store)
+{
+    const Node *sum = store->kids[2];
+    if (!survey->lane || (store->kids[1]->loops & loop_bit(survey->counter)) || sum->op != OP_ADD ||
+        !is_integer(sum->type) || sum->type.bits != 32)
+        return false;
+    for (int i = 0; i < 2; i++) {
+        const Node *term = sum->kids[i]->op == OP_CAST ? sum->kids[i]->kids[0] : sum->kids[i];
+        if (term->op == OP_MUL && range_fits(term->kids[0]->range, TYPE_INT(16)) &&
+            range_fits(term->kids[1]->range, TYPE_INT(16)))
+            return true;
+    }
+    return false;
+}
+
+static bool find_unknown(void *found, const Node *node)
+{
+    *(bool *)found |= node->op == OP_SYMBOL ||
+                      (node->op == OP_COUNTER && (!loop_of(node)->is_reduction || !has_constant_bounds(node)));
+    return true;
+}
+
+/* A condition that gives a stencil its shape, which unrolling decides. */
+static bool is_outline(Ir *ir, const Node *condition)
+{
+    bool has_unknown = false;
+    visit(&ir->arena, condition, find_unknown, &has_unknown);
+    return !has_unknown;
 }
 
 static bool survey_node(void *state, const Node *node)
@@ -55,10 +89,13 @@ static bool survey_node(void *state, const Node *node)
         survey->widest = loop_of(node)->most > survey->widest ? loop_of(node)->most : survey->widest;
         survey->lane = node->kids[0];
     } else {
-        survey->has_loops |= node->op == OP_FOR || node->op == OP_IF || node->op == OP_CHECK || node->op == OP_KERNEL;
+        survey->has_loops |= node->op == OP_FOR || node->op == OP_CHECK || node->op == OP_KERNEL ||
+                             (node->op == OP_IF && !is_outline(survey->ir, node->kids[0]));
     }
     if (node->op == OP_LOAD)
         survey->transposes |= walks_across_lanes(survey, node);
+    if (node->op == OP_STORE)
+        survey->products += sums_products(survey, node);
     bool counts = (node->flags & HAS_READ) && node->count && node->type.kind != KIND_INDEX;
     survey->operations += node->op >= OP_EXP && node->op <= OP_FAST_POW ? COSTLY_OPERATION : counts;
     return is_statement(node) || counts;
@@ -101,12 +138,14 @@ static const Node *in_groups(Rewriter *rewriter, const Node *counter, const Node
     const Node *whole =
         copies_of(rewriter, counter, body, make_add(ir, first, make_with(ir, OP_MUL, group, size)), size);
     const Node *rest = make_add(ir, first, make_with(ir, OP_MUL, groups, size));
-    return make_block(
-        ir, KIDS(make_for(ir, group, whole), remake_loop(ir, make_for(ir, counter, body), LOOP_SERIAL, rest, NULL)));
+    const Node *last = is_const(rest) && is_const(counter->kids[1])
+                           ? copies_of(rewriter, counter, body, rest, counter->kids[1]->value - rest->value + 1)
+                           : remake_loop(ir, make_for(ir, counter, body), LOOP_SERIAL, rest, NULL);
+    return make_block(ir, KIDS(make_for(ir, group, whole), last));
 }
 
 /* A short loop costs a branch that is often mispredicted. Unrolling also lets loads from columns become a
- * transposition. */
+ * transposition, and products pair up. */
 static const Node *unroll_if_better(Unroller *unroller, const Node *loop)
 {
     Rewriter *rewriter = &unroller->rewriter;
@@ -117,9 +156,12 @@ static const Node *unroll_if_better(Unroller *unroller, const Node *loop)
         return make_for(rewriter->ir, counter, body);
     if (count <= SHORT_LOOP && count * survey.operations <= LARGEST_UNROLLED)
         return copies_of(rewriter, counter, body, counter->kids[0], count);
-    if (survey.transposes && count > WIDEST_TRANSPOSE && WIDEST_TRANSPOSE * survey.operations <= LARGEST_UNROLLED &&
+    int group = LARGEST_GROUP;
+    while (group > 2 && group * survey.products > MOST_GROUPED_PRODUCTS)
+        group /= 2;
+    if ((survey.transposes || survey.products) && count > group && group * survey.operations <= LARGEST_UNROLLED &&
         !loop_of(loop)->on_device)
-        return in_groups(rewriter, counter, body, WIDEST_TRANSPOSE);
+        return in_groups(rewriter, counter, body, group);
     return make_for(rewriter->ir, counter, body);
 }
 

@@ -222,18 +222,28 @@ static const Node *spread(Rewriter *rewriter, const Node *node)
     return node_with_kids(ir, node, kids);
 }
 
+static const Node *vectorize(Ir *ir, const Node *loop, const Node *body, const Target *target)
+{
+    Vectorizer vectorizer = {.widener = widener_for(ir, loop->kids[0]), .target = target};
+    Spreader spreader = {{.ir = ir, .rule = spread, .verbatim = true}, &vectorizer};
+    body = rewrite(&spreader.rewriter, body);
+    body = vectorizer.failed ? NULL : widen_statement(&vectorizer, body, NULL);
+    return vectorizer.failed ? remake_loop(ir, loop, LOOP_SERIAL, NULL, NULL) : body;
+}
+
 static const Node *vectorize_within(Rewriter *rewriter, const Node *node)
 {
     Ir *ir = rewriter->ir;
+    const Target *target = ((TargetRewriter *)rewriter)->target;
     if (!is_statement(node))
         return node;
     if (node->op != OP_FOR || loop_of(node)->kind != LOOP_VECTORIZED)
         return rewrite_kids(rewriter, node);
-    Vectorizer vectorizer = {.widener = widener_for(ir, node->kids[0]), .target = ((TargetRewriter *)rewriter)->target};
-    Spreader spreader = {{.ir = ir, .rule = spread, .verbatim = true}, &vectorizer};
-    const Node *body = rewrite(&spreader.rewriter, node->kids[1]);
-    body = vectorizer.failed ? NULL : widen_statement(&vectorizer, body, NULL);
-    return vectorizer.failed ? remake_loop(ir, node, LOOP_SERIAL, NULL, NULL) : body;
+    const Node *general = vectorize(ir, node, node->kids[1], target);
+    WithinBlock block = within_block(ir, node);
+    return block.body
+               ? make_branch(ir, BRANCH_EITHER, block.condition, vectorize(ir, node, block.body, target), general)
+               : general;
 }
 
 const Node *vectorize_loops(Ir *ir, const Node *statement, const Target *target)

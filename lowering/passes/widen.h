@@ -27,6 +27,14 @@ const Node *widen_address(Widener *widener, const Node *pointer, const Node *ind
 /* Indices that step evenly. */
 const Node *index_ramp(Ir *ir, const Node *first, const Node *step, int lanes);
 
+/* A vectorized loop's body for when x / k is the same in all lanes, and that condition; null if it has no use for it.
+ */
+typedef struct WithinBlock {
+    const Node *condition, *body;
+} WithinBlock;
+
+WithinBlock within_block(Ir *ir, const Node *loop);
+
 const Node *combine_gathers(Ir *ir, const Node *run);
 
 /* Lane i of part p becomes lane i * count + p. */

@@ -101,10 +101,10 @@ static inline const Node *shuffle_source(const Node *shuffle, int *lane)
     return *kid;
 }
 
-static inline bool is_dense_access(const Node *access, int mask_at)
+static inline bool is_dense_access(const Node *access)
 {
     const Node *index = access->kids[1];
-    return access->count <= mask_at && index->op == OP_RAMP && is_value(index->kids[1], 1);
+    return index->op == OP_RAMP && is_value(index->kids[1], 1);
 }
 
 static inline bool is_half(Type type)

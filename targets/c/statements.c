@@ -91,8 +91,7 @@ void print_store(Printer *p, const Node *node)
 {
     const char *value = print_value(p, node->kids[2]);
     const char *element = print_element(p, node->kids[0], node->kids[2]->type, node->kids[1]);
-    const char *guard = node->count > 3 ? FORMAT(p, "if (%s) ", print_value(p, node->kids[3])) : "";
-    print_line(p, "%s%s = %s;", guard, element, value);
+    print_line(p, "%s = %s;", element, value);
 }
 
 /* Small arrays may become registers, and compilers give an unset register no one value. */

@@ -160,12 +160,6 @@ static const char *pattern_of(Printer *p, const Node *node)
     }
 }
 
-static const char *load(Printer *p, const Node *node)
-{
-    const char *element = print_element(p, node->kids[0], node->type, node->kids[1]);
-    return node->count > 2 ? FORMAT(p, "%s ? %s : 0", print_value(p, node->kids[2]), element) : element;
-}
-
 static const char *compute(Printer *p, const Node *node)
 {
     if (node->op == OP_SYMBOL || node->op == OP_COUNTER)
@@ -178,7 +172,7 @@ static const char *compute(Printer *p, const Node *node)
     if (is_const(node))
         return is_float(node->type) ? real_text(p, node->type, node->real) : integer_text(p, node->type, node->value);
     if (node->op == OP_LOAD)
-        return print_temporary(p, node->type, load(p, node));
+        return print_temporary(p, node->type, print_element(p, node->kids[0], node->type, node->kids[1]));
     const char *pattern = pattern_of(p, node), *operands[MOST_OPERANDS] = {0};
     if (!pattern)
         fail(p->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' cannot be printed as C", op_info[node->op].spelling);

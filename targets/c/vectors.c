@@ -161,7 +161,7 @@ const char *print_vector(Printer *p, const Node *node)
         return print_uniform(p, node);
     if (node->op == OP_SHUFFLE)
         return print_shuffle(p, node);
-    if (node->op == OP_LOAD && is_dense_access(node, 2))
+    if (node->op == OP_LOAD && is_dense_access(node))
         return print_dense_load(p, node);
     const char *pattern = node->count ? vector_pattern(p, node) : NULL, *operands[MOST_OPERANDS] = {0};
     if (!pattern)
@@ -176,7 +176,7 @@ const char *print_vector(Printer *p, const Node *node)
 void print_vector_store(Printer *p, const Node *node)
 {
     Type type = node->kids[2]->type;
-    if (is_dense_access(node, 3)) {
+    if (is_dense_access(node)) {
         const char *value = print_value(p, node->kids[2]), *first = first_element(p, node, type);
         print_line(p, "__builtin_memcpy(&%s, &%s, %d);", first, value, type.lanes * type_bytes(type));
         return;

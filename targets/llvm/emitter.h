@@ -49,7 +49,6 @@ typedef struct Isa {
     /* Whether LLVM needs help to interleave or deinterleave that many vectors. */
     bool (*needs_network)(const Target *target, Type type, int ways);
     bool (*converts_f16)(const Target *target);
-    bool (*masks_accesses)(const Target *target, Type type);
     bool is_gpu;              /* vectors are only rows of registers, and nothing may be called */
     bool has_rich_addresses;  /* an address may add two registers and a constant */
     int stream_alignment;     /* in bytes */
@@ -167,7 +166,6 @@ Value ll_pick(Emitter *e, Value a, Value b, const int *picks, int lanes);
 
 /* Lanes past the operand's end are undefined. */
 Value ll_slice(Emitter *e, Value a, int first, int lanes);
-Value ll_interleave(Emitter *e, Value a, Value b);
 
 /* Applies an intrinsic that gives `piece` as many times as it takes to give `lanes`. Scalars go to each. */
 Value ll_piecewise(Emitter *e, const char *name, Overload overload, Type piece, int lanes, const Value *args,
@@ -200,6 +198,17 @@ Value ll_ramp(Emitter *e, Value first, Value step, int lanes);
 Value emit_rounding_shift(Emitter *e, const Node *node);
 Value emit_multiply_shift(Emitter *e, const Node *node);
 
+/* products.c */
+
+/* The MUL that the node is, or that it converts with no change of value; or null. */
+const Node *exact_product(const Node *node);
+
+/* Multiplies two vectors of i16, and adds neighbouring products into i32. */
+typedef Value PairProduct(Emitter *e, Value a, Value b);
+
+/* A 32-bit sum that takes its products of 16-bit values two at a time; NO_VALUE if it has no two. */
+Value emit_paired_products(Emitter *e, const Node *sum, PairProduct *multiply);
+
 /* expressions.c */
 
 Value emit(Emitter *e, const Node *node);
@@ -214,6 +223,9 @@ static inline bool is_uniform(const Node *node)
     return node->op == OP_BROADCAST || is_const(node);
 }
 Value emit_uniform(Emitter *e, const Node *node);
+
+/* A SHUFFLE's operands, laid end to end. */
+Value emit_joined(Emitter *e, const Node *shuffle);
 
 /* Whether the integer's value is to be had in the narrow type without narrowing a vector, and then that value. */
 bool is_widened(const Node *node, Type narrow);
@@ -256,9 +268,9 @@ void emit_network(Emitter *e, const Node *value);
 
 /* lane_loops.c: accesses that go lane by lane, in functions that a module shares */
 
-/* Lane i is at base[indices[i]], or at base[i * step] if there are no indices. There may be no mask. */
+/* Lane i is at base[indices[i]], or at base[i * step] if there are no indices. */
 typedef struct Lanes {
-    Value base, indices, step, mask;
+    Value base, indices, step;
 } Lanes;
 
 Value ll_load_in_loop(Emitter *e, Type type, const Lanes *lanes);

@@ -66,17 +66,17 @@ static Value shift(Emitter *e, const Node *node)
     return ll_binary(e, node->op, a, ll_broadcast(e, count, a.type.lanes));
 }
 
-static Value shuffle(Emitter *e, const Node *node)
+Value emit_joined(Emitter *e, const Node *shuffle)
 {
-    Value *parts = NEW_ARRAY(e->arena, Value, node->count);
+    Value *parts = NEW_ARRAY(e->arena, Value, shuffle->count);
     int lanes = 0;
-    for (int i = 0; i < node->count; i++) {
-        parts[i] = emit(e, node->kids[i]);
+    for (int i = 0; i < shuffle->count; i++) {
+        parts[i] = emit(e, shuffle->kids[i]);
         lanes += parts[i].type.lanes;
     }
     if (lanes > UINT16_MAX)
         fail(e->arena, NOWHERE, WF_ERROR_LIMIT, "a shuffle of %d lanes passes the limit of %d", lanes, UINT16_MAX);
-    return ll_shuffle(e, ll_concatenate(e, parts, node->count), shuffle_picks(node), node->type.lanes);
+    return ll_concatenate(e, parts, shuffle->count);
 }
 
 static Value reduce(Emitter *e, const Node *node)
@@ -142,7 +142,7 @@ static Value compute(Emitter *e, const Node *node)
     case OP_C_CALL: return emit_c_call(e, node);
     case OP_LOAD: return emit_load(e, node);
     case OP_ADDRESS: return address(e, node);
-    case OP_SHUFFLE: return shuffle(e, node);
+    case OP_SHUFFLE: return ll_shuffle(e, emit_joined(e, node), shuffle_picks(node), node->type.lanes);
     case OP_REDUCE: return reduce(e, node);
     case OP_SHL:
     case OP_SHR: return shift(e, node);

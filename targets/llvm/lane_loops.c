@@ -7,7 +7,7 @@ enum { ONLY_ARGUMENT_MEMORY = 3 }; /* memory(argmem: readwrite) */
 /* The kind of a loop, which its name spells out. */
 typedef struct Shape {
     Type element, index; /* the second is void where lanes are a step apart */
-    bool stores, masked;
+    bool stores;
 } Shape;
 
 typedef void Definer(Emitter *e, const Shape *shape, const Value *parameters);
@@ -48,25 +48,17 @@ static void end_loop(Emitter *e, Value lane, Value count)
 
 static void define_move(Emitter *e, const Shape *shape, const Value *parameters)
 {
-    Value base = parameters[0], vector = parameters[1], where = parameters[2], mask = parameters[3];
+    Value base = parameters[0], vector = parameters[1], where = parameters[2];
     Value lane = ll_loop(e, ll_index(e, 0));
-    LLVMBasicBlockRef move = ll_block(e), skip = ll_block(e);
-    if (shape->masked)
-        ll_branch(e, ll_with(e, OP_NE, load_at(e, TYPE_UINT(8), mask, lane), 0), BRANCH_EITHER, move, skip);
-    else
-        LLVMBuildBr(e->builder, move);
-    ll_enter(e, move);
     Value index = is_integer(shape->index) ? load_at(e, shape->index, where, lane) : ll_binary(e, OP_MUL, lane, where);
     Value in_buffer = ll_offset(e, base, shape->element, index), in_vector = ll_offset(e, vector, shape->element, lane);
     ll_store(e, ll_load(e, shape->element, shape->stores ? in_vector : in_buffer, NULL),
              shape->stores ? in_buffer : in_vector, NULL);
-    LLVMBuildBr(e->builder, skip);
-    ll_enter(e, skip);
-    end_loop(e, lane, parameters[4]);
+    end_loop(e, lane, parameters[3]);
     LLVMBuildRetVoid(e->builder);
 }
 
-/* The scratch memory holds the vector, its indices and its mask, with room for 64-bit lanes in each. */
+/* The scratch memory holds the vector and its indices, with room for 64-bit lanes in each. */
 static Value scratch_part(Emitter *e, int part, int lanes, Value contents)
 {
     Value scratch = ll_scratch(e, &e->frame.lanes, (int64_t)(part + 1) * lanes * 8);
@@ -80,15 +72,12 @@ static Value scratch_part(Emitter *e, int part, int lanes, Value contents)
 static Value move_lanes(Emitter *e, Type type, Value stored, const Lanes *lanes)
 {
     Shape shape = {TYPE_UINT(type.bits), lanes->indices.ref ? with_lanes(lanes->indices.type, 1) : TYPE_VOID,
-                   stored.ref != NULL, lanes->mask.ref != NULL};
-    const char *name =
-        arena_format(e->arena, "lanes.%s%s.%d.%s", shape.masked ? "masked_" : "", shape.stores ? "store" : "load",
-                     type.bits, lanes->indices.ref ? type_name(shape.index) : "step");
+                   stored.ref != NULL};
+    const char *name = arena_format(e->arena, "lanes.%s.%d.%s", shape.stores ? "store" : "load", type.bits,
+                                    lanes->indices.ref ? type_name(shape.index) : "step");
     Value vector = scratch_part(e, 0, type.lanes, stored);
     Value where = lanes->indices.ref ? scratch_part(e, 1, type.lanes, lanes->indices) : lanes->step;
-    Value mask = shape.masked ? scratch_part(e, 2, type.lanes, lanes->mask) : ll_int(e, TYPE_POINTER, 0);
-    call_shared(e, name, define_move, &shape, TYPE_VOID,
-                VALUES(lanes->base, vector, where, mask, ll_index(e, type.lanes)));
+    call_shared(e, name, define_move, &shape, TYPE_VOID, VALUES(lanes->base, vector, where, ll_index(e, type.lanes)));
     return vector;
 }
 

@@ -96,15 +96,6 @@ Value ll_concatenate(Emitter *e, const Value *parts, int count)
     return ll_pick(e, a, ll_slice(e, b, 0, widest), picks, lanes);
 }
 
-Value ll_interleave(Emitter *e, Value a, Value b)
-{
-    int lanes = a.type.lanes * 2;
-    int *picks = NEW_ARRAY(e->arena, int, lanes);
-    for (int i = 0; i < lanes; i++)
-        picks[i] = i / 2 + i % 2 * a.type.lanes;
-    return ll_pick(e, a, b, picks, lanes);
-}
-
 Value ll_piecewise(Emitter *e, const char *name, Overload overload, Type piece, int lanes, const Value *args, int count)
 {
     int pieces = (lanes + piece.lanes - 1) / piece.lanes;

@@ -9,7 +9,7 @@ enum { LARGEST_SHUFFLED_STEP = 8, MOST_UNROLLED_LANES = 64, MOST_COLD_UNROLLED_L
 
 /* A vector index, as scalar terms plus what differs between lanes. */
 typedef struct Access {
-    const Node *pointer, *mask;
+    const Node *pointer;
     const Buffer *buffer;
     Type type; /* as stored */
     const Node *terms[MOST_INDEX_TERMS], *varying;
@@ -152,10 +152,9 @@ static void add_scalar(Access *access, const Node *uniform)
 }
 
 /* Narrower sums stay whole, since they may wrap on the way to an index that is in bounds. */
-static Access analyze(const Node *node, Type type, int mask_at)
+static Access analyze(const Node *node, Type type)
 {
     Access access = {.pointer = node->kids[0],
-                     .mask = node->count > mask_at ? node->kids[mask_at] : NULL,
                      .buffer = buffer_of(node->kids[0]),
                      .type = stored_type(type),
                      .varying = node->kids[1]};
@@ -315,8 +314,6 @@ static Lanes emit_lanes(Emitter *e, const Access *access)
         lanes.step = ll_cast(e, emit(e, access->varying->kids[1]), TYPE_INT(64));
     else
         lanes.indices = emit_indices(e, access->varying);
-    if (access->mask)
-        lanes.mask = ll_broadcast(e, emit(e, access->mask), access->type.lanes);
     return lanes;
 }
 
@@ -330,42 +327,16 @@ static Value lane_address(Emitter *e, const Access *access, const Lanes *lanes, 
 
 static bool needs_loop(Emitter *e, const Access *access)
 {
-    bool needed = access->mask || access->type.lanes > (e->frame.cold ? MOST_COLD_UNROLLED_LANES : MOST_UNROLLED_LANES);
+    bool needed = access->type.lanes > (e->frame.cold ? MOST_COLD_UNROLLED_LANES : MOST_UNROLLED_LANES);
     if (needed)
         ll_pin(e, base_pointer(e, access->pointer));
     return needed;
 }
 
-static bool has_masked_instruction(Emitter *e, const Access *access)
-{
-    return access->mask && small_step(access->varying) == 1 && access->type.lanes > 1 && e->isa->masks_accesses &&
-           e->isa->masks_accesses(e->target, access->type);
-}
-
-/* A load if there is no value to store. */
-static Value access_masked(Emitter *e, const Access *access, Value stored)
-{
-    ll_pin(e, base_pointer(e, access->pointer));
-    Lanes lanes = emit_lanes(e, access);
-    Value args[4];
-    int count = 0;
-    if (stored.ref)
-        args[count++] = stored;
-    args[count++] = lanes.base;
-    if (LLVM_VERSION_MAJOR < 22)
-        args[count++] = ll_int(e, TYPE_INT(32), 1);
-    args[count++] = lanes.mask;
-    if (!stored.ref)
-        args[count++] = ll_int(e, access->type, 0);
-    LLVMTypeRef types[] = {ll_type(e, access->type), ll_type(e, TYPE_POINTER)};
-    return (Value){ll_intrinsic(e, stored.ref ? "llvm.masked.store" : "llvm.masked.load", types, 2, args, count),
-                   access->type};
-}
-
 static Value load_lanes(Emitter *e, const Access *access)
 {
     Lanes lanes = emit_lanes(e, access);
-    if (lanes.indices.ref && !lanes.mask.ref && e->isa->gather) {
+    if (lanes.indices.ref && e->isa->gather) {
         ll_pin(e, base_pointer(e, access->pointer));
         Value gathered = e->isa->gather(e, access->type, lanes.base, lanes.indices);
         if (gathered.ref)
@@ -381,7 +352,7 @@ static Value load_lanes(Emitter *e, const Access *access)
 
 static Row dense_row(Emitter *e, const Access *access)
 {
-    if (access->mask || small_step(access->varying) != 1)
+    if (small_step(access->varying) != 1)
         return (Row){0};
     const Node *first = access->varying->kids[0];
     bool has_constant = first->op == OP_ADD && is_const(first->kids[1]);
@@ -405,8 +376,6 @@ static Value load(Emitter *e, const Access *access)
     Type type = access->type;
     if (e->isa->is_gpu)
         return access_in_thread(e, access, NO_VALUE);
-    if (access->mask)
-        return has_masked_instruction(e, access) ? access_masked(e, access, NO_VALUE) : load_lanes(e, access);
     if (!access->varying)
         return ll_broadcast(e, ll_load(e, with_lanes(type, 1), first_address(e, access), access->buffer), type.lanes);
     int step = small_step(access->varying);
@@ -424,7 +393,7 @@ static Value load(Emitter *e, const Access *access)
 
 Value emit_load(Emitter *e, const Node *node)
 {
-    Access access = analyze(node, node->type, 2);
+    Access access = analyze(node, node->type);
     return ll_cast(e, load(e, &access), node->type);
 }
 
@@ -493,14 +462,12 @@ static void store_lanes(Emitter *e, const Access *access, Value value)
 
 void emit_store(Emitter *e, const Node *node)
 {
-    Access access = analyze(node, node->kids[2]->type, 3);
+    Access access = analyze(node, node->kids[2]->type);
     emit_network(e, node->kids[2]);
     Value value = ll_cast(e, emit(e, node->kids[2]), access.type);
     if (e->isa->is_gpu)
         access_in_thread(e, &access, value);
-    else if (has_masked_instruction(e, &access))
-        access_masked(e, &access, value);
-    else if (!access.mask && abs(small_step(access.varying)) == 1)
+    else if (abs(small_step(access.varying)) == 1)
         store_dense(e, &access, value, (StoreMode)node->value);
     else
         store_lanes(e, &access, value);

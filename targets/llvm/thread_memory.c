@@ -65,24 +65,11 @@ static Value move_lane(Emitter *e, const Move *move, int lane)
     return NO_VALUE;
 }
 
-static Value move_masked_lane(Emitter *e, const Move *move, int lane)
-{
-    LLVMBasicBlockRef wanted = ll_block(e), after = ll_block(e);
-    Value phi = add_phi(e, move, with_lanes(move->type, 1), after);
-    if (phi.ref)
-        ll_arrive(e, phi.ref, ll_int(e, phi.type, 0).ref);
-    ll_branch(e, ll_lane(e, move->lanes->mask, lane), BRANCH_EITHER, wanted, after);
-    ll_enter(e, wanted);
-    end_side(e, phi, move_lane(e, move, lane), after);
-    ll_enter(e, after);
-    return phi;
-}
-
 static Value move_each_lane(Emitter *e, const Move *move)
 {
     Value *scalars = NEW_ARRAY(e->arena, Value, move->type.lanes);
     for (int lane = 0; lane < move->type.lanes; lane++)
-        scalars[lane] = (move->lanes->mask.ref ? move_masked_lane : move_lane)(e, move, lane);
+        scalars[lane] = move_lane(e, move, lane);
     return move->stored.ref ? NO_VALUE : ll_from_lanes(e, scalars, move->type.lanes);
 }
 

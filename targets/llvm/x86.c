@@ -4,7 +4,7 @@
 #include <llvm-c/Target.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 16, MOST_SUMMED_TERMS = 32, CURRENT_ROUNDING = 4 };
+enum { BLOCK_BYTES = 16, CURRENT_ROUNDING = 4 };
 
 /* An intrinsic for registers of 16, 32 and 64 bytes. */
 typedef const char *const Instruction[3];
@@ -108,21 +108,23 @@ static Value narrow(Emitter *e, Value a, Range range, Type to)
 
 static bool is_product_of(const Node *node, Type first, Type second)
 {
-    return node->op == OP_MUL && is_widened(node->kids[0], first) && is_widened(node->kids[1], second);
+    return node && is_widened(node->kids[0], first) && is_widened(node->kids[1], second);
 }
 
 /* Adds up adjacent pairs of terms that are a product of the two narrow types, or are of the first. */
 static Value sum_pairs(Emitter *e, Instruction instruction, const Node *terms, Type first, Type second)
 {
     Type result = with_lanes(terms->type, terms->type.lanes / 2);
-    if (is_widened(terms, first))
-        return apply(e, instruction, result, emit_unwidened(e, terms, first),
-                     ll_int(e, with_lanes(second, terms->type.lanes), 1));
-    bool swapped = is_product_of(terms, second, first);
-    if (!swapped && !is_product_of(terms, first, second))
+    const Node *product = exact_product(terms);
+    bool swapped = is_product_of(product, second, first);
+    if (swapped || is_product_of(product, first, second)) {
+        Value a = emit_unwidened(e, product->kids[swapped], first);
+        return apply(e, instruction, result, a, emit_unwidened(e, product->kids[!swapped], second));
+    }
+    if (!is_widened(terms, first))
         return NO_VALUE;
-    Value a = emit_unwidened(e, terms->kids[swapped], first);
-    return apply(e, instruction, result, a, emit_unwidened(e, terms->kids[!swapped], second));
+    return apply(e, instruction, result, emit_unwidened(e, terms, first),
+                 ll_int(e, with_lanes(second, terms->type.lanes), 1));
 }
 
 static Value sum_bytes(Emitter *e, const Node *terms)
@@ -148,58 +150,9 @@ static Value partial_sums(Emitter *e, const Node *terms, int run)
     return NO_VALUE;
 }
 
-typedef struct Term {
-    const Node *node;
-    bool negated;
-} Term;
-
-typedef struct Sum {
-    VEC(Term) products, others;
-    int visited;
-} Sum;
-
-static void split_sum(Emitter *e, Sum *sum, const Node *node, bool negated)
+static Value multiply_pairs(Emitter *e, Value a, Value b)
 {
-    if ((node->op == OP_ADD || node->op == OP_SUB) && sum->visited++ < MOST_SUMMED_TERMS) {
-        split_sum(e, sum, node->kids[0], negated);
-        split_sum(e, sum, node->kids[1], negated != (node->op == OP_SUB));
-    } else if (is_product_of(node, TYPE_INT(16), TYPE_INT(16)) &&
-               (!negated || (is_uniform(node->kids[1]) && node->kids[1]->range.min > INT16_MIN))) {
-        PUSH(e->arena, sum->products, (Term){node, negated});
-    } else {
-        PUSH(e->arena, sum->others, (Term){node, negated});
-    }
-}
-
-static Value interleave_factors(Emitter *e, const Term pair[2], int which)
-{
-    Value factors[2];
-    for (int i = 0; i < 2; i++) {
-        factors[i] = emit_unwidened(e, pair[i].node->kids[which], TYPE_INT(16));
-        if (which == 1 && pair[i].negated)
-            factors[i] = ll_unary(e, OP_NEG, factors[i]);
-    }
-    return ll_interleave(e, factors[0], factors[1]);
-}
-
-/* A 32-bit sum takes its products of 16-bit values two at a time. */
-static Value sum_products(Emitter *e, const Node *node)
-{
-    Sum sum = {0};
-    split_sum(e, &sum, node, false);
-    if (sum.products.count < 2)
-        return NO_VALUE;
-    if (sum.products.count % 2)
-        PUSH(e->arena, sum.others, sum.products.at[--sum.products.count]);
-    Value total = NO_VALUE;
-    for (int i = 0; i < sum.products.count; i += 2) {
-        Value a = interleave_factors(e, sum.products.at + i, 0), b = interleave_factors(e, sum.products.at + i, 1);
-        Value pair = apply(e, pmaddwd, node->type, a, b);
-        total = total.ref ? ll_binary(e, OP_ADD, total, pair) : pair;
-    }
-    EACH(term, sum.others)
-        total = ll_binary(e, term->negated ? OP_SUB : OP_ADD, total, emit(e, term->node));
-    return total;
+    return apply(e, pmaddwd, with_lanes(TYPE_INT(32), a.type.lanes / 2), a, b);
 }
 
 static bool has_pmulhrsw(Emitter *e, Type type)
@@ -250,7 +203,9 @@ static Value match(Emitter *e, const Node *node)
     Type type = node->type;
     switch (node->op) {
     case OP_ADD:
-    case OP_SUB: return is_integer(type) && type.bits == 32 && type.lanes >= 4 ? sum_products(e, node) : NO_VALUE;
+    case OP_SUB:
+        return is_integer(type) && type.bits == 32 && type.lanes >= 4 ? emit_paired_products(e, node, multiply_pairs)
+                                                                      : NO_VALUE;
     case OP_MUL: return is_integer(type) && type.bits == 16 && type.lanes > 1 ? scale_words(e, node) : NO_VALUE;
     case OP_LT:
     case OP_LE: return type.lanes > 1 && node->kids[0]->type.kind == KIND_UINT ? compare_signed(e, node) : NO_VALUE;
@@ -303,11 +258,6 @@ static bool converts_f16(const Target *target)
     return target_has(target, FEATURE_AVX2);
 }
 
-static bool masks_accesses(const Target *target, Type type)
-{
-    return target_has(target, type.bits >= 32 ? FEATURE_AVX2 : FEATURE_AVX512);
-}
-
 static void initialize(void)
 {
     LLVMInitializeX86TargetInfo();
@@ -339,7 +289,6 @@ const Isa x86_isa = {
     .gather = gather,
     .needs_network = needs_network,
     .converts_f16 = converts_f16,
-    .masks_accesses = masks_accesses,
     .has_rich_addresses = true,
     .stream_alignment = BLOCK_BYTES,
     .stream_fence = "llvm.x86.sse.sfence",

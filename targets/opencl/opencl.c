@@ -80,7 +80,7 @@ static const char *print_lane(Printer *p, const Node *vector, int lane)
     const Node *simpler = vector->op == OP_REDUCE || vector->op == OP_LOAD ? expand_node(ir, vector) : vector;
     if (simpler != vector)
         return print_value(p, pick(ir, simpler, lane));
-    if (vector->op == OP_LOAD && is_dense_access(vector, 2))
+    if (vector->op == OP_LOAD && is_dense_access(vector))
         return loaded_lane(p, vector, lane);
     return print_value(p, one_lane(ir, vector, node_int(ir, TYPE_INT(32), lane), lane_of, ir));
 }
@@ -170,7 +170,7 @@ static bool own_statement(Printer *p, const Node *node)
     else if (node->op == OP_LET && node->kids[1]->type.lanes > 1)
         print_vector_let(p, node->kids[0], node->kids[1]);
     else if (node->op == OP_STORE && node->kids[2]->type.lanes > 1)
-        (is_dense_access(node, 3) ? print_wide_store : print_scatter)(p, node);
+        (is_dense_access(node) ? print_wide_store : print_scatter)(p, node);
     else
         return node->op == OP_PREFETCH;
     return true;

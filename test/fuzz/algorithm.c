@@ -276,9 +276,9 @@ static void write_fold(Update *update, const char *fold, int element, FuncSet pr
 
 static const char *commutative_fold(Sketch *sketch, wf_type type)
 {
-    static const char *const folds[] = {"@ + #",        "@ + #",       "# + @",     "@ - #",
-                                        "(# + @) - $n", "@ * (# | 1)", "min(@, #)", "max(#, @)",
-                                        "@ ^ #",        "@ | #",       "@ & #",     "select($b, @ + #, @)"};
+    static const char *const folds[] = {
+        "@ + #",     "@ + #", "# + @", "@ - #", "(# + @) - $n",         "@ * (# | 1)",           "min(@, #)",
+        "max(#, @)", "@ ^ #", "@ | #", "@ & #", "select($b, @ + #, @)", "@ + $T(i8(#)) * $T($u)"};
     if (type == WF_BOOL)
         return chance(sketch, 50) ? "@ && #" : "# || @";
     if (is_float(type))

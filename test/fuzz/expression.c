@@ -58,6 +58,7 @@ static const struct {
     {"$T(widening_mul($e, $e) >> $n)", NARROW},
     {"$T((widening_add($e, $e) + 1) / 2)", NARROW},
     {"$T_sat(widening_sub($e, $e))", NARROW},
+    {"$T(i32(i16($e)) * $u + i32($u) * $k - i32(i16($u) * i8($e)))", NARROW},
     {"lerp($e, $e, $u)", NARROW},
     {"floor($e)", FLOATS},
     {"ceil($e)", FLOATS},
@@ -95,10 +96,20 @@ typedef struct Coordinate {
 
 static Coordinate choose_coordinate(Scope *scope, int dim)
 {
-    static const char *const gentle[] = {
-        "@ / 2",      "(@ + #) / 2",           "@ / 3",     "# - @",         "-@",
-        "@ + offset", "clamp(@, -2, # + 6)",   "max(@, #)", "min(@, # + 4)", "@ / 4 * 4",
-        "#",          "select(flag, @, @ + #)"};
+    static const char *const gentle[] = {"@ / 2",
+                                         "(@ + #) / 2",
+                                         "@ / 3",
+                                         "# - @",
+                                         "-@",
+                                         "@ + offset",
+                                         "clamp(@, -2, # + 6)",
+                                         "max(@, #)",
+                                         "min(@, # + 4)",
+                                         "@ / 4 * 4",
+                                         "#",
+                                         "select(flag, @, @ + #)",
+                                         "i32(floor(@ * 0.75))",
+                                         "clamp(i32(@ * 1.25 - offset), -1, 9)"};
     static const char *const resampling[] = {"2 * @", "2 * @", "@ * 3", "# - 2 * @", "3 * @ / 2"};
     static const char *const wild[] = {"$v",
                                        "$v",

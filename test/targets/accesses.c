@@ -29,61 +29,42 @@ static const Node *scattered(Type type, int lanes)
     return lab_cast(type, lab_with(OP_AND, lab_input(U16, lanes, 1), LAB_ELEMENTS / 2 - 1));
 }
 
-static void add_accesses(Type type, const Node *index, const Node *mask)
+static void add_accesses(Type type, const Node *index)
 {
-    const Node *loaded = lab_load(type, index, mask), *values = lab_input(type, index->type.lanes, 2);
-    lab_case(mask ? NODE(SELECT, loaded->type, mask, loaded, values) : loaded);
-    lab_store(index, values, mask, STORE_PLAIN);
+    lab_case(lab_load(type, index));
+    lab_store(index, lab_input(type, index->type.lanes, 2), STORE_PLAIN);
 }
 
-static void add_unmasked_cases(void)
+static void add_plain_cases(void)
 {
     static const int steps[] = {1, -1, 2, 3, 4, -3, 7, 0, 20};
     for (const Shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
         int lanes = shape->lanes;
         for (int i = 0; i < COUNT_OF(steps); i++)
-            add_accesses(shape->type, sweeping_ramp(steps[i], lanes), NULL);
+            add_accesses(shape->type, sweeping_ramp(steps[i], lanes));
         const Node *base = lab_spread(lab.round, lanes), *step = lab_with(OP_AND, lab.round, 15);
-        add_accesses(shape->type, NODE(RAMP, base->type, lab.round, step), NULL);
-        add_accesses(shape->type, base, NULL);
-        add_accesses(shape->type, scattered(I32, lanes), NULL);
-        add_accesses(shape->type, scattered(I64, lanes), NULL);
-        add_accesses(shape->type, lab_op(OP_ADD, base, lab_cast(I64, scattered(I32, lanes))), NULL);
-        lab_store(lab_ramp(lab_with(OP_MUL, lab.round, lanes + 1), 1, lanes), lab_input(shape->type, lanes, 0), NULL,
+        add_accesses(shape->type, NODE(RAMP, base->type, lab.round, step));
+        add_accesses(shape->type, base);
+        add_accesses(shape->type, scattered(I32, lanes));
+        add_accesses(shape->type, scattered(I64, lanes));
+        add_accesses(shape->type, lab_op(OP_ADD, base, lab_cast(I64, scattered(I32, lanes))));
+        lab_store(lab_ramp(lab_with(OP_MUL, lab.round, lanes + 1), 1, lanes), lab_input(shape->type, lanes, 0),
                   STORE_STREAM);
     }
 }
 
 Test(accesses, ramps_gathers_and_scatters)
 {
-    lab_check_everywhere(add_unmasked_cases);
+    lab_check_everywhere(add_plain_cases);
 }
 
 Test(accesses, in_cold_code)
 {
     lab_begin("host");
     lab.cold = true;
-    add_unmasked_cases();
+    add_plain_cases();
     lab_check();
     lab_end();
-}
-
-static void add_masked_cases(void)
-{
-    for (const Shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
-        int lanes = shape->lanes;
-        for (int step = 1; step <= 2; step++) {
-            const Node *overhanging = lab_ramp(lab_with(OP_ADD, lab.round, LAB_ELEMENTS - LAB_ROUNDS + 2), step, lanes);
-            add_accesses(shape->type, overhanging, lab_with(OP_LT, overhanging, LAB_ELEMENTS));
-        }
-        add_accesses(shape->type, scattered(I32, lanes), lab_input(TYPE_BOOL, lanes, 3));
-        add_accesses(shape->type, lab.round, lab_input(TYPE_BOOL, 1, 3));
-    }
-}
-
-Test(accesses, masks)
-{
-    lab_check_everywhere(add_masked_cases);
 }
 
 static void add_clamped_cases(void)
@@ -95,10 +76,10 @@ static void add_clamped_cases(void)
             const Node *ramp = lab_ramp(first, steps[i], shape->lanes), *low = lab_with(OP_MAX, ramp, 0);
             const Node *both = lab_with(OP_MAX, lab_with(OP_MIN, ramp, 100), -7);
             const Node *base = lab_spread(lab_int(LAB_ELEMENTS - 101), shape->lanes);
-            lab_case(lab_load(shape->type, low, NULL));
-            lab_case(lab_load(shape->type, lab_with(OP_ADD, both, 7), NULL));
-            lab_case(lab_load(shape->type, lab_op(OP_ADD, base, lab_cast(I64, lab_with(OP_MIN, ramp, 100))), NULL));
-            lab_case(lab_load(shape->type, lab_with(OP_MAX, lab_with(OP_MIN, ramp, 3), 9), NULL));
+            lab_case(lab_load(shape->type, low));
+            lab_case(lab_load(shape->type, lab_with(OP_ADD, both, 7)));
+            lab_case(lab_load(shape->type, lab_op(OP_ADD, base, lab_cast(I64, lab_with(OP_MIN, ramp, 100)))));
+            lab_case(lab_load(shape->type, lab_with(OP_MAX, lab_with(OP_MIN, ramp, 3), 9)));
         }
 }
 

@@ -69,7 +69,7 @@ static void expect_x86(const char *target)
     expect(sums(lab_with(OP_MUL, lab_cast(I16, whole(U8, 0)), -9), 2), "pmaddubsw");
     expect(sums(lab_cast(U32, pair(OP_ABSD, U8)), 8), "psadbw");
     expect(interleaved(U8, 4), "punpckhbw");
-    lab_store(lab_ramp(lab.round, 1, 16), lab_input(F32, 16, 0), NULL, STORE_STREAM);
+    lab_store(lab_ramp(lab.round, 1, 16), lab_input(F32, 16, 0), STORE_STREAM);
     const char *streaming = lab_listing(llvm_backend.assembly);
     cr_expect(strstr(streaming, "movnt") && strstr(streaming, "sfence"), "%s", streaming);
     lab_end();
@@ -90,7 +90,6 @@ Test(instructions, avx512)
     expect_x86("x86_64-linux-avx512");
     lab_begin("x86_64-linux-avx512");
     expect(pair(OP_ADD, U8), "zmm");
-    expect(lab_load(U8, lab_ramp(lab.round, 1, 64), whole(TYPE_BOOL, 0)), "{%k1}");
     lab_end();
 }
 

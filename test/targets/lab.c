@@ -78,29 +78,28 @@ const Node *lab_if(const Node *condition, Branch odds, const Node *then)
     return node_make(&lab.ir, OP_IF, TYPE_VOID, odds, NULL, KIDS(condition, then, block((Nodes){0})));
 }
 
-const Node *lab_load(Type type, const Node *index, const Node *mask)
+const Node *lab_load(Type type, const Node *index)
 {
-    const Node *kids[] = {lab.inputs[type_to_public(type)], index, mask};
-    return node_make(&lab.ir, OP_LOAD, with_lanes(type, index->type.lanes), 0, NULL, kids, mask ? 3 : 2);
+    return node_make(&lab.ir, OP_LOAD, with_lanes(type, index->type.lanes), 0, NULL,
+                     KIDS(lab.inputs[type_to_public(type)], index));
 }
 
 const Node *lab_input(Type type, int lanes, int which)
 {
     const Node *first = lab_with(OP_ADD, lab_with(OP_MUL, lab.round, 2 * which + 1), 3 * which);
-    return lab_load(type, lab_ramp(first, 1, lanes), NULL);
+    return lab_load(type, lab_ramp(first, 1, lanes));
 }
 
-void lab_store(const Node *index, const Node *value, const Node *mask, StoreMode mode)
+void lab_store(const Node *index, const Node *value, StoreMode mode)
 {
-    const Node *kids[] = {lab_pointer((Buffer){.name = "out", .element = with_lanes(value->type, 1)}), index, value,
-                          mask};
-    PUSH(&lab.ir.arena, lab.stores, node_make(&lab.ir, OP_STORE, TYPE_VOID, mode, NULL, kids, mask ? 4 : 3));
+    const Node *kids[] = {lab_pointer((Buffer){.name = "out", .element = with_lanes(value->type, 1)}), index, value};
+    PUSH(&lab.ir.arena, lab.stores, node_make(&lab.ir, OP_STORE, TYPE_VOID, mode, NULL, kids, COUNT_OF(kids)));
 }
 
 void lab_case(const Node *value)
 {
     int lanes = value->type.lanes;
-    lab_store(lab_ramp(lab_with(OP_MUL, lab.round, lanes), 1, lanes), value, NULL, STORE_PLAIN);
+    lab_store(lab_ramp(lab_with(OP_MUL, lab.round, lanes), 1, lanes), value, STORE_PLAIN);
 }
 
 /* Mostly values at or next to the places where operations change their behaviour. */
@@ -254,10 +253,7 @@ static Scalar expected(const Node *node, int64_t round, int lane)
     switch (node->op) {
     case OP_BROADCAST: return operands[0];
     case OP_RAMP: return wrap_to_type(type, (uint64_t)operands[0] + (uint64_t)operands[1] * (uint64_t)lane);
-    case OP_LOAD:
-        if (node->count > 2 && !operands[2])
-            return 0;
-        return scalar_load(type, (char *)lab.data[type_to_public(type)] + operands[1] * type_bytes(type));
+    case OP_LOAD: return scalar_load(type, (char *)lab.data[type_to_public(type)] + operands[1] * type_bytes(type));
     default: return evaluate_op(&lab.ir.arena, node, operands);
     }
 }
@@ -291,9 +287,8 @@ static void compare(const Node *store, int number, const char *got)
     char *wanted = new_output(store);
     for (int round = 0; round < LAB_ROUNDS; round++)
         for (int lane = 0; lane < type.lanes; lane++)
-            if (store->count == 3 || expected(store->kids[3], round, lane))
-                scalar_store(type, wanted + expected(store->kids[1], round, lane) * type_bytes(type),
-                             expected(value, round, lane));
+            scalar_store(type, wanted + expected(store->kids[1], round, lane) * type_bytes(type),
+                         expected(value, round, lane));
     Type stored = type.kind == KIND_BOOL ? U8 : type;
     for (int i = 0; i < output_elements(store); i++) {
         Scalar a = scalar_load(stored, got + i * type_bytes(type)),

@@ -47,9 +47,9 @@ void lab_begin(const char *target);
 void lab_check(void);
 void lab_end(void);
 
-/* Adds a case: the value is stored densely, or at that index and under that mask, in a buffer of its own. */
+/* Adds a case: the value is stored densely, or at that index, in a buffer of its own. */
 void lab_case(const Node *value);
-void lab_store(const Node *index, const Node *value, const Node *mask, StoreMode mode);
+void lab_store(const Node *index, const Node *value, StoreMode mode);
 
 /* What the back end's `source` or `assembly` hook gives for the cases so far, which it drops. */
 const char *lab_listing(const char *(*hook)(Ir *, const Module *, const Target *));
@@ -72,8 +72,8 @@ const Node *lab_counter(int depth, const Node *first, const Node *last);
 const Node *lab_for(const Node *counter, const Node *body);
 const Node *lab_if(const Node *condition, Branch odds, const Node *then);
 
-/* From the input of that type, with a mask if it is not null. */
-const Node *lab_load(Type type, const Node *index, const Node *mask);
+/* From the input of that type. */
+const Node *lab_load(Type type, const Node *index);
 
 /* Lanes that differ from round to round, and for each `which` from 0 to 7. */
 const Node *lab_input(Type type, int lanes, int which);
