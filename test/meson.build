@@ -21,6 +21,7 @@ criterion_tests = [
   'pipelines/calls',
   'pipelines/lifetimes',
   'pipelines/refusals',
+  'pipelines/rewrites',
   'pipelines/sameness',
   'pipelines/windows',
   'pipelines/work',

@@ -38,11 +38,26 @@ static const Node *wrapped(Ir *ir, Boundary boundary, Span span)
     return combine(ir, OP_ADD, span.min, within);
 }
 
+/* A reflection lies no further inside an edge than its coordinate lies outside. The clamp changes no value, but lets
+ * bounds inference see that, so that a tile needs only its own neighbourhood. */
+static const Node *reflected(Ir *ir, Boundary boundary, Span span)
+{
+    const Node *x = span.var->node, *last = last_of_span(ir, span.min, span.extent);
+    const Node *width = combine(ir, OP_SUB, last, span.min);
+    const Node *past = combine(ir, OP_MIN, combine(ir, OP_SUB, combine(ir, OP_MAX, x, last), last), width);
+    const Node *before = combine(ir, OP_MIN, combine(ir, OP_SUB, span.min, combine(ir, OP_MIN, x, span.min)), width);
+    const Node *low = combine(ir, OP_MIN, x, combine(ir, OP_SUB, last, past));
+    const Node *high = combine(ir, OP_MAX, x, combine(ir, OP_ADD, span.min, before));
+    return operation(ir, OP_CLAMP, KIDS(wrapped(ir, boundary, span), low, high));
+}
+
 static const Node *bounded_coordinate(Ir *ir, Boundary boundary, Span span)
 {
     const Node *x = span.var->node;
-    if (boundary != REPEAT_EDGE && boundary != CONSTANT_EXTERIOR)
-        x = operation(ir, OP_SELECT, KIDS(is_inside(ir, span), likely(ir, x), wrapped(ir, boundary, span)));
+    if (boundary != REPEAT_EDGE && boundary != CONSTANT_EXTERIOR) {
+        const Node *outside = boundary == REPEAT_IMAGE ? wrapped(ir, boundary, span) : reflected(ir, boundary, span);
+        x = operation(ir, OP_SELECT, KIDS(is_inside(ir, span), likely(ir, x), outside));
+    }
     return operation(ir, OP_CLAMP, KIDS(x, span.min, last_of_span(ir, span.min, span.extent)));
 }
 

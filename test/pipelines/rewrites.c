@@ -1,0 +1,136 @@
+/* Loops that the passes reshape most, against the reference evaluator. */
+#include "pipelines/rig.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NOISE "noise(x, y) = u8(random_int()); noise.compute_root();"
+
+/* The listing has the words, and the results are right at a size with tails and at one that is narrower than a vector.
+ */
+static void expect_rewritten(const char *text, wf_listing kind, const char *words)
+{
+    wf_context *context = rig_context();
+    ASSERT_OK(wf_parse(context, text));
+    char *listing = wf_show_array(context, "x86_64-linux-avx2", kind, NULL, 0);
+    cr_assert_not_null(listing, "%s", wf_last_error());
+    cr_expect_not_null(strstr(listing, words), "no '%s' for: %s", words, text);
+    free(listing);
+    wf_context_free(context);
+    observe(text, 77, 21);
+    observe(text, 3, 2);
+}
+
+Test(scans, carry_their_last_value)
+{
+    static const char *const schedules[] = {"", "f.update().reorder(y, r).vectorize(y, 8);",
+                                            "f.update().split(y, yo, y, 8).vectorize(y, 4).unroll(y).reorder(y, r);"};
+    for (int i = 0; i < 3; i++) {
+        char text[512];
+        snprintf(text, sizeof text,
+                 NOISE "rdom r(1, 60); f(x, y) = i32(noise(x, y)); f(r, y) = f(r - 1, y) / 2 + f(r, y);"
+                       "g(x, y) = f(x, y); output g; %s",
+                 schedules[i]);
+        expect_rewritten(text, WF_LISTING_IR, "carried");
+    }
+}
+
+Test(scans, run_backwards_and_in_tuples)
+{
+    expect_rewritten(NOISE "rdom r(1, 20); f(x, y) = {i32(noise(x, y)), 1};"
+                           "f(x, 20 - r) = {f(x, 21 - r)[1] + f(x, 20 - r)[0], f(x, 21 - r)[0] % 7};"
+                           "g(x, y) = f(x, y)[0] * 9 + f(x, y)[1]; output g; f.update().vectorize(x, 8).reorder(r, x);",
+                     WF_LISTING_IR, "carried");
+}
+
+Test(sums, of_a_stencil_narrow_to_their_range)
+{
+    expect_rewritten(NOISE "rdom r(-1, 3, -1, 3); g(x, y) = sum(i32(noise(x + r.x, y + r.y))) / 9; output g;"
+                           "g.vectorize(x, 16);",
+                     WF_LISTING_ASM, "vpmulhuw");
+}
+
+Test(sums, take_their_products_in_pairs)
+{
+    static const char *const terms[] = {"i32(noise(x + r, y)) * i8(noise(r, 0))",
+                                        "i32(i16(noise(2 * x + r, y)) * i8(noise(r, 0)))",
+                                        "i32(i16(noise(x, y + r)) * -128 - 128) * (i16(noise(x + r, y)) * -128 - 128)"};
+    for (int i = 0; i < 3; i++) {
+        for (int taps = 3; taps <= 21; taps += 18) {
+            char text[512];
+            snprintf(text, sizeof text, NOISE "rdom r(0, %d); g(x, y) = sum(%s); output g; g.vectorize(x, %d);", taps,
+                     terms[i], 8 << i);
+            expect_rewritten(text, WF_LISTING_ASM, "vpmaddwd");
+        }
+    }
+}
+
+Test(stencils, keep_their_shape_and_their_edges)
+{
+    observe(NOISE "func edge = mirror_image(noise, 0, 70, 0, 20); rdom r(-5, 11, -5, 11);"
+                  "r.where(r.x * r.x + r.y * r.y <= 25); g(x, y) = sum(i32(edge(x + r.x, y + r.y)) * (r.x + 7));"
+                  "output g; g.vectorize(x, 8);",
+            77, 21);
+}
+
+Test(columns, of_bytes_are_transposed)
+{
+    expect_rewritten(NOISE "g(x, y) = i32(noise(y, x)); output g; g.tile(x, y, xi, yi, 16, 20).vectorize(xi);",
+                     WF_LISTING_ASM, "vpunpck");
+}
+
+/* Whatever integer a NaN becomes, the boundary condition must still hold it to the picture. */
+Test(coordinates, from_any_float_stay_in_bounds)
+{
+    static const char *const coordinates[] = {"i32(x * scale)", "i32(floor(sqrt(x - 50.0) * scale))",
+                                              "i32_sat(x * scale) + 1", "i32(log(x - 20.0) + scale)"};
+    const float scales[] = {0.5f, NAN, INFINITY, -INFINITY, 1e30f, 0};
+    wf_buffer *in = wf_buffer_new(WF_U8, 100, 4), *out = wf_buffer_new_like(in);
+    memset(wf_buffer_data(in), 7, 400);
+    for (int i = 0; i < 4; i++) {
+        char text[256];
+        snprintf(text, sizeof text,
+                 "input src(x, y): u8; param scale: f32; func edge = repeat_edge(src); g(x, y) = edge(%s, y);"
+                 "output g; g.vectorize(x, 8);",
+                 coordinates[i]);
+        wf_pipeline *pipeline = build(text);
+        for (int k = 0; k < 6; k++) {
+            ASSERT_OK(wf_run(pipeline, in, scales[k], out));
+            cr_expect(same_bytes(in, out), "%s with %g", coordinates[i], scales[k]);
+        }
+        wf_pipeline_free(pipeline);
+    }
+    wf_buffer_free(in);
+    wf_buffer_free(out);
+}
+
+Test(mirrors, need_only_the_neighbourhood_of_a_part)
+{
+    wf_pipeline *pipeline = build("input src(x): u8; func edge = mirror_interior(src);"
+                                  "g(x) = edge(x - 3) + edge(x + 3); output g;");
+    wf_buffer *in = wf_buffer_new(WF_U8, 100);
+    for (int first = 0; first <= 90; first += 45) {
+        wf_buffer *part = wf_buffer_crop(in, 0, first, 10);
+        wf_region regions[2];
+        ASSERT_OK(wf_query_bounds(pipeline, regions, in, part));
+        cr_expect_eq(regions[0].min[0], first ? first - 3 : 0);
+        cr_expect_eq(regions[0].extent[0], first == 45 ? 16 : 13);
+        wf_buffer_free(part);
+    }
+    wf_buffer_free(in);
+    wf_pipeline_free(pipeline);
+}
+
+Test(blocks, are_read_densely_where_vectors_are_aligned)
+{
+    for (int offset = 0; offset <= 3; offset += 3) {
+        char text[256];
+        snprintf(text, sizeof text,
+                 NOISE "g(x, y) = i32(noise((x + %d) %% 16, (x + %d) / 16 + y)) + noise((x + 1) %% 16, y); output g;"
+                       "g.vectorize(x, 8);",
+                 offset, offset);
+        expect_rewritten(text, WF_LISTING_IR, "noise[ramp_i64x8(");
+    }
+}
