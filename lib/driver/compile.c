@@ -109,11 +109,21 @@ static const Compiled *find_variant(wf_pipeline *pipeline, const Variant *varian
     return compiled;
 }
 
+static int32_t turn_down(wf_rt_run *run, const wf_rt_slot *slots, int64_t index)
+{
+    (void)run, (void)slots, (void)index;
+    return WF_RT_UNSUITED;
+}
+
 static const Compiled *add_variant(wf_pipeline *pipeline, const Variant *variant)
 {
     Arena *arena = &pipeline->arena;
     Job job = {.pipeline = pipeline, .variant = variant};
-    if (run_job(&job) != WF_OK)
+    wf_status status = run_job(&job);
+    /* A schedule that has been accepted stays so for other layouts, which the general variant can always take. */
+    if (status == WF_ERROR_SCHEDULE && variant->mode == MODE_FAST && pipeline->compiled)
+        job.code.entry = turn_down;
+    else if (status != WF_OK)
         return NULL;
     Trap trap;
     TRY(arena, &trap) {

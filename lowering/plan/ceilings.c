@@ -1,18 +1,10 @@
-/* A `where` narrows a whole stage's box in ways that are lost when an inner region is bounded over the loops around it,
- * so a schedule could ask more of an input than computing at the root does. The general variant therefore keeps each
- * region inside the one that the root would have. The fast one does without the clamps, and leaves such runs to it. */
+/* A `where` or a guard narrows a stage's box in ways that can be lost when an inner region is bounded over the loops
+ * around it, so a schedule could ask more of an input than computing at the root does. The general variant therefore
+ * keeps each region inside the one that the root would have. The fast one does without the clamps, and leaves such runs
+ * to it. */
 #include "lowering/plan/ceilings.h"
 
 #include "lowering/plan/regions.h"
-
-static bool has_constraints(const Plan *plan)
-{
-    EACH(producer, plan->producers)
-        EACH(nest, (*producer)->nests)
-            if ((*nest)->body.constraints.count)
-                return true;
-    return false;
-}
 
 static Region ceiling_of_uses(Plan *plan, const Producer *producer)
 {
@@ -51,7 +43,7 @@ static void find_stage_ceilings(Plan *plan, Producer *producer, Region after)
 
 void find_ceilings(Plan *plan)
 {
-    if (is_fast(plan) || !has_constraints(plan))
+    if (is_fast(plan))
         return;
     EACH(item, plan->producers) {
         Producer *producer = *item;

@@ -195,8 +195,7 @@ static bool fits_stack(Plan *plan, const Producer *producer, int64_t elements, i
     if (schedule->memory == MEMORY_REGISTER && elements == INT64_MAX && is_fast(plan) && !producer->exact_dims)
         fail(plan->arena, schedule->memory_site, WF_ERROR_SCHEDULE,
              "the schedule stores %s in registers, but its size at %s has no constant bound; store it further in, or "
-             "use "
-             "bound_storage",
+             "use bound_storage",
              producer->func->name, level_name(plan->arena, producer->allocate));
     if (schedule->memory == MEMORY_HEAP || elements > REQUESTED_STACK || producer->ring)
         return false;
