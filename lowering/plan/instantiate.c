@@ -1,6 +1,7 @@
 #include "lowering/plan/instantiate.h"
 
 #include "ir/range.h"
+#include "lang/copy.h"
 #include "lowering/arithmetic/arithmetic.h"
 
 /* Inlining a chain of Funcs at ever new coordinates can take any amount of memory. */
@@ -279,12 +280,8 @@ const Body *body_of(Plan *plan, const Definition *definition)
 
 const Node *body_expressions(Ir *ir, const Body *body)
 {
-    Nodes all = {0};
-    const Nodes *parts[] = {&body->coordinates, &body->values, &body->predicates};
-    for (int i = 0; i < COUNT_OF(parts); i++)
-        EACH(part, *parts[i])
-            PUSH(&ir->arena, all, *part);
-    return make_slots(ir, all.at, all.count);
+    return definition_expressions(
+        ir, &(Definition){.coordinates = body->coordinates, .values = body->values, .predicates = body->predicates});
 }
 
 Rewriter assuming(Ir *ir, const Level *inside, const Node *condition)

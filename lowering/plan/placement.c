@@ -267,8 +267,22 @@ static void add_extern_nest(Placer *placer, Producer *producer)
     }
 }
 
+/* Most likely a place was forgotten, and the pipeline would run slowly with no word of why. */
+static void refuse_inlined_loops(Plan *plan, const wf_func *func)
+{
+    const wf_stage *stage = func->stages.at[0];
+    EACH(loop, stage->loops)
+        if (stage->axes.at[*loop].kind != LOOP_SERIAL)
+            fail(plan->arena, stage->axes.at[*loop].site, WF_ERROR_SCHEDULE,
+                 "the schedule inlines %s, so it has no loop to vectorize, unroll or run in parallel; give it a place "
+                 "with compute_at or compute_root",
+                 func->name);
+}
+
 static void check_schedule(Plan *plan, const wf_func *func)
 {
+    if (is_inlined(plan, func))
+        refuse_inlined_loops(plan, func);
     const FuncSchedule *schedule = &func->schedule;
     const Place *places[] = {&schedule->compute, &schedule->store, &schedule->hoist};
     for (int i = 0; i < COUNT_OF(places); i++) {
