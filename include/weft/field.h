@@ -47,8 +47,10 @@ WF_API wf_field *wf_field_new(wf_layout *layout, const char *name, wf_type type)
 
 /* The same in a layout of its own, with one dense level of those extents; or with none, as a scalar. */
 #define wf_field_new_dense(queue, name, type, ...) \
-    wf_field_new(wf_layout_new(queue, &(const wf_layout_options){.levels = {{WF_DENSE, {__VA_ARGS__}}}}), name, type)
+    wf_field_new_dense_array(queue, name, type, WF_LENGTH_(int32_t, __VA_ARGS__), WF_ARRAY_(int32_t, __VA_ARGS__))
 #define wf_field_new_scalar(queue, name, type) wf_field_new(wf_layout_new(queue, NULL), name, type)
+WF_API wf_field *wf_field_new_dense_array(wf_queue *queue, const char *name, wf_type type, int rank,
+                                          const int32_t *extents);
 
 /* The layout that it was made in. */
 WF_API wf_layout *wf_field_layout(const wf_field *field);

@@ -18,13 +18,13 @@ typedef struct wf_kernel wf_kernel;
  * Each definition of it is an update. The Vars name its dimensions; with none, it gets new ones. */
 #define wf_field_func(context, ...) WF_FIELD_FUNC_(context, __VA_ARGS__, NULL)
 #define WF_FIELD_FUNC_(context, field, ...) \
-    wf_field_func_array(WF_HERE, context, field, (wf_var *const[]){__VA_ARGS__}, WF_COUNT_(__VA_ARGS__) - 1)
+    wf_field_func_array(WF_HERE, context, field, WF_ARRAY_(wf_var *, __VA_ARGS__), WF_COUNT_(__VA_ARGS__) - 1)
 WF_API wf_func *wf_field_func_array(wf_site site, wf_context *context, wf_field *field, wf_var *const *vars, int count);
 
 /* wf_inout_new(context, name, type, vars...): an input that kernels may also update. */
 #define wf_inout_new(context, name, ...) WF_INOUT_NEW_(context, name, __VA_ARGS__, NULL)
 #define WF_INOUT_NEW_(context, name, type, ...) \
-    wf_inout_new_array(WF_HERE, context, name, type, (wf_var *const[]){__VA_ARGS__}, WF_COUNT_(__VA_ARGS__) - 1)
+    wf_inout_new_array(WF_HERE, context, name, type, WF_ARRAY_(wf_var *, __VA_ARGS__), WF_COUNT_(__VA_ARGS__) - 1)
 WF_API wf_func *wf_inout_new_array(wf_site site, wf_context *context, const char *name, wf_type type,
                                    wf_var *const *vars, int count);
 

@@ -62,8 +62,9 @@ static wf_status read_arguments(wf_kernel *kernel, const wf_argument *arguments,
 {
     const wf_rt_pipeline *signature = &kernel->signature;
     if (count != signature->count || (count && !arguments))
-        return wf_rt_set_error(WF_ERROR_ARGUMENT, "the kernel %s was given %d arguments, and takes %d%s", kernel->name,
-                               arguments ? count : 0, signature->count, kernel->argument_names);
+        return wf_rt_set_error(WF_ERROR_ARGUMENT, "the kernel %s was given %d argument%s, and takes %d%s", kernel->name,
+                               arguments ? count : 0, arguments && count == 1 ? "" : "s", signature->count,
+                               kernel->argument_names);
     if (!count)
         return WF_OK;
     wf_rt_slot *values = kernel->slots;

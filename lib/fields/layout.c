@@ -203,6 +203,19 @@ wf_field *wf_field_new(wf_layout *layout, const char *name, wf_type type)
     return layout ? field_new(layout, name, "", type) : NULL;
 }
 
+wf_field *wf_field_new_dense_array(wf_queue *queue, const char *name, wf_type type, int rank, const int32_t *extents)
+{
+    if (rank < 1 || rank > WF_MAX_AXES || !extents) {
+        wf_rt_set_error(WF_ERROR_ARGUMENT, "a dense field needs from 1 to %d extents, not %d", WF_MAX_AXES,
+                        extents ? rank : 0);
+        return NULL;
+    }
+    wf_layout_options options = {.levels = {{WF_DENSE}}};
+    for (int axis = 0; axis < rank; axis++)
+        options.levels[0].extent[axis] = extents[axis];
+    return wf_field_new(wf_layout_new(queue, &options), name, type);
+}
+
 wf_layout *wf_field_layout(const wf_field *field)
 {
     return field ? field->layout : NULL;

@@ -17,6 +17,23 @@ static wf_status fill_with_ones(void *user, const wf_scalar *scalars, const wf_b
     return WF_OK;
 }
 
+static bool can_use_fields(void)
+{
+    wf_queue *queue = wf_queue_new(NULL);
+    wf_context *wf = wf_context_new();
+    wf_var *i = wf_var_new(wf, "i");
+    wf_field *field = wf_field_new_dense(queue, "squares", WF_I32, 8);
+    wf_define(wf_at(wf_field_func(wf, field, i), i), wf_mul(i, i));
+    bool is_declared = wf_inout_new(wf, "spare", WF_F32, i) != NULL;
+    wf_launch(wf_kernel_new(queue, wf, "fill"));
+    int32_t last = 7;
+    const int32_t *square = (const int32_t *)wf_field_const_element(field, &last);
+    bool is_right = is_declared && square && *square == 49;
+    wf_context_free(wf);
+    wf_queue_free(queue);
+    return is_right;
+}
+
 int main(void)
 {
     wf_context *wf = wf_context_new();
@@ -38,5 +55,5 @@ int main(void)
     wf_status status = wf_run(pipeline, input, 4.0f, output);
     if (status != WF_OK)
         fprintf(stderr, "%s\n", wf_last_error());
-    return status != WF_OK || ((const int32_t *)wf_buffer_const_data(output))[19] != 84;
+    return status != WF_OK || ((const int32_t *)wf_buffer_const_data(output))[19] != 84 || !can_use_fields();
 }
