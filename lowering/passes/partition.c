@@ -58,14 +58,22 @@ static bool is_extreme(const Node *node)
     return (node->op == OP_MIN || node->op == OP_MAX) && node->type.kind == KIND_INDEX;
 }
 
+/* The unlikely arm of a select, which is its last operand, has no part in the steady state. */
+static int usual_operands(const Node *node)
+{
+    return node->count -
+           (node->op == OP_SELECT && node->kids[0]->op == OP_LIKELY && !(node->kids[0]->flags & HAS_READ));
+}
+
 static void mark(Partition *partition, const Node *node, Role role)
 {
     Arena *arena = &partition->rewriter.ir->arena;
     if (!(node->loops & loop_bit(partition->counter)) || node->op == OP_COUNTER || map_get(&partition->roles, node))
         return;
+    role = node->op == OP_LIKELY ? IN_CONDITION : role;
     map_put(arena, &partition->roles, node, &roles[role]);
     bool conjunction = node->op == OP_AND || node->op == OP_LIKELY;
-    for (int i = 0; i < node->count; i++)
+    for (int i = 0; i < usual_operands(node); i++)
         mark(partition, node->kids[i], role == IN_CONDITION && !conjunction ? IN_ADDRESS : role);
 }
 
@@ -83,8 +91,8 @@ static void search_expression(Partition *partition, const Node *node, bool in_ad
         !map_add(arena, &partition->seen, (const char *)node + in_address))
         return;
     if (((in_address && is_extreme(node)) || node->op == OP_LIKELY) && is_in_the_way(partition, node))
-        mark(partition, node, node->op == OP_LIKELY ? IN_CONDITION : IN_ADDRESS);
-    for (int i = 0; i < node->count; i++)
+        mark(partition, node, IN_ADDRESS);
+    for (int i = 0; i < usual_operands(node); i++)
         search_expression(partition, node->kids[i],
                           in_address || ((node->op == OP_LOAD || node->op == OP_STORE) && i == 1));
 }

@@ -106,6 +106,14 @@ Test(coordinates, from_any_float_stay_in_bounds)
     wf_buffer_free(out);
 }
 
+Test(mirrors, are_read_densely_away_from_the_edges)
+{
+    expect_rewritten(NOISE
+                     "func edge = mirror_image(noise, 0, 70, 0, 20); g(x, y) = i32(edge(x - 1, y)) + edge(x + 1, y);"
+                     "output g; g.vectorize(x, 8);",
+                     WF_LISTING_IR, "noise[ramp_i64x8(");
+}
+
 Test(mirrors, need_only_the_neighbourhood_of_a_part)
 {
     wf_pipeline *pipeline = build("input src(x): u8; func edge = mirror_interior(src);"
