@@ -145,6 +145,34 @@ static const Node *divided_ramp(Widener *widener, const Node *index, int bits)
                                : make_add(ir, lanes, uniform(widener, make_div(ir, shape.first, divisor), bits));
 }
 
+/* An index as a scalar plus lanes that are exact in 32 bits. */
+typedef struct Offset {
+    const Node *first, *lanes;
+} Offset;
+
+/* A wide limit moves the scalar as far as the lanes could not make up for, and then limits the lanes. */
+static bool as_offset(Widener *widener, const Node *index, Offset *offset)
+{
+    Ir *ir = widener->ir;
+    const Node *first = shape_of(widener, index).first, *varying = make_sub(ir, index, first);
+    if (is_exact_in_32(varying)) {
+        *offset = (Offset){first, index_lanes(widener, varying, 32)};
+        return true;
+    }
+    if (index->op != OP_MIN && index->op != OP_MAX)
+        return false;
+    int side = differs_by_lane(widener, index->kids[1]);
+    const Node *limit = index->kids[!side];
+    if (differs_by_lane(widener, limit) || !range_is_finite(limit->range) ||
+        !as_offset(widener, index->kids[side], offset))
+        return false;
+    const Node *furthest = make_with(ir, OP_SUB, limit, index->op == OP_MIN ? INT32_MIN : INT32_MAX);
+    offset->first = make_binary(ir, index->op, offset->first, furthest);
+    offset->lanes =
+        make_binary(ir, index->op, offset->lanes, saturated_lanes(widener, make_sub(ir, limit, offset->first)));
+    return true;
+}
+
 static const Node *atom_lanes(Widener *widener, const Node *atom, int bits)
 {
     Ir *ir = widener->ir;
@@ -158,6 +186,9 @@ static const Node *atom_lanes(Widener *widener, const Node *atom, int bits)
         return make_binary(ir, atom->op, index_lanes(widener, kids[0], bits), index_lanes(widener, kids[1], bits));
     if ((atom->op == OP_MIN || atom->op == OP_MAX) && is_exact_in_32(atom))
         return saturated_lanes(widener, atom);
+    Offset offset;
+    if ((atom->op == OP_MIN || atom->op == OP_MAX) && as_offset(widener, atom, &offset))
+        return make_add(ir, make_cast(ir, TYPE_INT(bits), offset.lanes), uniform(widener, offset.first, bits));
     if ((atom->op == OP_DIV || atom->op == OP_MOD) && (lanes = divided_ramp(widener, atom, bits)))
         return lanes;
     int exact = is_exact_in_32(atom) && is_exact_in_32(kids[0]) && is_exact_in_32(kids[1]) ? 32 : 64;
