@@ -65,12 +65,21 @@ Interval interval_of_range(Ir *ir, const Node *node)
                             is_modest(range.max) ? make_index(ir, range.max) : NULL);
 }
 
+/* The ends of two intervals may make 0 * infinity though no two values do, and the other corners then give the reach.
+ */
+static const Node *corner(Ir *ir, Op op, const Node *a, const Node *b, bool may_be_unreal)
+{
+    const Node *value = make_binary(ir, op, a, b);
+    return may_be_unreal ? make_select(ir, make_eq(ir, value, value), value, node_int(ir, value->type, 0)) : value;
+}
+
 static Interval corners(Ir *ir, Op op, Interval a, Interval b)
 {
     if (!is_bounded(a) || !is_bounded(b))
         return unknown;
-    Interval low = interval_between(make_binary(ir, op, a.min, b.min), make_binary(ir, op, a.max, b.min));
-    Interval high = interval_between(make_binary(ir, op, a.min, b.max), make_binary(ir, op, a.max, b.max));
+    bool unreal = is_float(a.min->type) && !is_point(a) && !is_point(b);
+    Interval low = interval_between(corner(ir, op, a.min, b.min, unreal), corner(ir, op, a.max, b.min, unreal));
+    Interval high = interval_between(corner(ir, op, a.min, b.max, unreal), corner(ir, op, a.max, b.max, unreal));
     bool rising = is_float(b.min->type) ? is_const(b.min) && b.min->real >= 0 : b.min->range.min >= 0;
     if (!rising) {
         low = interval_hull(ir, low, interval_between(low.max, low.min));

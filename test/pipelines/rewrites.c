@@ -106,6 +106,13 @@ Test(coordinates, from_any_float_stay_in_bounds)
     wf_buffer_free(out);
 }
 
+Test(coordinates, may_pass_through_infinity)
+{
+    observe("f(x, y) = 3 * x + y; g(x, y) = f(clamp(i32_sat(x * exp(x * 9.0)), -3, 40), y); output g;"
+            "g.tile(x, y, xi, yi, 16, 4).vectorize(xi, 8); f.compute_at(g, x);",
+            40, 9);
+}
+
 Test(mirrors, are_read_densely_away_from_the_edges)
 {
     expect_rewritten(NOISE
