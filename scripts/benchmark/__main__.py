@@ -25,6 +25,7 @@ def read_options() -> argparse.Namespace:
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="default: all CPUs")
     parser.add_argument("--target", default="host", help="cuda and opencl take the GPU schedules")
     parser.add_argument("--warm-cache", action="store_true", help="also time compiling from Weft's disk cache")
+    parser.add_argument("--auto", action="store_true", help="also time Weft's automatic schedules")
     parser.add_argument("--out", type=Path, default=ROOT / "build-bench", help="the report's folder, such as docs")
     options = parser.parse_intermixed_args()
     if unknown := set(options.names) - set(known):
@@ -36,7 +37,8 @@ def read_options() -> argparse.Namespace:
 
 def command_of(options: argparse.Namespace) -> str:
     words = ["scripts/bench", *options.names, f"--rounds {options.rounds}", f"--seconds {options.seconds:g}"]
-    return " ".join([*words, f"--target {options.target}", *["--warm-cache"] * options.warm_cache])
+    words += [f"--target {options.target}", *["--warm-cache"] * options.warm_cache, *["--auto"] * options.auto]
+    return " ".join(words)
 
 
 def try_to_measure(algorithm: Path, method: Method) -> Row | None:
@@ -54,7 +56,9 @@ def main() -> int:
     options = read_options()
     options.out.mkdir(parents=True, exist_ok=True)
     weft = Path(os.environ.get("WEFT") or ROOT / "build/weft").resolve()
-    method = Method(weft, options.target, options.rounds, options.seconds, options.warm_cache, options.threads)
+    method = Method(
+        weft, options.target, options.rounds, options.seconds, options.warm_cache, options.auto, options.threads
+    )
     with tempfile.TemporaryDirectory() as folder:
         results = Results(command_of(options), method, measure_machine(method.threads, Path(folder)), {})
 

@@ -24,6 +24,7 @@ class Method:
     rounds: int
     seconds: float
     warm_cache: bool
+    automatic: bool
     threads: int
 
     def on_gpu(self) -> bool:
@@ -43,6 +44,7 @@ class Row:
     halide: Times
     cached_compile_ms: float | None
     tuned_ms: float | None  # with the pipeline's own better schedule
+    automatic_ms: float | None
     opencv_ms: float | None
     least_bytes: int  # each input read once, and the output written once
     operations: int | None
@@ -103,6 +105,8 @@ def measure(algorithm: Path, method: Method, folder: Path) -> Row:
     tuned = algorithm.with_suffix(".tuned.weft")
     if tuned.exists() and not method.on_gpu():
         sides["Weft, tuned"] = [str(tuned) if word == str(schedule) else word for word in sides["Weft"]]
+    if method.automatic:
+        sides["Weft, automatic"] = ["--auto" if word == str(schedule) else word for word in sides["Weft"]]
     if method.warm_cache:
         sides["Weft from its cache"] = [str(method.weft), *words]
         run_side("Weft", sides["Weft from its cache"], method.threads)
@@ -122,6 +126,7 @@ def measure(algorithm: Path, method: Method, folder: Path) -> Row:
         best(rounds["Halide"]),
         best(rounds["Weft from its cache"]).compile_ms if method.warm_cache else None,
         best(rounds["Weft, tuned"]).run_ms if "Weft, tuned" in rounds else None,
+        best(rounds["Weft, automatic"]).run_ms if method.automatic else None,
         None if method.on_gpu() else time_opencv(name, inputs, result, seconds, method.threads),
         result.nbytes + sum(array.nbytes for array in inputs.values()),
         count_operations(name, inputs, result),

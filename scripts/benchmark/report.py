@@ -54,6 +54,9 @@ def table(rows: list[Row], results: Results) -> list[str]:
     columns.append(ratios(RATIOS["Run time"]))
     if any(row.tuned_ms for row in rows):
         columns.append(times("Tuned", lambda row: row.tuned_ms))
+    if results.method.automatic:
+        columns.append(times("Automatic", lambda row: row.automatic_ms))
+        columns.append(ratios(lambda row: (row.automatic_ms or 0) / row.halide.run_ms))
     if not results.method.on_gpu():
         columns.append(times("OpenCV", lambda row: row.opencv_ms))
         columns.append(["Weft's share", *(share_of_machine(row, results.machine) for row in rows), ""])
