@@ -207,7 +207,7 @@ const Node *exact_product(const Node *node);
 typedef Value PairProduct(Emitter *e, Value a, Value b);
 
 /* A 32-bit sum that takes its products of 16-bit values two at a time; NO_VALUE if it has no two. */
-Value emit_paired_products(Emitter *e, const Node *sum, PairProduct *multiply);
+Value emit_paired_products(Emitter *e, const Node *node, PairProduct *multiply);
 
 /* expressions.c */
 
