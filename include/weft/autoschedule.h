@@ -44,7 +44,7 @@ typedef struct wf_tune_progress {
     double seconds;           /* since the start */
     int candidates;           /* that have been tried */
     int rejected;             /* of those, how many were refused or gave another result */
-    double first_ms, best_ms; /* a run with the schedule that it started from, and with the best so far */
+    double first_ms, best_ms; /* a run with the first schedule and with the best so far, timed in turns */
     const char *best;         /* that schedule, until the hook returns */
 } wf_tune_progress;
 

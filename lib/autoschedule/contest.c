@@ -108,24 +108,25 @@ static void add_result(Contest *contest, wf_argument *argument)
 void contest_open(Contest *contest, Workshop *workshop, const wf_tune_options *options, const char *schedule)
 {
     *contest = (Contest){.workshop = workshop, .count = options->argument_count};
-    contest->champion = workshop_compile(workshop, schedule);
-    if (!contest->champion || wf_prepare_array(contest->champion, options->arguments, contest->count) != WF_OK)
+    contest->first = workshop_compile(workshop, schedule);
+    if (!contest->first || wf_prepare_array(contest->first, options->arguments, contest->count) != WF_OK)
         workshop_fail(workshop);
-    if (has_floats(contest->champion->program) && !workshop->hardware.keeps_float_order)
+    if (has_floats(contest->first->program) && !workshop->hardware.keeps_float_order)
         contest->tolerance = options->tolerance != 0 ? options->tolerance : USUAL_TOLERANCE;
     contest->arguments = arena_copy(&workshop->arena, options->arguments, (size_t)contest->count, sizeof(wf_argument));
     for (int i = 0; i < contest->count; i++)
-        if (wf_pipeline_parameter(contest->champion, i)->kind == WF_PARAMETER_OUTPUT)
+        if (wf_pipeline_parameter(contest->first, i)->kind == WF_PARAMETER_OUTPUT)
             add_result(contest, &contest->arguments[i]);
 
-    if (run_afresh(contest, contest->champion) != WF_OK)
+    if (run_afresh(contest, contest->first) != WF_OK)
         workshop_fail(workshop);
     EACH(result, contest->results)
         if (wf_buffer_copy(result->expected, result->got) != WF_OK)
             workshop_fail(workshop);
-    contest->champion_ms = INFINITY;
+    contest->first_ms = INFINITY;
     for (int round = 0; round < FEWEST_ROUNDS; round++)
-        contest->champion_ms = lesser(contest->champion_ms, time_turn(contest, contest->champion));
+        contest->first_ms = lesser(contest->first_ms, time_turn(contest, contest->first));
+    contest->champion_ms = contest->first_ms;
 }
 
 void contest_close(Contest *contest)
@@ -134,26 +135,32 @@ void contest_close(Contest *contest)
         wf_buffer_free(result->got);
         wf_buffer_free(result->expected);
     }
+    wf_pipeline_free(contest->first);
     wf_pipeline_free(contest->champion);
     wf_pipeline_free(contest->challenger);
 }
 
-/* The two take turns, so that a machine's changing load tells on both. Returns the challenger's share of the champion's
- * time, and stops once that is hopeless. */
-static double race(const Contest *contest)
+typedef struct Race {
+    double challenger_ms, rival_ms;
+    bool is_won;
+} Race;
+
+/* The two take turns, so that a machine's changing load tells on both. It stops once the challenger has no hope. */
+static Race race_against(const Contest *contest, wf_pipeline *rival)
 {
-    double start = clock_ms(), best[2] = {INFINITY, INFINITY};
+    Race race = {.challenger_ms = INFINITY, .rival_ms = INFINITY};
+    double start = clock_ms();
     int wins = 0, rounds = 0;
     while (rounds < FEWEST_ROUNDS || (rounds < MOST_ROUNDS && clock_ms() - start < SHORTEST_RACE_MS)) {
-        double ours = time_turn(contest, contest->challenger), theirs = time_turn(contest, contest->champion);
-        best[0] = lesser(best[0], ours);
-        best[1] = lesser(best[1], theirs);
+        double ours = time_turn(contest, contest->challenger), theirs = time_turn(contest, rival);
+        race.challenger_ms = lesser(race.challenger_ms, ours);
+        race.rival_ms = lesser(race.rival_ms, theirs);
         wins += ours < theirs;
-        if (best[0] > best[1] * (MARGIN + 0.15 / ++rounds))
+        if (race.challenger_ms > race.rival_ms * (MARGIN + 0.15 / ++rounds))
             break;
     }
-    double share = best[0] / best[1];
-    return 4 * wins >= 3 * rounds ? share : greater(share, 1);
+    race.is_won = 4 * wins >= 3 * rounds && race.challenger_ms < MARGIN * race.rival_ms;
+    return race;
 }
 
 Verdict contest_enter(Contest *contest, const char *schedule)
@@ -166,11 +173,16 @@ Verdict contest_enter(Contest *contest, const char *schedule)
     EACH(result, contest->results)
         if (!matches(contest, result))
             return VERDICT_REJECTED;
-    double share = race(contest);
-    if (!(share < MARGIN))
+    if (contest->champion && !race_against(contest, contest->champion).is_won)
+        return VERDICT_SLOWER;
+
+    /* A chain of lucky wins would otherwise add up to a gain that is not there. */
+    Race race = race_against(contest, contest->first);
+    if (!race.is_won)
         return VERDICT_SLOWER;
     contest->challenger = contest->champion;
     contest->champion = challenger;
-    contest->champion_ms *= share;
+    contest->first_ms = race.rival_ms;
+    contest->champion_ms = race.challenger_ms;
     return VERDICT_FASTER;
 }

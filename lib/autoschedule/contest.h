@@ -16,8 +16,8 @@ typedef struct Contest {
     int count;
     VEC(Result) results;
     double tolerance;
-    wf_pipeline *champion, *challenger;
-    double champion_ms;
+    wf_pipeline *first, *champion, *challenger; /* the champion is NULL until the first is beaten */
+    double first_ms, champion_ms;               /* from one race of the two */
 } Contest;
 
 typedef enum Verdict { VERDICT_REJECTED, VERDICT_SLOWER, VERDICT_FASTER } Verdict;
@@ -26,7 +26,7 @@ typedef enum Verdict { VERDICT_REJECTED, VERDICT_SLOWER, VERDICT_FASTER } Verdic
 void contest_open(Contest *contest, Workshop *workshop, const wf_tune_options *options, const char *schedule);
 void contest_close(Contest *contest);
 
-/* A faster schedule becomes the champion. */
+/* A schedule that is faster than the champion and the first becomes the champion. */
 Verdict contest_enter(Contest *contest, const char *schedule);
 
 #endif

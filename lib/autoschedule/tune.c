@@ -53,6 +53,7 @@ static void report(Tuner *tuner)
     const wf_tune_options *options = tuner->options;
     tuner->progress.candidates++;
     tuner->progress.seconds = (clock_ms() - tuner->start_ms) / 1e3;
+    tuner->progress.first_ms = tuner->contest.first_ms;
     tuner->progress.best_ms = tuner->contest.champion_ms;
     tuner->is_over = tuner->progress.seconds >= (options->seconds > 0 ? options->seconds : USUAL_SECONDS);
     tuner->is_over |= options->hook && !options->hook(options->user, &tuner->progress);
@@ -152,7 +153,6 @@ static void tune(void *state)
                                         draft_accepted_text(workshop, tuner->drafts, tuner->draft_count));
     is_untried(tuner, tuner->progress.best);
     contest_open(&tuner->contest, workshop, options, tuner->progress.best);
-    tuner->progress.first_ms = tuner->contest.champion_ms;
     report(tuner);
     try_drafts(tuner);
     try_other_caches(tuner);

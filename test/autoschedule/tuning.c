@@ -15,7 +15,7 @@ static bool watch_progress(void *user, const wf_tune_progress *progress)
 {
     Watch *watch = user;
     cr_expect_eq(progress->candidates, ++watch->calls);
-    cr_expect_leq(progress->best_ms, watch->calls == 1 ? progress->first_ms : watch->last.best_ms);
+    cr_expect_leq(progress->best_ms, progress->first_ms);
     cr_expect_not_null(progress->best);
     watch->last = *progress;
     return watch->calls < watch->most_candidates;
