@@ -82,6 +82,14 @@ static bool is_outline(Ir *ir, const Node *condition)
     return !has_unknown;
 }
 
+/* The rest is an address, is shared by the copies, or folds to a constant in each. */
+static bool is_work(const Survey *survey, const Node *node)
+{
+    bool stays_in_copies = survey->lane && is_float(node->type) && (node->loops & loop_bit(survey->lane)) &&
+                           (node->loops & loop_bit(survey->counter));
+    return node->count && node->type.kind != KIND_INDEX && ((node->flags & HAS_READ) || stays_in_copies);
+}
+
 static bool survey_node(void *state, const Node *node)
 {
     Survey *survey = state;
@@ -96,7 +104,7 @@ static bool survey_node(void *state, const Node *node)
         survey->transposes |= walks_across_lanes(survey, node);
     if (node->op == OP_STORE)
         survey->products += sums_products(survey, node);
-    bool counts = (node->flags & HAS_READ) && node->count && node->type.kind != KIND_INDEX;
+    bool counts = is_work(survey, node);
     survey->operations += node->op >= OP_EXP && node->op <= OP_FAST_POW ? COSTLY_OPERATION : counts;
     return is_statement(node) || counts;
 }

@@ -149,3 +149,11 @@ Test(blocks, are_read_densely_where_vectors_are_aligned)
         expect_rewritten(text, WF_LISTING_IR, "noise[ramp_i64x8(");
     }
 }
+
+Test(short_loops, stay_loops_when_their_arithmetic_is_long_though_it_reads_nothing)
+{
+    expect_rewritten("wave(x, y, k) = select(x > y, sin(f32(x * k)), cos(f32(x + y + k)));"
+                     "g(x, y) = i32(wave(x, y, 0) > wave(x, y, 15)); output g;"
+                     "g.vectorize(x, 8); wave.compute_at(g, x).vectorize(x, 8);",
+                     WF_LISTING_IR, "for wave.k in 0 .. 15");
+}
