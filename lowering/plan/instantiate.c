@@ -11,6 +11,7 @@ enum { MOST_INLINED_CALLS = 200000 };
 typedef struct Frame {
     Plan *plan;
     Map *done;
+    Nodes constraints; /* that the coordinates of inlined calls are clamped to */
 } Frame;
 
 static const Node *read_node(Frame frame, const Node *source);
@@ -146,18 +147,43 @@ static const Node *inline_call(Plan *plan, const Node *source, const Node **coor
     Map done = {0};
     for (int i = 0; i < source->count; i++)
         map_put(plan->arena, &done, definition->coordinates.at[i], coordinates[i]);
-    value = read_node((Frame){plan, &done}, definition->values.at[source->value]);
+    value = read_node((Frame){.plan = plan, .done = &done}, definition->values.at[source->value]);
     map_put(plan->arena, &plan->inlined, call, value);
     return value;
 }
 
-static const Node *read_call(Plan *plan, const Node *source, const Node **coordinates)
+Limits limits_of_coordinate(Ir *ir, const Node *constraint, const Node *coordinate)
 {
-    if (is_inlined(plan, source->info))
-        return inline_call(plan, source, coordinates);
+    const Node *const *sides = constraint->kids;
+    if (constraint->op != OP_LE || sides[0]->type.kind != KIND_INDEX || !(coordinate->flags & HAS_VARYING))
+        return (Limits){0};
+    const Node *slack = make_sub(ir, sides[1], sides[0]);
+    const Node *low = make_sub(ir, coordinate, slack), *high = make_add(ir, coordinate, slack);
+    return (Limits){low->flags & (HAS_VARYING | HAS_READ) ? NULL : low,
+                    high->flags & (HAS_VARYING | HAS_READ) ? NULL : high};
+}
+
+static const Node *within_constraints(Frame frame, const Node *coordinate)
+{
+    if (!frame.constraints.count)
+        return coordinate;
+    Ir *ir = frame.plan->ir;
+    const Node *index = lift(frame.plan, coordinate), *clamped = index;
+    EACH(constraint, frame.constraints) {
+        Limits limits = limits_of_coordinate(ir, *constraint, index);
+        clamped = limits.low ? make_max(ir, clamped, limits.low) : clamped;
+        clamped = limits.high ? make_min(ir, clamped, limits.high) : clamped;
+    }
+    return clamped == index ? coordinate : make_cast(ir, coordinate->type, clamped);
+}
+
+static const Node *read_call(Frame frame, const Node *source, const Node **coordinates)
+{
+    Plan *plan = frame.plan;
+    bool inlines = is_inlined(plan, source->info);
     for (int i = 0; i < source->count; i++)
-        coordinates[i] = lift(plan, coordinates[i]);
-    return node_with_kids(plan->ir, source, coordinates);
+        coordinates[i] = inlines ? within_constraints(frame, coordinates[i]) : lift(plan, coordinates[i]);
+    return inlines ? inline_call(plan, source, coordinates) : node_with_kids(plan->ir, source, coordinates);
 }
 
 static const Node *read_dimension(Plan *plan, const Node *source)
@@ -183,8 +209,9 @@ static const Node *read_select(Ir *ir, const Node *source, const Node *const *ki
     return make_select(ir, kids[0], kids[1], kids[2]);
 }
 
-static const Node *read_operation(Plan *plan, const Node *source, const Node **kids)
+static const Node *read_operation(Frame frame, const Node *source, const Node **kids)
 {
+    Plan *plan = frame.plan;
     Ir *ir = plan->ir;
     switch (source->op) {
     case OP_STRING: return node_string(ir, source->info);
@@ -195,7 +222,7 @@ static const Node *read_operation(Plan *plan, const Node *source, const Node **k
     case OP_DIM_STRIDE: return read_dimension(plan, source);
     case OP_LANES:
         return node_int(ir, source->type, target_lanes(plan->target, type_from_public((wf_type)source->value)));
-    case OP_CALL: return read_call(plan, source, kids);
+    case OP_CALL: return read_call(frame, source, kids);
     case OP_SELECT: return read_select(ir, source, kids);
     case OP_LIKELY: return source->type.kind == KIND_BOOL ? make_unary(ir, OP_LIKELY, kids[0]) : kids[0];
     case OP_CONST:
@@ -218,14 +245,14 @@ static const Node *read_node(Frame frame, const Node *source)
         source->count <= COUNT_OF(few) ? few : NEW_ARRAY(frame.plan->arena, const Node *, source->count);
     for (int i = 0; i < source->count; i++)
         kids[i] = read_node(frame, source->kids[i]);
-    result = read_operation(frame.plan, source, kids);
+    result = read_operation(frame, source, kids);
     map_put(frame.plan->arena, frame.done, source, result);
     return result;
 }
 
 const Node *instantiate(Plan *plan, const Node *source)
 {
-    return read_node((Frame){plan, &(Map){0}}, source);
+    return read_node((Frame){.plan = plan, .done = &(Map){0}}, source);
 }
 
 const Node *instantiate_index(Plan *plan, const Node *source)
@@ -256,24 +283,36 @@ void add_conjuncts(Arena *arena, Nodes *conjuncts, const Node *condition)
     }
 }
 
+static void add_conditions(Frame frame, const Definition *definition, Body *body)
+{
+    Plan *plan = frame.plan;
+    Nodes conjuncts = {0};
+    EACH(predicate, definition->predicates)
+        add_conjuncts(plan->arena, &conjuncts, lift_condition(plan, read_node(frame, *predicate)));
+    EACH(conjunct, conjuncts)
+        add_conjuncts(plan->arena, (*conjunct)->flags & HAS_READ ? &body->predicates : &body->constraints, *conjunct);
+}
+
 const Body *body_of(Plan *plan, const Definition *definition)
 {
     Body *body = map_get(&plan->bodies, definition);
     if (body)
         return body;
     body = NEW(plan->arena, Body);
-    Frame frame = {plan, &(Map){0}};
+    Map plain = {0}, clamped = {0};
+    Frame frame = {.plan = plan, .done = &plain};
+    add_conditions(frame, definition, body);
+    /* Constraints narrow a stored Func's region, and inlining it must ask no more of the inputs. As with ceilings, the
+     * fast variant does without the clamps. */
+    if (body->constraints.count && !is_fast(plan)) {
+        frame = (Frame){plan, &clamped, body->constraints};
+        body->predicates.count = 0;
+        add_conditions(frame, definition, body);
+    }
     EACH(coordinate, definition->coordinates)
         PUSH(plan->arena, body->coordinates, lift(plan, read_node(frame, *coordinate)));
     EACH(value, definition->values)
         PUSH(plan->arena, body->values, read_node(frame, *value));
-    Nodes conjuncts = {0};
-    EACH(predicate, definition->predicates)
-        add_conjuncts(plan->arena, &conjuncts, lift_condition(plan, read_node(frame, *predicate)));
-    EACH(conjunct, conjuncts) {
-        Nodes *list = (*conjunct)->flags & HAS_READ ? &body->predicates : &body->constraints;
-        PUSH(plan->arena, *list, *conjunct);
-    }
     map_put(plan->arena, &plan->bodies, definition, body);
     return body;
 }

@@ -2,6 +2,7 @@
 #ifndef WEFT_LOWERING_INSTANTIATE_H
 #define WEFT_LOWERING_INSTANTIATE_H
 
+#include "ir/linear.h"
 #include "lowering/plan/plan.h"
 
 /* An expression with its inlined Funcs in place. Calls of the others have index coordinates. */
@@ -17,6 +18,9 @@ const Node *instantiate_condition(Plan *plan, const Node *source);
 const Node *setting_value(Plan *plan, Setting setting);
 
 const Body *body_of(Plan *plan, const Definition *definition);
+
+/* A constraint such as x + r < width limits the coordinate x + r, which it could not do through x or r alone. */
+Limits limits_of_coordinate(Ir *ir, const Node *constraint, const Node *coordinate);
 
 /* The Symbol that stands for a Var. */
 const Node *coordinate_symbol(Plan *plan, const wf_var *var);

@@ -133,7 +133,6 @@ static View view_of(Plan *plan, Level *level, const Nest *nest)
     return view;
 }
 
-/* A constraint such as x + r < width bounds the coordinate x + r, which it could not do through x or r alone. */
 static Interval coordinate_interval(Plan *plan, View *view, const Node *coordinate, const Node **used)
 {
     Ir *ir = plan->ir;
@@ -141,15 +140,11 @@ static Interval coordinate_interval(Plan *plan, View *view, const Node *coordina
     if (interval.doubtful)
         map_add(plan->arena, &plan->doubtful, coordinate);
     EACH(constraint, view->nest->body.constraints) {
-        const Node *const *sides = (*constraint)->kids;
-        if ((*constraint)->op != OP_LE || sides[0]->type.kind != KIND_INDEX || !(coordinate->flags & HAS_VARYING))
-            continue;
-        const Node *slack = make_sub(ir, sides[1], sides[0]);
-        const Node *high = make_add(ir, coordinate, slack), *low = make_sub(ir, coordinate, slack);
-        if (!(high->flags & (HAS_VARYING | HAS_READ)))
-            interval.max = make_min(ir, interval.max, high);
-        else if (!(low->flags & (HAS_VARYING | HAS_READ)))
-            interval.min = make_max(ir, interval.min, low);
+        Limits limits = limits_of_coordinate(ir, *constraint, coordinate);
+        if (limits.high)
+            interval.max = make_min(ir, interval.max, limits.high);
+        else if (limits.low)
+            interval.min = make_max(ir, interval.min, limits.low);
         else
             continue;
         *used = make_and(ir, *used, make_le(ir, interval.min, interval.max));

@@ -195,17 +195,9 @@ static char *pattern_as_text(Scope *scope, const char *pattern)
 
 static void choose_coordinates(Update *update, int scatter_percent)
 {
-    static const char *const moving[] = {"$r",
-                                         "$r",
-                                         "$r",
-                                         "$r + $k",
-                                         "$k - $r",
-                                         "$r / 2",
-                                         "($r + $r) / 2",
-                                         "$r % 3",
-                                         "$k",
-                                         "clamp(i32($i), 0, 7)",
-                                         "i32($u % 5)"};
+    static const char *const moving[] = {
+        "$r",     "$r", "$r",           "$r + $k",    "$k - $r", "$r / 2", "($r + $r) / 2",
+        "$r % 3", "$k", ANY_COORDINATE, "i32($u % 5)"};
     Scope *scope = &update->scope;
     Func *func = scope->func;
     bool scatters[MAX_DIMS] = {false};

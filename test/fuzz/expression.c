@@ -111,16 +111,9 @@ static Coordinate choose_coordinate(Scope *scope, int dim)
                                          "i32(floor(@ * 0.75))",
                                          "clamp(i32(@ * 1.25 - offset), -1, 9)"};
     static const char *const resampling[] = {"2 * @", "2 * @", "@ * 3", "# - 2 * @", "3 * @ / 2"};
-    static const char *const wild[] = {"$v",
-                                       "$v",
-                                       "@ + $v",
-                                       "@ - $v",
-                                       "@ % 5",
-                                       "@ & 3",
-                                       "i32(abs(@ - #))",
-                                       "clamp(i32($i), 0, 7)",
-                                       "@ + i32($u & 1)",
-                                       "i32($u / 64)"};
+    static const char *const wild[] = {
+        "$v",          "$v", "@ + $v", "@ - $v", "@ % 5", "@ & 3", "i32(abs(@ - #))", ANY_COORDINATE, "@ + i32($u & 1)",
+        "i32($u / 64)"};
     Sketch *sketch = scope->sketch;
     Coordinate coordinate = {"@", scope->vars[dim % scope->var_count], between(sketch, 0, 4)};
     if (scope->domain_rank && chance(sketch, 55))

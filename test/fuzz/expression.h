@@ -35,4 +35,7 @@ void write_stencil(Scope *scope, wf_type type, Func *callee);
  *   $v a Var   $r a Var of the domain   $n a number from 1 to 7   $k from -3 to 3 */
 void write_pattern(Scope *scope, const char *pattern, wf_type type, int depth);
 
+/* A pattern. Without the `^`, an i32 sum that overflows would be part of the coordinate, where it need not wrap. */
+#define ANY_COORDINATE "clamp(i32($i) ^ 1, 0, 7)"
+
 #endif

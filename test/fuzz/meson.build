@@ -20,6 +20,7 @@ foreach name : [
   'async_shares_producer',
   'backward_stride',
   'bound_extent_in_window',
+  'constraint_in_inlined_call',
   'constraint_in_rfactor',
   'constraint_in_sum',
   'constraint_in_wrapper',
