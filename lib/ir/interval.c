@@ -198,9 +198,21 @@ static const Node *converted_end(Ir *ir, Type type, const Node *end)
     return make_cast(ir, TYPE_INDEX, make_saturate(ir, type.bits == 64 ? with_bits(type, 32) : type, end));
 }
 
+/* The ends of a coordinate that comes from fused loops have far wider ranges than the coordinate itself. */
+static Interval within_range(Ir *ir, const Node *index, Interval a)
+{
+    if (is_modest(a.min->range.min) && is_modest(a.max->range.max))
+        return a;
+    Interval range = interval_of_range(ir, index);
+    return (Interval){make_clamp(ir, a.min, range.min, range.max), make_clamp(ir, a.max, range.min, range.max),
+                      a.doubtful};
+}
+
 static Interval conversion(Ir *ir, const Node *node, Interval a)
 {
     Type from = node->kids[0]->type, to = node->type;
+    if (from.kind == KIND_INDEX)
+        a = within_range(ir, node->kids[0], a);
     if (!is_float(from) && !is_float(to))
         return node->op == OP_SATURATE ? saturated(ir, to, a) : a;
     if (!is_float(to) && to.bits == 64)

@@ -107,12 +107,20 @@ static void add_message(Plan *plan, Nodes *statements, const Producer *producer,
         take_turn(plan, statements, producer, channel);
 }
 
+/* A reader that is forked anew in each iteration may start only after something else has waited for the producer. So
+ * the thread that forks it makes room in its place. */
+static const Producer *sender(const Channel *channel, const Level *level, Moment moment)
+{
+    const Producer *reader = channel->reader;
+    return moment == AT_START && reader && reader->fork == level ? reader->thread : reader;
+}
+
 static const Node *emit_messages(Plan *plan, const Level *level, const Producer *thread, Moment moment, int item)
 {
     Nodes statements = {0};
     for (int i = 0; plan->has_async && i < level->computed.count; i++)
         EACH(channel, level->computed.at[i]->channels)
-            if (channel->reader == thread)
+            if (sender(channel, level, moment) == thread)
                 add_message(plan, &statements, level->computed.at[i], channel, moment, item);
     return make_block(plan->ir, statements.at, statements.count);
 }

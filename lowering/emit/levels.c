@@ -155,9 +155,7 @@ static const Node *emit_items(const Run *run, int item, Map *started)
         const Producer *forked = started ? next_fork(run, item, count, started) : NULL;
         if (forked) {
             Run side = {plan, level, forked, NULL, NULL};
-            const Node *own =
-                make_block(plan->ir, KIDS(emit_progress(plan, level, forked), emit_items(&side, item, NULL)));
-            const Node *fork = emit_fork(plan, forked, profile_task(plan, level, own),
+            const Node *fork = emit_fork(plan, forked, profile_task(plan, level, emit_items(&side, item, NULL)),
                                          profile_task(plan, level, emit_items(run, item, started)));
             PUSH(plan->arena, statements, profile_join(plan, level, fork));
             break;

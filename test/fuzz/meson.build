@@ -17,6 +17,7 @@ endforeach
 
 # Shrunk cases that have found faults.
 foreach name : [
+  'async_reader_starts_late',
   'async_shares_producer',
   'backward_stride',
   'bound_extent_in_window',
@@ -27,6 +28,7 @@ foreach name : [
   'constraint_on_pure_var',
   'empty_fused_output',
   'empty_predicate',
+  'float_of_fused_coordinate',
   'fuse_in_nested_split',
   'fuse_of_varying_width',
   'gathers_share_offsets',
