@@ -85,8 +85,8 @@ static bool is_outline(Ir *ir, const Node *condition)
 /* The rest is an address, is shared by the copies, or folds to a constant in each. */
 static bool is_work(const Survey *survey, const Node *node)
 {
-    bool stays_in_copies = survey->lane && is_float(node->type) && (node->loops & loop_bit(survey->lane)) &&
-                           (node->loops & loop_bit(survey->counter));
+    bool stays_in_copies =
+        survey->lane && (node->loops & loop_bit(survey->lane)) && (node->loops & loop_bit(survey->counter));
     return node->count && node->type.kind != KIND_INDEX && ((node->flags & HAS_READ) || stays_in_copies);
 }
 
