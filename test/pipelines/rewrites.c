@@ -156,10 +156,9 @@ Test(short_loops, stay_loops_when_their_arithmetic_is_long_though_it_reads_nothi
                      "g(x, y) = i32(wave(x, y, 0) > wave(x, y, 15)); output g;"
                      "g.vectorize(x, 8); wave.compute_at(g, x).vectorize(x, 8);",
                      WF_LISTING_IR, "for wave.k in 0 .. 15");
-    expect_rewritten(
-        "mix(x, y, k) = u8(x * 29 + k) * u8(x + y * k) ^ u8(x - k * 23) * u8(x * k) ^ popcount(u8(x * 7 + k))"
-        "    + u8(x * 11 + k * y) / 3 + u8(x * k * k) % 5;"
-        "g(x, y) = i32(mix(x, y, 0) + mix(x, y, 15)); output g;"
-        "g.vectorize(x, 8); mix.compute_at(g, x).vectorize(x, 8);",
-        WF_LISTING_IR, "for mix.k in 0 .. 15");
+    expect_rewritten("var x, y, k; let a = u16(x + y + k); let b = (a * a ^ a >> 3) * 7 + (a | 5) * 11;"
+                     "let c = (b * b ^ b >> 5) * 13 + (b | 9) * a; let d = (c * c ^ c >> 7) * 17 + (c | 3) * b;"
+                     "mix(x, y, k) = i32(d); g(x, y) = mix(x, y, 0) + mix(x, y, 15); output g;"
+                     "g.vectorize(x, 8); mix.compute_at(g, x).vectorize(x, 8);",
+                     WF_LISTING_IR, "for mix.k in 0 .. 15");
 }
