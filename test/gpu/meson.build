@@ -49,6 +49,8 @@ foreach place, count : {'oclgrind': 15, 'stand-in': 30}
        args: [devices[place], fuzz, '--target', targets[place] + '-verify', '--failures=3', '--seconds=120',
               '--count=@0@'.format(everything ? 10 * count : count)])
 endforeach
+test('gpu-fuzz-pocl', on, kwargs: gpu_options,
+     args: [devices['pocl'], fuzz, files('../fuzz/cases/barrier_in_branch.weft'), '--target=opencl-verify'])
 
 foreach place : ['pocl', 'stand-in']
   test('gpu-tutorial-' + place, on, args: [devices[place], gpu_tutorial, targets[place]], depends: libcuda_standin,
