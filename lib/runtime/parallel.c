@@ -120,10 +120,12 @@ static void *worker_main(void *unused)
     return NULL;
 }
 
-/* If the system refuses some threads, loops run on the rest. */
+/* If the system refuses some threads, loops run on the rest. A loop must not wait for the mutex, whose holder may be
+ * joining a worker that waits for the loop. */
 static void start_workers(void)
 {
-    wf_rt_enter(WF_RT_WORKERS_MUTEX);
+    if (!wf_rt_try_to_enter(WF_RT_WORKERS_MUTEX))
+        return;
     int wanted = wf_thread_count() - 1;
     while (workers.count < wanted && wf_rt_start_thread(&workers.threads[workers.count], worker_main, NULL))
         workers.count++;
@@ -131,7 +133,6 @@ static void start_workers(void)
     wf_rt_leave(WF_RT_WORKERS_MUTEX);
 }
 
-/* `started` stays true until the end, or a nested loop on a worker would wait for the mutex that is held here. */
 static void stop_workers(void)
 {
     atomic_store(&board.stopping, true);
@@ -201,7 +202,7 @@ static void run_on_pool(const Loop *loop)
         run_iterations(loop, 0, loop->count);
         return;
     }
-    if (!enclosing && !atomic_load(&workers.started))
+    if (!atomic_load(&workers.started))
         start_workers();
     publish(job, loop, threads);
     work_on(job);

@@ -72,6 +72,11 @@ void wf_rt_enter(wf_rt_mutex mutex)
     pthread_mutex_lock(&mutexes[mutex]);
 }
 
+bool wf_rt_try_to_enter(wf_rt_mutex mutex)
+{
+    return pthread_mutex_trylock(&mutexes[mutex]) == 0;
+}
+
 void wf_rt_leave(wf_rt_mutex mutex)
 {
     pthread_mutex_unlock(&mutexes[mutex]);

@@ -38,6 +38,7 @@ typedef enum wf_rt_mutex {
 } wf_rt_mutex;
 
 void wf_rt_enter(wf_rt_mutex mutex);
+bool wf_rt_try_to_enter(wf_rt_mutex mutex);
 void wf_rt_leave(wf_rt_mutex mutex);
 
 /* Starts a thread that has a roomy stack and takes none of the program's signals. */
