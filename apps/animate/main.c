@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <weft/image.h>
 
 enum { USUAL_THREADS = 4, USUAL_FRAMES = 300, MOST_FRAMES = 100000, BAD_USAGE = 2 };
 
@@ -31,6 +32,8 @@ bool complain(const char *format, ...)
 
 static bool parse_count(long *count, const char *option, const char *text, long most)
 {
+    if (*count)
+        return complain("%s is given twice", option);
     char *end;
     *count = strtol(text, &end, 10);
     return (*end == '\0' && *count >= 1 && *count <= most) ||
@@ -47,21 +50,19 @@ static bool load(Trace *trace, const char *path)
     return fine;
 }
 
-/* The picture takes the path's place only when it is whole. */
 static bool save(const Trace *trace, long frames, const char *path)
 {
-    char *draft;
-    if (asprintf(&draft, "%s.part", path) < 0)
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *file = open_memstream(&bytes, &size);
+    if (!file)
         return complain("out of memory");
-    FILE *file = fopen(draft, "wbe");
-    bool drawn = file && play(trace, frames, file);
-    bool saved = file && fclose(file) == 0 && drawn && rename(draft, path) == 0;
-    if (!saved && (drawn || !file))
-        complain("cannot write %s: %s", path, strerror(errno));
-    if (!saved && file)
-        remove(draft);
-    free(draft);
-    return saved;
+    bool fine = play(trace, frames, file);
+    if (fclose(file) != 0 && fine)
+        fine = complain("out of memory");
+    fine = fine && (wf_file_save(bytes, size, path) == WF_OK || complain("%s", wf_last_error()));
+    free(bytes);
+    return fine;
 }
 
 int main(int argc, char **argv)
@@ -70,7 +71,7 @@ int main(int argc, char **argv)
                                             {"frames", required_argument, NULL, 'f'},
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
-    long threads = USUAL_THREADS, frames = USUAL_FRAMES;
+    long threads = 0, frames = 0;
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         if (option == 'h')
             return fputs(usage, stdout) < 0;
@@ -85,8 +86,8 @@ int main(int argc, char **argv)
     Trace trace = {0};
     bool fine = load(&trace, argv[optind]);
     if (fine) {
-        order_events(&trace, (int)threads);
-        fine = save(&trace, frames, argv[optind + 1]);
+        order_events(&trace, threads ? (int)threads : USUAL_THREADS);
+        fine = save(&trace, frames ? frames : USUAL_FRAMES, argv[optind + 1]);
     }
     free(trace.events);
     return fine ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -2,6 +2,7 @@
 #include "../weft/tool.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <weft/mpi.h>
 
@@ -48,10 +49,25 @@ static Outcome run_on_ranks(const Call *call, bool speaks)
     return SUCCESS;
 }
 
+/* MPI's threads must not take a signal that the library is holding until it has deleted a file. */
+static void start_mpi(int *argc, char ***argv)
+{
+    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
+    sigset_t blocked, before;
+    sigemptyset(&blocked);
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
+        sigaddset(&blocked, endings[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &(int){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 int main(int argc, char **argv)
 {
+    /* A limit on file size then fails the write, which is reported. */
+    signal(SIGXFSZ, SIG_IGN);
+    start_mpi(&argc, &argv);
     int rank = 0;
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &(int){0});
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     Options options = {0};
     Call call = {.options = &options};

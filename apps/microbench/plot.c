@@ -2,6 +2,7 @@
 #include "bench.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     WIDTH = 720,
@@ -83,7 +84,9 @@ static void draw_line(const Plot *plot, const char *kernel, int number)
 bool write_plot(const char *path, const Case *cases, int count)
 {
     const char *const *kernels = cases->plan->axes[KERNEL_AXIS].values;
-    Plot plot = {fopen(path, "w"), cases, count, .size_names = cases->plan->axes[SIZE_AXIS_NUMBER].values};
+    char *text = NULL;
+    size_t size = 0;
+    Plot plot = {open_memstream(&text, &size), cases, count, .size_names = cases->plan->axes[SIZE_AXIS_NUMBER].values};
     if (!plot.file)
         return false;
     double highest = 0;
@@ -99,5 +102,7 @@ bool write_plot(const char *path, const Case *cases, int count)
         draw_line(&plot, kernels[k], k);
     fputs("</svg>\n", plot.file);
     bool is_written = !ferror(plot.file);
-    return fclose(plot.file) == 0 && is_written;
+    is_written = fclose(plot.file) == 0 && is_written && wf_file_save(text, size, path) == WF_OK;
+    free(text);
+    return is_written;
 }

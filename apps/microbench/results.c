@@ -5,6 +5,8 @@
 #include <jansson.h>
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 static int cases_of_first_plan(const Case *cases, int count)
@@ -69,7 +71,9 @@ static bool save(const char *folder, const char *name, json_t *value)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s.json", folder, name);
-    bool is_saved = json_dump_file(value, path, JSON_INDENT(1) | JSON_REAL_PRECISION(6)) == 0;
+    char *text = json_dumps(value, JSON_INDENT(1) | JSON_REAL_PRECISION(6));
+    bool is_saved = text && wf_file_save(text, strlen(text), path) == WF_OK;
+    free(text);
     json_decref(value);
     return reported(is_saved, path);
 }

@@ -2,7 +2,6 @@
 #include "../stopwatch.h"
 #include "tool.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -11,13 +10,6 @@ enum { BAR_WIDTH = 30, REDRAW_MS = 100 };
 
 /* For stacks, and for compiling what the tiles need. */
 static const size_t SPARE_MEMORY = (size_t)32 << 20;
-
-static volatile sig_atomic_t stopping_signal;
-
-static void note_signal(int number)
-{
-    stopping_signal = number;
-}
 
 typedef struct Bar {
     bool is_shown;
@@ -39,7 +31,7 @@ static wf_status draw_bar(void *user, int64_t done, int64_t count)
         fputs("\033[K", stderr);
         bar->drawn_ms = now;
     }
-    return stopping_signal ? WF_ERROR_LIMIT : WF_OK;
+    return WF_OK;
 }
 
 /* The limit is for the whole process, unless that would leave the tiles less than a quarter of it. */
@@ -51,20 +43,12 @@ static size_t memory_for_tiles(size_t limit)
     return limit > taken + least ? limit - taken : least;
 }
 
-/* A signal stops the run between tiles, so that it leaves no file. */
 Outcome run_in_tiles(const Call *call)
 {
-    struct sigaction action = {.sa_handler = note_signal, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
     Bar bar = {.is_shown = isatty(STDERR_FILENO)};
     wf_tiled_options options = {memory_for_tiles(call->options->memory), draw_bar, &bar};
     wf_status status = wf_run_tiled(call->pipeline, call->files, call->count, &options);
     if (bar.drawn_ms > 0)
         fputc('\n', stderr);
-    if (status == WF_OK)
-        return SUCCESS;
-    if (stopping_signal)
-        raise(stopping_signal);
-    return report_last_error(call->options);
+    return status == WF_OK ? SUCCESS : report_last_error(call->options);
 }

@@ -28,7 +28,7 @@ typedef struct wf_npy_info {
 /* What wf_image_load would give for an .npy file, from its header alone. */
 WF_API wf_status wf_npy_describe(const char *path, wf_npy_info *info);
 
-/* Writes a whole file, or on failure leaves the path as it was.
+/* Writes a whole file, or on a failure or a signal leaves the path as it was.
  *
  * A picture is (x, y), or (x, y, c) with 1 to 4 channels for PNG and 1 or 3 for JPEG. A PNG file has 8 bits a sample
  * for u8 and 16 for other types, and a JPEG file has 8. Samples are scaled as by wf_image_convert. */
@@ -36,6 +36,9 @@ WF_API wf_status wf_image_save(const wf_buffer *image, const char *path);
 
 /* Writes each image to its path. If one cannot be written, none is. */
 WF_API wf_status wf_image_save_all(const wf_buffer *const *images, const char *const *paths, int count);
+
+/* Writes any bytes as a file, which like an image's is whole or leaves the path as it was. */
+WF_API wf_status wf_file_save(const void *bytes, size_t size, const char *path);
 
 /* A dense copy with its samples scaled to another type, rounded to the nearest; or null. Black is 0 in every type, and
  * white is an integer type's largest value, 1.0, or true. What lies outside that range is clamped, unless both types

@@ -128,3 +128,14 @@ wf_status wf_image_save(const wf_buffer *image, const char *path)
 {
     return wf_image_save_all(&image, &path, 1);
 }
+
+wf_status wf_file_save(const void *bytes, size_t size, const char *path)
+{
+    if (!path || (size && !bytes))
+        return wf_rt_refuse_null("wf_file_save: the bytes or the path are null");
+    Draft draft = {0};
+    bool saved = check_errno(draft_open(&draft, path) && (!size || fwrite(bytes, size, 1, draft.file) == 1) &&
+                             draft_close(&draft) && draft_publish(&draft));
+    draft_free(&draft);
+    return saved ? WF_OK : blame_file("write", path);
+}

@@ -14,7 +14,7 @@ static wf_status open_job(Job *job, wf_pipeline *pipeline, const wf_file_argumen
         return wf_rt_set_error(WF_ERROR_MEMORY, "out of memory for the ranks' regions");
     if (wf_rt_parts_open(&job->parts, pipeline, arguments, count) != WF_OK)
         return wf_last_status();
-    return job->rank != 0 || (divide_outputs(job) == WF_OK && wf_rt_parts_create_outputs(&job->parts) == WF_OK)
+    return job->rank != 0 || (divide_outputs(job) == WF_OK && wf_rt_parts_check_outputs(&job->parts) == WF_OK)
                ? WF_OK
                : wf_last_status();
 }
@@ -41,6 +41,9 @@ static wf_status run_job(Job *job)
         status = parts->wholes[i].path ? gather_input(job, i) : WF_OK;
     if (status == WF_OK)
         status = agree(job, has_part ? wf_rt_parts_compute(parts) : WF_OK);
+    /* No sooner, since a draft that has a name makes signals wait, and mpirun soon follows one with SIGKILL. */
+    if (status == WF_OK)
+        status = agree(job, job->rank == 0 ? wf_rt_parts_create_outputs(parts) : WF_OK);
     for (int i = parts->first_output; status == WF_OK && i < parts->count; i++)
         status = write_output(
             job, i, has_part && wf_rt_grid_share(&job->grid, &box, &parts->wholes[i], &share) ? &share : NULL);

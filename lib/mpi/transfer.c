@@ -1,8 +1,6 @@
-/* Regions between files and ranks, and between ranks. MPI's subarray types describe them, so nothing is packed. */
+/* Regions between files and ranks, and between ranks, where MPI's subarray types describe them so that nothing is
+ * packed. Files are read and written as in tiles, since Open MPI's collective writes report success on a full disk. */
 #include "mpi/job.h"
-
-#include <limits.h>
-#include <string.h>
 
 enum { HALO_TAG = 1 };
 
@@ -44,7 +42,7 @@ static uint64_t bytes_in(Array array, const wf_region *region)
     return region_is_empty(region, array.dimensions) ? 0 : (uint64_t)bytes_over(array.whole, region);
 }
 
-/* The part of a dense array over `around`. An empty one is a type of no bytes. */
+/* The part of a dense array over `around`. */
 static MPI_Datatype type_of(Array array, const wf_region *part, const wf_region *around)
 {
     MPI_Datatype element, type;
@@ -52,61 +50,13 @@ static MPI_Datatype type_of(Array array, const wf_region *part, const wf_region 
     for (int d = 0; d < array.dimensions; d++)
         starts[d] = (int)((int64_t)part->min[d] - around->min[d]);
     MPI_Type_contiguous((int)wf_type_size(array.whole->about->type), MPI_BYTE, &element);
-    if (region_is_empty(part, array.dimensions))
-        MPI_Type_contiguous(0, element, &type);
-    else
-        MPI_Type_create_subarray(array.dimensions, around->extent, part->extent, starts, MPI_ORDER_FORTRAN, element,
-                                 &type);
+    MPI_Type_create_subarray(array.dimensions, around->extent, part->extent, starts, MPI_ORDER_FORTRAN, element, &type);
     MPI_Type_commit(&type);
     MPI_Type_free(&element);
     return type;
 }
 
-static wf_status check_file(int error, const char *action, const Whole *whole)
-{
-    char cause[MPI_MAX_ERROR_STRING] = "";
-    if (error == MPI_SUCCESS)
-        return WF_OK;
-    MPI_Error_string(error, cause, &(int){0});
-    return wf_rt_set_error(WF_ERROR_FILE, "cannot %s %.700s: %s", action, whole->path, cause);
-}
-
-/* A rank's memory, and the part of it that goes to a file or comes from one. */
-typedef struct Slab {
-    void *memory;
-    wf_region held, part;
-} Slab;
-
-static int move_through_view(const Job *job, MPI_File file, Array array, const Slab *slab, bool writes)
-{
-    wf_region all = as_stored(array, &array.whole->header.region);
-    MPI_Datatype in_file = type_of(array, &slab->part, &all), in_memory = type_of(array, &slab->part, &slab->held);
-    int count = !region_is_empty(&slab->part, array.dimensions);
-    int error = MPI_File_set_view(file, array.whole->header.data_offset, MPI_BYTE, count ? in_file : MPI_BYTE, "native",
-                                  MPI_INFO_NULL);
-    MPI_Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MAX, job->ranks);
-    MPI_Status done;
-    if (error == MPI_SUCCESS)
-        error = writes ? MPI_File_write_all(file, slab->memory, count, count ? in_memory : MPI_BYTE, &done)
-                       : MPI_File_read_all(file, slab->memory, count, count ? in_memory : MPI_BYTE, &done);
-    MPI_Type_free(&in_file);
-    MPI_Type_free(&in_memory);
-    return error;
-}
-
-static wf_status move_slab(const Job *job, Array array, const char *path, const Slab *slab, bool writes)
-{
-    const char *action = writes ? "write" : "read";
-    MPI_File file = MPI_FILE_NULL;
-    int error = MPI_File_open(job->ranks, path, writes ? MPI_MODE_WRONLY : MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
-    if (agree(job, check_file(error, action, array.whole)) != WF_OK)
-        return wf_last_status();
-    error = move_through_view(job, file, array, slab, writes);
-    int closing = MPI_File_close(&file);
-    return agree(job, check_file(error ? error : closing, action, array.whole));
-}
-
-static void exchange_halos(Job *job, Array array, const Slab *slab)
+static void exchange_halos(Job *job, Array array, void *memory, const wf_region *held)
 {
     int pending = 0;
     for (int other = 0; other < job->size; other++) {
@@ -115,11 +65,11 @@ static void exchange_halos(Job *job, Array array, const Slab *slab)
             wf_region halo = wf_rt_region_meet(&job->owned[owner], &job->needs[user], array.dimensions);
             if (region_is_empty(&halo, array.dimensions))
                 continue;
-            MPI_Datatype type = type_of(array, &halo, &slab->held);
+            MPI_Datatype type = type_of(array, &halo, held);
             if (sends)
-                MPI_Isend(slab->memory, 1, type, other, HALO_TAG, job->ranks, &job->requests[pending++]);
+                MPI_Isend(memory, 1, type, other, HALO_TAG, job->ranks, &job->requests[pending++]);
             else
-                MPI_Irecv(slab->memory, 1, type, other, HALO_TAG, job->ranks, &job->requests[pending++]);
+                MPI_Irecv(memory, 1, type, other, HALO_TAG, job->ranks, &job->requests[pending++]);
             MPI_Type_free(&type);
             job->report.bytes_exchanged += sends ? bytes_in(array, &halo) : 0;
         }
@@ -135,32 +85,48 @@ wf_status gather_input(Job *job, int argument)
     MPI_Allgather(&need, sizeof need, MPI_BYTE, job->needs, sizeof need, MPI_BYTE, job->ranks);
     divide_input(job, array.dimensions);
 
-    Slab slab = {.part = job->owned[job->rank]};
-    slab.held = wf_rt_region_hull(&need, &slab.part, array.dimensions);
+    const wf_region *owned = &job->owned[job->rank];
+    wf_region held = wf_rt_region_hull(&need, owned, array.dimensions);
     wf_buffer **buffer = &job->parts.buffers[argument];
-    *buffer = wf_buffer_new_region(header->type, header->rank, &slab.held);
-    slab.memory = *buffer ? wf_buffer_data(*buffer) : NULL;
-    if (agree(job, *buffer ? WF_OK : wf_last_status()) || move_slab(job, array, array.whole->path, &slab, false))
+    *buffer = wf_buffer_new_region(header->type, header->rank, &held);
+    wf_status status = *buffer ? WF_OK : wf_last_status();
+    if (status == WF_OK && !region_is_empty(owned, array.dimensions))
+        status = wf_rt_read_stored(array.whole, owned, *buffer);
+    if (agree(job, status) != WF_OK)
         return wf_last_status();
-    job->report.bytes_read += bytes_in(array, &slab.part);
-    exchange_halos(job, array, &slab);
+    job->report.bytes_read += bytes_in(array, owned);
+    exchange_halos(job, array, wf_buffer_data(*buffer), &held);
     *buffer = wf_rt_npy_decode(header, *buffer);
     return agree(job, *buffer ? WF_OK : wf_last_status());
 }
 
-/* Rank 0 has begun the file, under a name of its own choosing. */
+static bool is_on_one_machine(const Job *job)
+{
+    MPI_Comm near;
+    int size = 0;
+    MPI_Comm_split_type(job->ranks, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &near);
+    MPI_Comm_size(near, &size);
+    MPI_Comm_free(&near);
+    return size == job->size;
+}
+
+static wf_status share_draft(const Job *job, Whole *output, bool needs_name)
+{
+    Invitation invitation = {0};
+    if (agree(job, job->rank == 0 ? wf_rt_invite(output, needs_name, &invitation) : WF_OK) != WF_OK)
+        return wf_last_status();
+    MPI_Bcast(&invitation, sizeof invitation, MPI_BYTE, 0, job->ranks);
+    return agree(job, job->rank == 0 ? WF_OK : wf_rt_join(output, &invitation));
+}
+
+/* Rank 0 has begun the file, which gets a name only if some rank cannot reach it without. */
 wf_status write_output(Job *job, int argument, const wf_region *share)
 {
-    Array array = array_of(job, argument);
     Whole *output = &job->parts.wholes[argument];
-    char path[PATH_MAX] = "";
-    snprintf(path, sizeof path, "%s", output->output.temporary ? output->output.temporary : output->path);
-    MPI_Bcast(path, sizeof path, MPI_CHAR, 0, job->ranks);
-    MPI_Bcast(&output->header.data_offset, 1, MPI_INT64_T, 0, job->ranks);
-    Slab slab = {0};
-    if (share)
-        slab = (Slab){wf_buffer_data(job->parts.buffers[argument]), as_stored(array, &job->parts.needs[argument]),
-                      as_stored(array, share)};
-    job->report.bytes_written += bytes_in(array, &slab.part);
-    return move_slab(job, array, path, &slab, true);
+    bool is_shared = is_on_one_machine(job) && share_draft(job, output, false) == WF_OK;
+    if (!is_shared && share_draft(job, output, true) != WF_OK)
+        return wf_last_status();
+    wf_status status = share ? wf_rt_write_part(output, share, job->parts.buffers[argument]) : WF_OK;
+    job->report.bytes_written += share ? (uint64_t)bytes_over(output, share) : 0;
+    return agree(job, status == WF_OK && job->rank != 0 ? wf_rt_leave_output(output) : status);
 }

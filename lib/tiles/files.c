@@ -1,9 +1,14 @@
 /* Regions of the arrays in files. */
 #include "io/codec.h"
+#include "io/signals.h"
 #include "tiles/parts.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+/* A held signal is looked for this often. */
+enum { LONGEST_MOVE = 16 << 20 };
 
 wf_status open_input(Whole *input)
 {
@@ -21,7 +26,10 @@ wf_status open_input(Whole *input)
 static bool move_bytes(int file, char *bytes, int64_t count, int64_t offset, bool writes)
 {
     while (count > 0) {
-        ssize_t moved = writes ? pwrite(file, bytes, (size_t)count, offset) : pread(file, bytes, (size_t)count, offset);
+        if (!check_errno(is_uninterrupted()))
+            return false;
+        size_t size = count < LONGEST_MOVE ? (size_t)count : LONGEST_MOVE;
+        ssize_t moved = writes ? pwrite(file, bytes, size, offset) : pread(file, bytes, size, offset);
         if (moved == 0)
             wf_rt_set_error(WF_ERROR_FILE, "the .npy file is truncated");
         if (moved == 0 || !check_errno(moved > 0 || errno == EINTR))
@@ -61,33 +69,98 @@ static bool move_region(FILE *file, const NpyHeader *header, const wf_region *pa
     return true;
 }
 
+wf_status wf_rt_read_stored(const Whole *input, const wf_region *region, const wf_buffer *buffer)
+{
+    return move_region(input->input, &input->header, region, buffer, false) ? WF_OK : blame_file("read", input->path);
+}
+
 wf_status read_part(const Whole *input, const wf_region *region, wf_buffer **buffer)
 {
     const NpyHeader *header = &input->header;
     wf_region part = wf_rt_npy_as_stored(header, region);
     wf_buffer *stored = wf_buffer_new_region(header->type, header->rank, &part);
-    if (stored && move_region(input->input, header, &part, stored, false))
-        *buffer = wf_rt_npy_decode(header, stored);
-    else
+    if (stored && wf_rt_read_stored(input, &part, stored) != WF_OK) {
         wf_buffer_free(stored);
+        return wf_last_status();
+    }
+    *buffer = stored ? wf_rt_npy_decode(header, stored) : NULL;
     return *buffer ? WF_OK : blame_file("read", input->path);
 }
 
-wf_status write_part(const Whole *output, const wf_region *region, const wf_buffer *buffer)
+wf_status wf_rt_write_part(const Whole *output, const wf_region *region, const wf_buffer *buffer)
 {
     return move_region(output->output.file, &output->header, region, buffer, true) ? WF_OK
                                                                                    : blame_file("write", output->path);
 }
 
+/* The file gets its length first. NFS would else take the rest of a page for zeros, and write them over the bytes that
+ * another machine has put there. */
+static bool create_output(Whole *output)
+{
+    Draft *draft = &output->output;
+    NpyHeader *header = &output->header;
+    if (!require_npy(output->path) || !check_errno(draft_open(draft, output->path)) ||
+        !write_npy_header(draft->file, header))
+        return false;
+    off_t length = header->data_offset + (off_t)bytes_over(output, &header->region);
+    return check_errno((!draft->path || ftruncate(fileno(draft->file), length) == 0) && fflush(draft->file) == 0);
+}
+
 wf_status wf_rt_parts_create_outputs(Parts *parts)
 {
-    for (Whole *whole = parts->wholes + parts->first_output; whole < parts->wholes + parts->count; whole++) {
-        Draft *draft = &whole->output;
-        if (!require_npy(whole->path) || !check_errno(draft_open(draft, whole->path)) ||
-            !write_npy_header(draft->file, &whole->header) || !check_errno(fflush(draft->file) == 0))
+    for (Whole *whole = parts->wholes + parts->first_output; whole < parts->wholes + parts->count; whole++)
+        if (!create_output(whole))
             return blame_file("write", whole->path);
-    }
     return WF_OK;
+}
+
+wf_status wf_rt_parts_check_outputs(Parts *parts)
+{
+    wf_status status = wf_rt_parts_create_outputs(parts);
+    for (int i = parts->first_output; i < parts->count; i++)
+        draft_free(&parts->wholes[i].output);
+    return status;
+}
+
+wf_status wf_rt_invite(Whole *output, bool needs_name, Invitation *invitation)
+{
+    Draft *draft = &output->output;
+    struct stat facts = {0};
+    if (!check_errno((!needs_name || draft_name(draft)) && fstat(fileno(draft->file), &facts) == 0))
+        return blame_file("write", output->path);
+    *invitation = (Invitation){.data_offset = output->header.data_offset,
+                               .device = facts.st_dev,
+                               .inode = facts.st_ino,
+                               .is_named = !draft->is_unnamed,
+                               .replaces = draft->replaces};
+    if (draft->is_unnamed)
+        snprintf(invitation->path, sizeof invitation->path, "/proc/%d/fd/%d", getpid(), draft->descriptor);
+    else
+        snprintf(invitation->path, sizeof invitation->path, "%s", draft->temporary ? draft->temporary : output->path);
+    return WF_OK;
+}
+
+/* In another container, the same number is another process. */
+static bool is_in_reach(const Invitation *invitation)
+{
+    struct stat facts;
+    errno = ENOENT;
+    return invitation->is_named || (stat(invitation->path, &facts) == 0 && facts.st_dev == invitation->device &&
+                                    facts.st_ino == invitation->inode);
+}
+
+wf_status wf_rt_join(Whole *output, const Invitation *invitation)
+{
+    draft_free(&output->output);
+    output->header.data_offset = invitation->data_offset;
+    bool joined = is_in_reach(invitation) &&
+                  draft_join(&output->output, invitation->path, invitation->is_named, invitation->replaces);
+    return check_errno(joined) ? WF_OK : blame_file("write", output->path);
+}
+
+wf_status wf_rt_leave_output(Whole *output)
+{
+    return check_errno(draft_close(&output->output)) ? WF_OK : blame_file("write", output->path);
 }
 
 wf_status wf_rt_parts_publish_outputs(Parts *parts)

@@ -6,6 +6,8 @@
 #include "io/draft.h"
 #include "io/npy.h"
 
+#include <limits.h>
+#include <sys/types.h>
 #include <weft/tiles.h>
 
 /* One argument. */
@@ -85,10 +87,30 @@ WF_API bool wf_rt_grid_share(const Grid *grid, const wf_region *box, const Whole
 
 wf_status open_input(Whole *input);
 wf_status read_part(const Whole *input, const wf_region *region, wf_buffer **buffer);
-wf_status write_part(const Whole *output, const wf_region *region, const wf_buffer *buffer);
+WF_API wf_status wf_rt_write_part(const Whole *output, const wf_region *region, const wf_buffer *buffer);
+
+/* The region and the dense buffer are in the file's order, and the elements stay as the file has them. */
+WF_API wf_status wf_rt_read_stored(const Whole *input, const wf_region *region, const wf_buffer *buffer);
 
 /* Starts each output's draft with its header, and later puts them all in place. */
 WF_API wf_status wf_rt_parts_create_outputs(Parts *parts);
 WF_API wf_status wf_rt_parts_publish_outputs(Parts *parts);
+
+/* Fails where creating them would, and leaves no draft. */
+WF_API wf_status wf_rt_parts_check_outputs(Parts *parts);
+
+/* What another process needs to write its part of an output. */
+typedef struct Invitation {
+    char path[PATH_MAX];
+    int64_t data_offset;
+    dev_t device;
+    ino_t inode;
+    bool is_named, replaces;
+} Invitation;
+
+/* A draft with no name can be reached only on this machine, through /proc. */
+WF_API wf_status wf_rt_invite(Whole *output, bool needs_name, Invitation *invitation);
+WF_API wf_status wf_rt_join(Whole *output, const Invitation *invitation);
+WF_API wf_status wf_rt_leave_output(Whole *output);
 
 #endif

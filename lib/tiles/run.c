@@ -141,7 +141,7 @@ static wf_status run_tile(Parts *parts, const Grid *grid, int64_t index)
         status = wf_rt_parts_compute(parts);
     for (int i = parts->first_output; status == WF_OK && i < parts->count; i++)
         if (wf_rt_grid_share(grid, &box, &parts->wholes[i], &share))
-            status = write_part(&parts->wholes[i], &share, parts->buffers[i]);
+            status = wf_rt_write_part(&parts->wholes[i], &share, parts->buffers[i]);
     free_buffers(parts);
     /* The next tile's blocks may have other sizes, and would then come on top of these. */
     wf_pool_clear();

@@ -1,3 +1,5 @@
+#include "io/draft.h"
+
 #include <criterion/criterion.h>
 #include <dirent.h>
 #include <ftw.h>
@@ -8,6 +10,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include <weft/image.h>
 
@@ -293,6 +296,74 @@ Test(files, saving_keeps_links_and_permissions)
     expect_round_trip(noise(WF_U8, 3, 3, 1), "link.png");
     cr_expect(lstat("link.png", &facts) == 0 && S_ISLNK(facts.st_mode));
     cr_expect(stat("real.png", &facts) == 0 && (facts.st_mode & 0777) == 0600);
+}
+
+Test(files, saving_keeps_the_owner_and_follows_a_link_to_nothing)
+{
+    struct stat before, after;
+    cr_assert(mkdir("far", 0700) == 0 && symlink("real.npy", "far/link") == 0 && symlink("far/link", "link.npy") == 0);
+    expect_round_trip(noise(WF_U8, 2, 2, 1), "link.npy");
+    cr_assert(geteuid() != 0 || chown("far/real.npy", 12, 34) == 0);
+    cr_assert_eq(stat("far/real.npy", &before), 0);
+    cr_assert_eq(wf_file_save("text", 4, "link.npy"), WF_OK);
+    cr_assert_eq(stat("far/real.npy", &after), 0);
+    cr_expect(after.st_size == 4 && after.st_uid == before.st_uid && after.st_gid == before.st_gid);
+    cr_assert_eq(symlink("loop", "loop"), 0);
+    expect_error(wf_file_save("", 0, "loop"), "symbolic links");
+}
+
+Test(files, a_set_may_have_more_files_than_can_be_open)
+{
+    enum { COUNT = 100 };
+    wf_buffer *image = noise(WF_U8, 2, 2, 1);
+    const wf_buffer *images[COUNT];
+    char names[COUNT][16];
+    const char *many[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        snprintf(names[i], sizeof *names, "%d.npy", i);
+        images[i] = image;
+        many[i] = names[i];
+    }
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){COUNT - 20, limit.rlim_max});
+    cr_expect_eq(wf_image_save_all(images, many, COUNT), WF_OK, "%s", wf_last_error());
+    setrlimit(RLIMIT_NOFILE, &limit);
+    cr_expect_eq(count_files(), COUNT);
+    wf_buffer_free(image);
+}
+
+static void expect_nothing_left_by(int number, bool is_named)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        Draft draft = {0};
+        signal(number, SIG_DFL);
+        if (draft_open(&draft, "old") && (!is_named || draft_name(&draft)) && fputs("newer", draft.file) >= 0 &&
+            raise(number) == 0 && draft_close(&draft))
+            draft_publish(&draft);
+        draft_free(&draft);
+        _exit(0);
+    }
+    int status = 0;
+    struct stat facts;
+    cr_assert(waitpid(child, &status, 0) == child && WIFSIGNALED(status) && WTERMSIG(status) == number);
+    cr_expect(count_files() == 1 && stat("old", &facts) == 0 && facts.st_size == 3, "signal %d", number);
+}
+
+Test(files, a_signal_leaves_the_folder_as_it_was)
+{
+    cr_assert_eq(wf_file_save("old", 3, "old"), WF_OK);
+    for (int is_named = 0; is_named <= 1; is_named++) {
+        expect_nothing_left_by(SIGINT, is_named);
+        expect_nothing_left_by(SIGHUP, is_named);
+        expect_nothing_left_by(SIGTERM, is_named);
+    }
+    Draft draft = {0};
+    bool can_be_unnamed = draft_open(&draft, "old") && draft.is_unnamed;
+    draft_free(&draft);
+    if (can_be_unnamed)
+        expect_nothing_left_by(SIGKILL, false);
 }
 
 static void expect_converted(wf_type from, void *samples, wf_type to, const void *expected)

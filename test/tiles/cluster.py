@@ -5,6 +5,8 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 import tap
 from tiles import cases
 from tiles.cases import INPUT, QUICK, assert_same
@@ -58,6 +60,19 @@ def test_all_ranks_give_up_together() -> None:
     refuse(2, f"run all.weft src=in.npy {QUICK} -o a.npy", "needs the whole of input src")
     refuse(2, f"run late.weft src=in.npy {QUICK} -o a.npy", "on rank 1: late.weft:1:")
     refuse(2, "run absent.weft -o a.npy", "absent.weft")
+
+
+def test_a_failed_write_on_any_rank_keeps_the_old_file() -> None:
+    """The limit on file size, which stands in for a full disk, must leave room for MPI's own files."""
+    np.save("large.npy", np.zeros((3000, 2000), np.uint16))
+    Path("p.weft").write_text(INPUT + "out(x, y) = src(x, y) + 1; output out;")
+    free = ["-n", "1", CLUSTER, *shlex.split(f"run p.weft src=large.npy {QUICK} -o large.npy")]
+    limited = [*free[:2], "prlimit", "--fsize=8000000", *free[2:]]
+    before = set(Path().iterdir())
+    for ranks in ([*limited, ":", *free], [*free, ":", *limited]):
+        done = tap.execute([*LOCAL, *ranks])
+        assert done.returncode == 1 and "cannot write large.npy: File too large" in done.stderr, done
+        assert not np.load("large.npy").any() and set(Path().iterdir()) == before
 
 
 sys.exit(tap.run_tests(globals(), cases.write_files))

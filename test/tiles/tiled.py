@@ -2,6 +2,7 @@
 
 import os
 import pty
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -87,6 +88,19 @@ def test_a_terminal_gets_a_progress_bar() -> None:
     while not shown.endswith(b"\n"):
         shown += os.read(screen, 4096)
     assert shown.startswith(b"\r[" + b" " * 30 + b"]   0%  0 of ") and b"#" * 30 + b"] 100%" in shown, shown
+
+
+def test_a_signal_between_tiles_leaves_no_file() -> None:
+    """The run prints more than a pipe holds, so it is still going when the signal comes."""
+    Path("p.weft").write_text("out(x, y) = print(x + y); output out;")
+    before = set(Path().iterdir())
+    words = f"run p.weft --size 900x900 {QUICK} --memory 8K -o a.npy".split()
+    for number in (signal.SIGTERM, signal.SIGUSR1):
+        with subprocess.Popen([WEFT.path, *words], stderr=subprocess.PIPE) as process:
+            assert process.stderr and process.stderr.readline()
+            process.send_signal(number)
+            process.communicate()
+        assert process.returncode == -number and set(Path().iterdir()) == before
 
 
 sys.exit(tap.run_tests(globals(), cases.write_files))
