@@ -36,7 +36,7 @@ static wf_kernel *kernel(wf_queue *queue, wf_context *wf, const char *name, cons
 
 static Simulation describe(const char *target, unsigned without)
 {
-    Simulation it = {.queue = wf_queue_new(&(wf_queue_options){target, without})};
+    Simulation it = {.queue = wf_queue_new(&(wf_queue_options){target, .without = without})};
     int32_t min = -BLOCK * BLOCKS / 2;
     it.grid = wf_layout_new(it.queue, &(wf_layout_options){{{WF_POINTER, {BLOCKS, BLOCKS}}, {WF_DENSE, {BLOCK, BLOCK}}},
                                                            .min = {min, min}});

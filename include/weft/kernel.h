@@ -42,7 +42,8 @@ WF_API wf_rdom *wf_active_at(wf_site site, wf_func *func, const char *name);
 #define wf_reduce_per_block(stage) WF_DIRECT_ALONE_("reduce_per_block", stage)
 
 /* A kernel of the updates that the context has been given since its last kernel, with their schedules so far. One with
- * no schedule gets one that suits the queue's target. The kernel outlives the context. */
+ * no schedule gets one that suits the queue's target. The kernel outlives the context. It refuses a `where` that
+ * nothing uses, and a read that was built before an update of its field and is used after it. */
 WF_API wf_kernel *wf_kernel_new(wf_queue *queue, wf_context *context, const char *name);
 
 /* wf_kernel_new_pipeline(queue, context, name, outputs...): a kernel that runs an ordinary pipeline, which may read

@@ -21,6 +21,7 @@ typedef enum wf_optimization {
 typedef struct wf_queue_options {
     const char *target; /* as wf_compile takes it, but for "interp"; null is "host" */
     unsigned without;   /* optimizations to switch off; WF_ALL_OPTIMIZATIONS gives eager mode */
+    uint64_t seed;      /* of the random numbers that have none of their own, which are new at each launch */
 } wf_queue_options;
 
 /* The options may be null. */

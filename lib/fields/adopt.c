@@ -16,12 +16,13 @@ static void check_field(wf_kernel *kernel, const wf_func *func)
 static Program *add_copy(wf_kernel *kernel, wf_context *context, wf_func *const *outputs, int count)
 {
     PUSH(&kernel->arena, kernel->programs, NULL);
-    Program *program = LAST(kernel->programs) = program_new(context, outputs, count);
+    Program *program = LAST(kernel->programs) = program_for_kernel(&kernel->arena, context, outputs, count);
     if (!program)
         fail(&kernel->arena, NOWHERE, wf_last_status(), "%s", wf_last_error());
     EACH(func, program->funcs)
         if ((*func)->field)
             check_field(kernel, *func);
+    kernel->key = context->launch_key ? program->parameters.count - 1 : -1;
     return program;
 }
 
@@ -87,6 +88,21 @@ static const wf_stage *stage_of_event(const wf_context *context, int event)
     return func->stages.at[index];
 }
 
+/* An update that does not mention the RDom runs whatever its `where` says. */
+static void refuse_unused_where(Arena *arena, const wf_context *context, int since)
+{
+    for (int i = since; i < context->history.count; i++) {
+        const Event *event = &context->history.at[i];
+        const wf_rdom *rdom = event->kind == EVENT_METHOD ? value_as(event->subject, VALUE_RDOM) : NULL;
+        if (rdom && rdom->unused_where.is_set)
+            fail(arena, rdom->unused_where.site, WF_ERROR_DEFINITION,
+                 "no update of the kernel uses this `where`, which restricts only those that follow it and mention "
+                 "'%s'; put it just "
+                 "before such an update, or use select, as in 'n() += select(condition, 1, 0)'",
+                 rdom->name);
+    }
+}
+
 typedef struct Source {
     wf_context *context;
     wf_func *const *outputs;
@@ -99,14 +115,19 @@ static void adopt_updates(wf_kernel *kernel, const void *source)
     check(&kernel->arena, wf_context_status(context));
     int first = context->kernel_history;
     context->kernel_history = context->history.count;
+    Changes changes = {0};
     for (int i = first; i < context->history.count; i++)
         if (context->history.at[i].kind == EVENT_DEFINITION &&
             wf_expr_as_func(context->history.at[i].subject)->is_state)
-            add_stage(kernel, stage_of_event(context, i));
-    if (!kernel->updates.count)
+            PUSH(&kernel->arena, changes, (Change){stage_of_event(context, i), i});
+    if (!changes.count)
         fail(&kernel->arena, NOWHERE, WF_ERROR_DEFINITION,
              "the kernel %s has no updates; define some of a field or an inout since the context's last kernel",
              kernel->name);
+    refuse_unused_where(&kernel->arena, context, first);
+    EACH(change, changes)
+        add_stage(kernel, change->stage);
+    refuse_stale_reads(&kernel->arena, context, first, changes);
     kernel_finish(kernel);
 }
 

@@ -20,7 +20,7 @@ static wf_func *make_state(wf_func *input)
     PUSH(arena, contents.values, node_make(&input->context->ir, OP_UNDEF, input->types.at[0], 0, NULL, NULL, 0));
     PUSH(arena, input->definitions, contents);
     PUSH(arena, input->stages, stage_new(input, 0, contents));
-    input->is_state = true;
+    input->is_state = input->context->has_state = true;
     return input;
 }
 

@@ -112,7 +112,7 @@ static void describe_signature(wf_kernel *kernel, const bool *is_used)
     VEC(wf_rt_parameter) parameters = {0};
     VEC(int) places = {0};
     for (int i = 0; i < first->program->parameters.count; i++)
-        if (is_used[i]) {
+        if (is_used[i] && i != kernel->key) {
             PUSH(arena, parameters, describe_parameter(first->program->parameters.at[i], 0));
             PUSH(arena, places, i);
         }
@@ -138,6 +138,8 @@ void kernel_finish(wf_kernel *kernel)
     bool *is_used = NEW_ARRAY(arena, bool, kernel->updates.at[0]->program->parameters.count);
     EACH(update, kernel->updates)
         task_rehearse(*update, is_used);
+    if (kernel->key >= 0 && !is_used[kernel->key])
+        kernel->key = -1;
     describe_signature(kernel, is_used);
     kernel->reading = launch_blank(arena, kernel);
     kernel->slots = NEW_ARRAY(arena, wf_rt_slot, kernel->signature.count + kernel->signature.slot_count);

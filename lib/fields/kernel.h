@@ -88,6 +88,7 @@ struct wf_kernel {
     wf_rt_pipeline signature;   /* what a launch gives */
     int *places;                /* of each of those among a Launch's arguments */
     int argument_count;         /* of a Launch */
+    int key;                    /* the one of those that seeds its random numbers, or -1 */
     const char *argument_names; /* for a message */
     Launch reading;             /* the one whose arguments are being checked, which holds no references */
     wf_rt_slot *slots;          /* room for those checks */
@@ -158,6 +159,17 @@ void kernel_destroy(wf_kernel *kernel);
 Program *kernel_add_program(wf_kernel *kernel);
 void kernel_add_update(wf_kernel *kernel, Update update);
 void kernel_finish(wf_kernel *kernel);
+
+/* An update in its caller's context, and its place in the history there. */
+typedef struct Change {
+    const wf_stage *stage;
+    int time;
+} Change;
+
+typedef VEC(Change) Changes;
+
+/* stale.c: for a kernel's updates, which are those of the history from `since` on. It fails the arena. */
+void refuse_stale_reads(Arena *arena, wf_context *context, int since, Changes changes);
 
 /* inline.c: inlines what has no place, and lists the rest. With `everywhere`, only Funcs with updates are left. */
 void inline_calls(Update *update, bool everywhere);

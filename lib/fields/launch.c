@@ -82,6 +82,16 @@ static wf_status read_arguments(wf_kernel *kernel, const wf_argument *arguments,
     return WF_OK;
 }
 
+/* Each step is a bijection of the count, so no key comes twice in 2^32 launches. */
+static void give_key(wf_kernel *kernel)
+{
+    uint64_t seed = hash_mix(hash_mix(1, kernel->queue->seed), 0);
+    uint32_t key = (kernel->queue->keys++ ^ (uint32_t)seed) * 0x85EBCA6BU;
+    key = (key ^ key >> 16) + (uint32_t)(seed >> 32);
+    kernel->reading.arguments[kernel->key] = wf_argument_int(key);
+    kernel->reading.values[kernel->key].i = key;
+}
+
 /* Says whether it must run now, as memory that the caller wrapped is theirs to use between calls. */
 static bool enqueue(wf_queue *queue, const Launch *model)
 {
@@ -138,8 +148,11 @@ wf_status wf_launch_array(wf_kernel *kernel, const wf_argument *arguments, int c
         return refuse_null();
     if (kernel->has_lost_field)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "the kernel %s uses a layout that has been freed", kernel->name);
-    if (read_arguments(kernel, arguments, count) != WF_OK ||
-        tape_record(kernel->queue->tape, &kernel->reading) != WF_OK)
+    if (read_arguments(kernel, arguments, count) != WF_OK)
+        return wf_last_status();
+    if (kernel->key >= 0)
+        give_key(kernel);
+    if (tape_record(kernel->queue->tape, &kernel->reading) != WF_OK)
         return wf_last_status();
     return queue_launch(&kernel->reading);
 }

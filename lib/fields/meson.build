@@ -26,6 +26,7 @@ compiler_sources += files(
   'relative.c',
   'report.c',
   'schedule.c',
+  'stale.c',
   'stores.c',
   'tape.c',
   'task.c',

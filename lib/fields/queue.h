@@ -23,6 +23,8 @@ struct wf_queue {
     const char *target_name;
     Target target;
     unsigned without;
+    uint64_t seed;
+    uint32_t keys; /* launches so far that drew random numbers with no seed of their own */
     bool profile;
     wf_layout *layouts;
     wf_kernel *kernels;   /* oldest first */

@@ -18,7 +18,9 @@ struct wf_context {
     VEC(struct Event) history; /* see lang/history.h */
     Map gradients;             /* what gradient() has made for each output: see gradient/gradient.c */
     int kernel_history;        /* how much of the history kernels have taken their updates from */
+    bool has_state;            /* a field or an inout */
     int random_draws, random_places;
+    wf_param *launch_key; /* see lang/random.h */
 };
 
 static inline Arena *arena_of(wf_context *context)

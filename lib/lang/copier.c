@@ -2,6 +2,7 @@
 
 #include "lang/copy.h"
 #include "lang/loops.h"
+#include "lang/random.h"
 #include "runtime/extern.h"
 
 #include <string.h>
@@ -121,6 +122,8 @@ static const void *copy_info(Copier *copier, const Node *node)
 
 static const Node *copy_rule(Rewriter *rewriter, const Node *node)
 {
+    if (is_launch_key(node) && !map_get(&((Copier *)rewriter)->copies, node->info))
+        return node_int(rewriter->ir, node->type, 0);
     const Node *few[4];
     const Node **kids = node->count <= COUNT_OF(few) ? few : NEW_ARRAY(&rewriter->ir->arena, const Node *, node->count);
     for (int i = 0; i < node->count; i++)

@@ -3,6 +3,7 @@
 #include "lang/handlers.h"
 #include "lang/history.h"
 #include "lang/names.h"
+#include "lang/reading.h"
 #include "lang/shape.h"
 #include "lang/typing.h"
 
@@ -157,6 +158,12 @@ Value handle_where(Call *call)
 {
     wf_rdom *rdom = rdom_operand(call);
     PUSH(call->arena, rdom->predicates, as_condition(call, call->operands[1]));
+    if (!rdom->unused_where.is_set)
+        rdom->unused_where = (Flag){true, call->site};
+    if (call->context->has_state) {
+        Rewriter rewriter = without_readings(call->ir);
+        call->operands[1] = node_value(call->context, rewrite(&rewriter, LAST(rdom->predicates)));
+    }
     return record(call, call->operands[0]);
 }
 

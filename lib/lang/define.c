@@ -1,10 +1,12 @@
 #include "lang/define.h"
 
 #include "ir/walk.h"
+#include "lang/copy.h"
 #include "lang/foreign.h"
 #include "lang/handlers.h"
 #include "lang/history.h"
 #include "lang/random.h"
+#include "lang/reading.h"
 #include "lang/typing.h"
 
 static void find_vars_in(Arena *arena, VarSearch *search, const Node *node)
@@ -148,6 +150,23 @@ static void check_inactive(const Call *call, const wf_func *func, const Definiti
         }
 }
 
+/* Gives an update the domain of the RDom that it uses, if any. */
+static const wf_rdom *take_domain(const Call *call, Definition *definition, VarSearch *search)
+{
+    const char *advice = "an update has only one, so give one RDom all of the dimensions";
+    wf_rdom *rdom = only_rdom(call, search->found, advice);
+    if (!rdom)
+        return NULL;
+    EACH(span, rdom->spans)
+        PUSH(call->arena, definition->domain, *span);
+    definition->predicates = rdom->predicates;
+    UNSHARE(call->arena, definition->predicates);
+    rdom->unused_where.is_set = false;
+    find_vars(call->arena, search, definition->predicates);
+    only_rdom(call, search->found, advice);
+    return rdom;
+}
+
 void define(const Call *call, wf_func *func, Nodes coordinates, Nodes values)
 {
     Definition definition = {.site = call->site, .coordinates = coordinates, .values = values};
@@ -155,24 +174,18 @@ void define(const Call *call, wf_func *func, Nodes coordinates, Nodes values)
     VarSearch search = {0};
     find_vars(call->arena, &search, coordinates);
     find_vars(call->arena, &search, values);
-    const wf_rdom *rdom = NULL;
-    if (func->definitions.count) {
-        const char *advice = "an update has only one, so give one RDom all of the dimensions";
-        rdom = only_rdom(call, search.found, advice);
-        if (rdom) {
-            EACH(span, rdom->spans)
-                PUSH(call->arena, definition.domain, *span);
-            definition.predicates = rdom->predicates;
-            UNSHARE(call->arena, definition.predicates);
-            find_vars(call->arena, &search, definition.predicates);
-            only_rdom(call, search.found, advice);
-        }
-        check_update(call, func, &definition, search.found);
-    } else {
-        check_pure(call, func, &definition, search.found);
+    const wf_rdom *rdom = func->definitions.count ? take_domain(call, &definition, &search) : NULL;
+    const Node *readings = call->context->has_state ? definition_expressions(call->ir, &definition) : NULL;
+    if (readings) {
+        Rewriter rewriter = without_readings(call->ir);
+        definition = definition_rewrite(&rewriter, definition);
     }
+    if (func->definitions.count)
+        check_update(call, func, &definition, search.found);
+    else
+        check_pure(call, func, &definition, search.found);
     check_inactive(call, func, &definition);
-    history_add(call->context, (Event){.kind = EVENT_DEFINITION, .subject = wf_expr_func(func), .written = definition});
+    history_add(call->context, (Event){EVENT_DEFINITION, wf_expr_func(func), definition, .readings = readings});
     definition = random_expand(call->context, definition);
     if (rdom && rdom->block)
         add_block_loop(call, func, rdom, search.found, &definition);
@@ -190,7 +203,7 @@ Value handle_at(Call *call)
         fail(call->arena, call->site, WF_ERROR_LIMIT, "'%s' has %d coordinates, and the limit is %d", func->name,
              call->count - 1, WF_MAX_RANK);
     Reference *reference = NEW(call->arena, Reference);
-    *reference = (Reference){.func = func, .site = call->site};
+    *reference = (Reference){.func = reading_new(func, call->site), .site = call->site};
     const char *what = arena_format(call->arena, "a coordinate of '%s'", func->name);
     for (int i = 1; i < call->count; i++)
         PUSH(call->arena, reference->coordinates, as_integer(call, call->operands[i], TYPE_INT(32), what));
@@ -228,10 +241,11 @@ Value handle_at_along(Call *call)
 /* The left-hand side, whose Func must be open to another definition. */
 static const Reference *defined_place(const Call *call)
 {
-    const Reference *place = value_as(call->operands[0], VALUE_REFERENCE);
-    if (!place)
+    const Reference *given = value_as(call->operands[0], VALUE_REFERENCE);
+    if (!given)
         refuse_operand(call, call->operands[0], "a Func at its coordinates to define");
-    const wf_func *func = place->func;
+    Reference *place = arena_copy(call->arena, given, 1, sizeof *given);
+    const wf_func *func = place->func = real_func(given->func);
     if ((func->kind != FUNC_DEFINED && !func->is_state) || func->making != MADE_BY_USER)
         refuse(call, "'%s' is %s, so it cannot be updated", func->name,
                func->kind == FUNC_INPUT ? "an input"

@@ -10,6 +10,7 @@ typedef struct Event {
     EventKind kind;
     Value subject;                 /* what it declared or defined, or what the method gave */
     Definition written;            /* before its random numbers were spelt out */
+    const Node *readings;          /* its expressions with their Readings, in a context that has any */
     const wf_function *function;   /* of an extern stage */
     const struct Builtin *builtin; /* of a method */
     Values operands;               /* of those two */

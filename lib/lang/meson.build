@@ -28,6 +28,7 @@ compiler_sources += files(
   'printer.c',
   'program.c',
   'random.c',
+  'reading.c',
   'reductions.c',
   'rfactor.c',
   'shape.c',

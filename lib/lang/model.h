@@ -31,13 +31,19 @@ typedef struct Span {
     const Node *min, *extent;
 } Span;
 
+typedef struct Flag {
+    bool is_set;
+    wf_site site;
+} Flag;
+
 struct wf_rdom {
     wf_context *context;
     const char *name;
     VEC(Span) spans;
     Nodes predicates;
-    wf_func *active; /* of the field whose active cells it runs over, or null */
-    wf_var *block;   /* then the loop over their blocks, which is last in a Definition's domain */
+    Flag unused_where; /* the first of those that no definition has taken */
+    wf_func *active;   /* of the field whose active cells it runs over, or null */
+    wf_var *block;     /* then the loop over their blocks, which is last in a Definition's domain */
 };
 
 /* func(coordinates) = values, over the domain and wherever all the predicates hold. Expressions are typed and
@@ -92,11 +98,6 @@ typedef struct Specialization {
     const Node *condition; /* depends on no Var and calls no Func */
     wf_stage *stage;       /* may have specializations in turn */
 } Specialization;
-
-typedef struct Flag {
-    bool is_set;
-    wf_site site;
-} Flag;
 
 /* A value that a directive gave; null if none did. It depends on no Var. */
 typedef struct Setting {
@@ -156,8 +157,8 @@ typedef struct Wrapper {
     wf_site site;
 } Wrapper;
 
-/* How a directive made a Func from another. */
-typedef enum Making { MADE_BY_USER, MADE_BY_IN, MADE_BY_CLONE_IN, MADE_BY_RFACTOR } Making;
+/* How a directive, or lang/reading.h, made a Func from another. */
+typedef enum Making { MADE_BY_USER, MADE_BY_IN, MADE_BY_CLONE_IN, MADE_BY_RFACTOR, MADE_BY_READING } Making;
 
 typedef enum FuncKind { FUNC_DEFINED, FUNC_INPUT, FUNC_EXTERN } FuncKind;
 
@@ -202,6 +203,9 @@ typedef struct Program {
  * to the wrappers and clones that `in` and `clone_in` made. It refuses stages whose loops could change the result.
  * On an error, the context's sticky one included, it sets wf_last_error() and returns null. */
 Program *program_new(wf_context *context, wf_func *const *outputs, int count);
+/* The same for a kernel: the context's `launch_key`, if it has one, follows its parameters. It may also fail the
+ * arena. */
+Program *program_for_kernel(Arena *arena, wf_context *context, wf_func *const *outputs, int count);
 /* A copy in which the shapes of inputs and outputs are constants, so that each may be given a part of its buffer. The
  * arguments are a run's. Promises of a min alone are dropped. It fails as program_new does. */
 Program *program_for_parts(const Program *whole, const wf_argument *arguments);

@@ -212,7 +212,7 @@ static void write_node(Line *line, const Node *node, Bareness bareness, int prec
     else if (node->op == OP_VAR)
         write_var(line, var_of(node));
     else if (node->op == OP_PARAM)
-        text_add(&line->text, "%s", ((const wf_param *)node->info)->name);
+        text_add(&line->text, "%s", is_launch_key(node) ? "u32(0)" : ((const wf_param *)node->info)->name);
     else if (node->op == OP_DIM_MIN || node->op == OP_DIM_EXTENT || node->op == OP_DIM_STRIDE)
         text_add(&line->text, "%s.dim(%d).%s()", func_of(node)->name, (int)node->value, op_info[node->op].spelling);
     else

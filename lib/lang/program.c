@@ -98,13 +98,28 @@ static Program *copy_into_own_context(const Program *source, const wf_argument *
     return program;
 }
 
+static Program source_of(wf_context *context, wf_func *const *outputs, int count)
+{
+    return (Program){.context = context,
+                     .parameters = {context->parameters.at, context->parameters.count, context->parameters.count},
+                     .outputs = count ? (Funcs){(wf_func **)outputs, count, 0} : context->outputs};
+}
+
 Program *program_new(wf_context *context, wf_func *const *outputs, int count)
 {
     if (wf_context_status(context) != WF_OK)
         return NULL;
-    Program source = {.context = context,
-                      .parameters = {context->parameters.at, context->parameters.count, 0},
-                      .outputs = count ? (Funcs){(wf_func **)outputs, count, 0} : context->outputs};
+    Program source = source_of(context, outputs, count);
+    return copy_into_own_context(&source, NULL);
+}
+
+Program *program_for_kernel(Arena *arena, wf_context *context, wf_func *const *outputs, int count)
+{
+    if (wf_context_status(context) != WF_OK)
+        return NULL;
+    Program source = source_of(context, outputs, count);
+    if (context->launch_key)
+        PUSH(arena, source.parameters, (Parameter){.param = context->launch_key});
     return copy_into_own_context(&source, NULL);
 }
 

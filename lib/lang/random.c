@@ -67,6 +67,17 @@ static const Node *absorb(Ir *ir, const Node *state, const Node *word)
     return scramble(ir, operation(ir, OP_XOR, KIDS(state, spread)));
 }
 
+static const Node *launch_key(wf_context *context)
+{
+    if (!context->launch_key) {
+        wf_param *key = NEW(arena_of(context), wf_param);
+        *key = (wf_param){context, "launch_key",
+                          .node = node_make(&context->ir, OP_PARAM, TYPE_UINT(32), 0, key, NULL, 0)};
+        context->launch_key = key;
+    }
+    return context->launch_key->node;
+}
+
 typedef struct Expansion {
     Rewriter rewriter;
     wf_context *context;
@@ -86,7 +97,7 @@ static const Node *expand_draw(Rewriter *rewriter, const Node *node)
     const Definition *definition = expansion->definition;
     uint64_t place = hash_mix(hash_mix(0, (uint64_t)++expansion->context->random_places), 0);
     const Node *state = node_int(ir, TYPE_UINT(32), (int64_t)place);
-    state = absorb(ir, state, node->count ? node->kids[0] : node_int(ir, TYPE_UINT(32), 0));
+    state = absorb(ir, state, node->count ? node->kids[0] : launch_key(expansion->context));
     for (int i = definition->coordinates.count; i-- > 0;) {
         const Node *coordinate = definition->coordinates.at[i];
         if (coordinate->op == OP_VAR && !var_of(coordinate)->rdom)

@@ -10,4 +10,10 @@ extern const CFunction random_draw;
 /* Spells out each draw as arithmetic on its seed, on a number for its place and on the definition's Vars. */
 Definition random_expand(wf_context *context, Definition definition);
 
+/* A draw with no seed has this Param for one. Each launch of a kernel gives it a new value, and elsewhere it is 0. */
+static inline bool is_launch_key(const Node *node)
+{
+    return node->op == OP_PARAM && node->info == ((const wf_param *)node->info)->context->launch_key;
+}
+
 #endif

@@ -3,6 +3,7 @@
 #include "lang/declare.h"
 #include "lang/define.h"
 #include "lang/handlers.h"
+#include "lang/reading.h"
 #include "lang/typing.h"
 
 #include <math.h>
@@ -30,7 +31,7 @@ static wf_rdom *reduced_rdom(const Call *call, Vars used)
 }
 
 /* The same domain with new Vars, which the rewriter puts in place of the old ones, and with rewritten predicates. */
-static wf_rdom *rewritten_rdom(const Call *call, const wf_rdom *old, Rewriter *rewriter)
+static wf_rdom *rewritten_rdom(const Call *call, wf_rdom *old, Rewriter *rewriter)
 {
     Values ends = {0};
     EACH(span, old->spans) {
@@ -44,6 +45,7 @@ static wf_rdom *rewritten_rdom(const Call *call, const wf_rdom *old, Rewriter *r
         Value operands[] = {wf_expr_rdom(rdom), node_value(call->context, rewrite(rewriter, *predicate))};
         apply(call->context, call->site, builtin_named("where"), operands, COUNT_OF(operands));
     }
+    old->unused_where.is_set = false;
     return rdom;
 }
 
@@ -113,7 +115,7 @@ Value handle_reduction(Call *call)
     op = type.kind != KIND_BOOL ? op : op == OP_MIN ? OP_AND : OP_OR;
     define(call, reduction.func, reduction.inside,
            list_of(call, operation(call->ir, op, KIDS(so_far, reduction.term))));
-    return node_value(call->context, func_call(reduction.func, 0, reduction.outside.at));
+    return node_value(call->context, func_call(reading_new(reduction.func, call->site), 0, reduction.outside.at));
 }
 
 /* The Func holds the best point and its value. Where predicates may skip the domain's first point, it also holds
@@ -153,6 +155,6 @@ Value handle_search(Call *call)
             operation(ir, OP_SELECT, KIDS(wins, candidate.at[i], func_call(reduction.func, i, reduction.inside.at)));
     define(call, reduction.func, reduction.inside, candidate);
     for (int i = 0; i <= value; i++)
-        PUSH(call->arena, result, func_call(reduction.func, i, reduction.outside.at));
+        PUSH(call->arena, result, func_call(reading_new(reduction.func, call->site), i, reduction.outside.at));
     return nodes_value(call, result);
 }

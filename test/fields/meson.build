@@ -7,6 +7,7 @@ foreach topic, places : {
   'layouts': ['oclgrind', 'stand-in'],
   'lifetimes': ['stand-in'],
   'optimizations': ['oclgrind', 'stand-in'],
+  'slips': ['stand-in'],
   'tape': ['stand-in'],
 }
   program = executable(topic, topic + '.c', include_directories: '..', link_with: fields_rig, dependencies: [weft_dep, criterion])

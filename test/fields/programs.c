@@ -140,7 +140,7 @@ static wf_kernel *make_kernel(const Stage *stage, const Recipe *recipe)
 
 static Stage new_stage(unsigned without)
 {
-    Stage stage = {.queue = wf_queue_new(&(wf_queue_options){target, without})};
+    Stage stage = {.queue = wf_queue_new(&(wf_queue_options){target, .without = without})};
     wf_layout *layouts[LAYOUTS + 1];
     for (int i = 0; i <= LAYOUTS; i++)
         layouts[i] = wf_layout_new(stage.queue, &world.grids[i].options);

@@ -11,10 +11,15 @@ bool is_on_gpu(void)
 
 void start_queue(unsigned without)
 {
+    start_seeded_queue(without, 0);
+}
+
+void start_seeded_queue(unsigned without, uint64_t seed)
+{
     char target[64];
     snprintf(target, sizeof target, "%s-verify", is_on_gpu() ? getenv("WEFT_TEST_TARGET") : "host");
     wf_queue_free(queue);
-    queue = wf_queue_new(&(wf_queue_options){target, without});
+    queue = wf_queue_new(&(wf_queue_options){target, without, seed});
     wf_queue_set_profiling(queue, true);
     cr_assert_not_null(queue, "%s", wf_last_error());
 }

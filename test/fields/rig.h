@@ -10,6 +10,7 @@ extern wf_queue *queue;
 
 /* A test starts with a queue that has every optimization. This replaces it. */
 void start_queue(unsigned without);
+void start_seeded_queue(unsigned without, uint64_t seed);
 void set_up(void);
 void tear_down(void);
 
