@@ -1,7 +1,8 @@
 /* The queue, which owns fields and kernels, and optimizes what is launched before it runs it.
  *
  * One thread at a time may use a queue and whatever it owns. A function that fails sets wf_last_error(), and every
- * function accepts the null that a failed one gave. */
+ * function accepts the null that a failed one gave. Its error then names the null, and keeps that failure if it was the
+ * latest. */
 #ifndef WEFT_QUEUE_H
 #define WEFT_QUEUE_H
 

@@ -10,40 +10,75 @@
 wf_field *wf_field_gradient(wf_field *field)
 {
     if (!field)
-        refuse_null();
+        refuse_null(PART_FIELD);
     else if (field->type < WF_F16)
         wf_rt_set_error(WF_ERROR_ARGUMENT, "the field %s is %s, and only floats have gradients", field->name,
                         wf_type_name(field->type));
-    else if (!field->gradient)
-        field->gradient = field_new(field->layout, field->name, "_gradient", field->type);
-    return field ? field->gradient : NULL;
+    else if (!field->gradient && (field->gradient = field_new(field->layout, field->name, "_gradient", field->type)))
+        field->gradient->is_gradient = true;
+    return hand_over(PART_FIELD, field ? field->gradient : NULL);
 }
 
 typedef struct Reversal {
-    const Update *forward;
+    Update *forward;
     Update copy;   /* in the adjoint's context, with all inlined that can be */
     Map gradients; /* a field -> the Func of its gradient */
     VEC(wf_stage *) stages;
 } Reversal;
 
-static bool reads_float_field(const wf_func *func, Map *seen)
-{
-    Ir *ir = &func->context->ir;
-    bool reads = func->field && is_float(func->types.at[0]);
-    if (func->kind != FUNC_DEFINED || !map_add(&ir->arena, seen, func))
-        return reads;
-    EACH(stage, func->stages) {
-        Nodes calls = collect(&ir->arena, definition_expressions(ir, &(*stage)->definition), OP_CALL);
-        EACH(call, calls)
-            reads = reads || reads_float_field(func_of(*call), seen);
-    }
-    return reads;
-}
+/* What varies with some fields: floats that change with them, and integers that hold the bits of such floats. */
+typedef struct Variation {
+    Chain chain;
+    const wf_field *source; /* an integer field that is taken to hold such bits, or null for all of the float ones */
+    Map elements;           /* a stored Func -> whether each element of its tuple varies */
+} Variation;
 
 static bool is_wanted(const void *state, const Node *leaf)
 {
-    (void)state;
-    return leaf->op == OP_CALL && is_float(leaf->type) && reads_float_field(func_of(leaf), &(Map){0});
+    const Variation *variation = state;
+    const wf_func *func = leaf->op == OP_CALL ? func_of(leaf) : NULL;
+    if (func && func->field)
+        return variation->source ? func->field == variation->source : is_float(leaf->type);
+    const bool *elements = func ? map_get(&variation->elements, func) : NULL;
+    return elements && elements[leaf->value];
+}
+
+/* Says whether it found any more, as an update may pass one element on to another. */
+static bool find_varying(const Chain *chain, const wf_func *func, bool *elements)
+{
+    bool found = false;
+    EACH(stage, func->stages)
+        for (int i = 0; i < func->types.count; i++)
+            if (!elements[i] && chain_varies(chain, (*stage)->definition.values.at[i]))
+                found = elements[i] = true;
+    return found;
+}
+
+static const Chain *chain_from(const Update *update, const wf_field *source)
+{
+    wf_context *context = update->program->context;
+    Arena *arena = arena_of(context);
+    Variation *variation = NEW(arena, Variation);
+    *variation =
+        (Variation){{context, stage_name(arena, update->stage), update->stage->definition.site, is_wanted, variation},
+                    .source = source};
+    EACH(func, update->stored) {
+        bool *elements = NEW_ARRAY(arena, bool, (*func)->types.count);
+        map_put(arena, &variation->elements, *func, elements);
+        while (find_varying(&variation->chain, *func, elements)) {
+        }
+    }
+    return &variation->chain;
+}
+
+/* Whether an integer field holds bits depends on the launches before, so that is for the tape to say. */
+static void follow_bits(const Reversal *reversal, const Chain *floats)
+{
+    const Node *value = reversal->copy.stage->definition.values.at[0];
+    reversal->forward->packs = !is_float(value->type) && chain_varies(floats, value);
+    EACH(use, reversal->forward->uses)
+        use->passes_bits = use->reads && use->field && use->field->type < WF_F16 &&
+                           chain_varies(chain_from(&reversal->copy, use->field), value);
 }
 
 static const Node *gradient_at(Reversal *reversal, const Node *call)
@@ -124,13 +159,14 @@ static void reverse(void *state)
     const wf_stage *stage = reversal->copy.stage;
     const Node *value = stage->definition.values.at[0],
                *old = func_call(stage->func, 0, stage->definition.coordinates.at);
+    const Chain *chain = chain_from(&reversal->copy, NULL);
+    follow_bits(reversal, chain);
     if (!is_float(value->type) && !reversal->forward->deactivates)
         return;
-    Chain chain = {context, stage_name(&ir->arena, stage), stage->definition.site, is_wanted, NULL};
     const Node *zero = node_int(ir, value->type, 0),
                *seed = stage->func->field && is_float(value->type) ? gradient_at(reversal, old) : zero;
-    Shares shares = reversal->forward->deactivates ? (Shares){0} : chain_rule(&chain, &value, &seed, 1);
-    check_reversible(&chain, reversal->forward, shares);
+    Shares shares = reversal->forward->deactivates ? (Shares){0} : chain_rule(chain, &value, &seed, 1);
+    check_reversible(chain, reversal->forward, shares);
     /* The written cell's gradient is replaced last, as all the shares rest on it. */
     const Node *left = NULL;
     EACH(share, shares) {
@@ -145,7 +181,7 @@ static void reverse(void *state)
         add_stage(reversal, seed, left ? left : zero);
 }
 
-static void add_adjoints(wf_kernel *adjoint, const Update *forward)
+static void add_adjoints(wf_kernel *adjoint, Update *forward)
 {
     Arena *arena = &adjoint->arena;
     EACH(use, forward->uses)

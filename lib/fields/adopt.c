@@ -133,7 +133,7 @@ static void adopt_updates(wf_kernel *kernel, const void *source)
 
 wf_kernel *wf_kernel_new(wf_queue *queue, wf_context *context, const char *name)
 {
-    return kernel_new(queue, name, "", adopt_updates, &(Source){.context = context});
+    return hand_over(PART_KERNEL, kernel_new(queue, name, "", adopt_updates, &(Source){.context = context}));
 }
 
 static void adopt_pipeline(wf_kernel *kernel, const void *state)
@@ -146,5 +146,5 @@ static void adopt_pipeline(wf_kernel *kernel, const void *state)
 wf_kernel *wf_kernel_new_pipeline_array(wf_queue *queue, wf_context *context, const char *name, wf_func *const *outputs,
                                         int count)
 {
-    return kernel_new(queue, name, "", adopt_pipeline, &(Source){context, outputs, count});
+    return hand_over(PART_KERNEL, kernel_new(queue, name, "", adopt_pipeline, &(Source){context, outputs, count}));
 }

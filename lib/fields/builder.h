@@ -50,9 +50,6 @@ typedef struct Member {
 /* build.c */
 void build_task(Builder *builder);
 
-/* The argument of the earliest item that has the same buffer. */
-Binding first_binding(const Item *items, int item, int argument);
-
 /* arrays.c: expressions over a layout's arrays. */
 const Node *array_at(Builder *builder, wf_buffer *const *array, wf_type type, const char *name, const Node *index);
 const Node *plain_at(Builder *builder, wf_field *field, const Node *const *coordinates);

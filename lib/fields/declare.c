@@ -48,7 +48,7 @@ static wf_func *declare_field(wf_context *context, wf_site site, wf_field *field
 {
     Arena *arena = arena_of(context);
     if (!field)
-        fail(arena, site, refuse_null(), "%s", wf_last_error());
+        fail(arena, site, refuse_null(PART_FIELD), "%s", wf_last_error());
     Map seen = {0};
     bool is_named = count == field->layout->rank && vars;
     for (int a = 0; is_named && a < count; a++)

@@ -2,21 +2,48 @@
 
 #include "lang/context.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-wf_status refuse_null(void)
+/* The start of the error behind this thread's latest nulls, which each error that follows from it contains. */
+static _Thread_local char cause[256];
+static _Thread_local unsigned lost_parts;
+
+static bool follows_from_cause(void)
 {
-    return wf_last_status() != WF_OK
-               ? wf_last_status()
-               : wf_rt_set_error(WF_ERROR_ARGUMENT, "a queue, a layout, a field, a kernel or a buffer is null");
+    return lost_parts && strstr(wf_last_error(), cause);
 }
 
-void *new_part(const void *owner, size_t size, const char *what)
+void *hand_over(Part part, void *made)
 {
-    void *part = owner ? calloc(1, size) : NULL;
-    if (!owner)
-        refuse_null();
-    else if (!part)
+    if (made)
+        return made;
+    if (!follows_from_cause()) {
+        snprintf(cause, sizeof cause, "%.*s", (int)sizeof cause - 1, wf_last_error());
+        lost_parts = 0;
+    }
+    lost_parts |= 1U << part;
+    /* wf_field_layout passes a null on. */
+    lost_parts |= part == PART_FIELD ? 1U << PART_LAYOUT : 0;
+    return NULL;
+}
+
+wf_status refuse_null(Part part)
+{
+    static const char *const names[] = {"queue", "layout", "field", "kernel"};
+    if (!(lost_parts >> part & 1) || !follows_from_cause())
+        return wf_rt_set_error(WF_ERROR_ARGUMENT, "the %s is null", names[part]);
+    if (strstr(wf_last_error(), cause) != wf_last_error())
+        return wf_last_status();
+    return wf_rt_set_error(wf_last_status(), "the %s is null, from a call that failed: %s", names[part],
+                           wf_last_error());
+}
+
+void *new_part(size_t size, const char *what)
+{
+    void *part = calloc(1, size);
+    if (!part)
         wf_rt_set_error(WF_ERROR_MEMORY, "out of memory for %s", what);
     return part;
 }

@@ -7,11 +7,16 @@
 
 #include <weft/context.h>
 
-/* For an object that is null. The error of the call that failed to make it stays, if there is one. */
-wf_status refuse_null(void);
+typedef enum Part { PART_QUEUE, PART_LAYOUT, PART_FIELD, PART_KERNEL } Part;
 
-/* Zeroed memory from the heap for a part of the owner. If either is lacking, it sets the error and gives null. */
-void *new_part(const void *owner, size_t size, const char *what);
+/* Gives it back. If it is null, the latest error is taken to be why. */
+void *hand_over(Part part, void *made);
+
+/* Says that one is null. If the latest error is why, it keeps that too, with its status. */
+wf_status refuse_null(Part part);
+
+/* Zeroed memory from the heap. Without any, it sets the error and gives null. */
+void *new_part(size_t size, const char *what);
 
 /* Fails the arena with wf_last_error(), unless the status is WF_OK. */
 void check(Arena *arena, wf_status status);

@@ -59,10 +59,12 @@ static wf_status refuse_outside(const Update *update, int word, uint32_t excess)
     int axis = word / 2;
     long long min = layout->min[axis], last = min + layout->extent[axis] - 1;
     wf_site site = update->stage->definition.site;
+    char place[WF_RT_MESSAGE_SIZE / 2] = "";
+    if (site.file)
+        snprintf(place, sizeof place, "%s:%d: ", site.file, site.line);
     return wf_rt_set_error(WF_ERROR_BOUNDS,
-                           "%s:%d: the field %s runs from %lld to %lld along axis %d, but is written at %lld",
-                           site.file ? site.file : "?", site.line, target_of(update)->name, min, last, axis,
-                           word % 2 ? last + excess : min - excess);
+                           "%sthe field %s runs from %lld to %lld along axis %d, but is written at %lld", place,
+                           target_of(update)->name, min, last, axis, word % 2 ? last + excess : min - excess);
 }
 
 typedef struct Marking {
@@ -123,9 +125,36 @@ static bool make_active(Runner *runner, const Item *item)
     return succeeds(runner, update->kernel, status);
 }
 
+static void store(Runner *runner, const Item *items, int count);
+
+/* Each of the tasks that were to be fused, or each update of what is left of one. */
+static void store_apart(Runner *runner, const Item *items, int count)
+{
+    wf_queue_counters *counters = &runner->queue->counters;
+    int first = 0;
+    for (int i = 1; i < count; i++) {
+        if (!items[i].starts_task)
+            continue;
+        store(runner, items + first, i - first);
+        first = i;
+        counters->launched_tasks++;
+        counters->launched_tasks_serial += is_serial(items->update);
+        counters->num_fused_tasks--;
+    }
+    if (first)
+        store(runner, items + first, count - first);
+    for (int i = 0; !first && i < count; i++)
+        store(runner, items + i, 1);
+}
+
 static void store(Runner *runner, const Item *items, int count)
 {
-    Task *task = task_for(items, count, TO_STORE);
+    bool fuses = is_fused(items, count);
+    Task *task = fuses ? fused_task_for(items, count) : task_for(items, count, TO_STORE);
+    if (fuses && !task) {
+        store_apart(runner, items, count);
+        return;
+    }
     start_clock(runner);
     wf_status status = task ? task_call(task, items, wf_run_array) : wf_last_status();
     double seconds = stop_clock(runner, items->update->kernel);
@@ -139,15 +168,31 @@ static void store(Runner *runner, const Item *items, int count)
         succeeds(runner, items->update->kernel, status);
 }
 
+/* A task knows a buffer as the first argument that has it, and checks only the promises about that. */
+static bool keeps_promises(Runner *runner, const Item *items, int index)
+{
+    const Item *item = &items[index];
+    bool is_unchecked = false;
+    for (int i = 0; item->update->has_promises && i < item->update->uses.count; i++) {
+        const Use *use = &item->update->uses.at[i];
+        if (use->field)
+            continue;
+        Binding first = first_binding(items, index, use->argument);
+        is_unchecked |= items[first.item].launch != item->launch || first.argument != use->argument;
+    }
+    return !is_unchecked || succeeds(runner, item->update->kernel, check_stores(item));
+}
+
 static void run_items(Runner *runner, Items items)
 {
     const wf_layout *listed = items.count ? listed_layout(items.at->update) : NULL;
     if (listed && !leaf_of(listed)->list.count)
         return;
     int count = 0;
-    EACH(item, items)
-        if (make_active(runner, item) && item->stores)
-            items.at[count++] = *item;
+    EACH(item, items) {
+        items.at[count] = *item;
+        count += make_active(runner, item) && item->stores && keeps_promises(runner, items.at, count);
+    }
     if (count)
         store(runner, items.at, count);
 }

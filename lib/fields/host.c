@@ -5,10 +5,11 @@
 
 #include <string.h>
 
-static wf_status settle(const wf_layout *layout, bool to_write)
+/* The part is what the caller was given. */
+static wf_status settle(Part part, const wf_layout *layout, bool to_write)
 {
     if (!layout) {
-        refuse_null();
+        refuse_null(part);
         return WF_ERROR_ARGUMENT;
     }
     if (to_write && layout->queue->tape)
@@ -57,7 +58,7 @@ static wf_status mark_one(wf_layout *layout, void *coordinates)
 void *wf_field_element(wf_field *field, const int32_t *coordinates)
 {
     wf_layout *layout = wf_field_layout(field);
-    if (settle(layout, true) != WF_OK || check_cell(layout, field->name, coordinates) != WF_OK)
+    if (settle(PART_FIELD, layout, true) != WF_OK || check_cell(layout, field->name, coordinates) != WF_OK)
         return NULL;
     if (is_plain(layout))
         return wf_buffer_element(field->values, coordinates);
@@ -69,7 +70,7 @@ void *wf_field_element(wf_field *field, const int32_t *coordinates)
 const void *wf_field_const_element(const wf_field *field, const int32_t *coordinates)
 {
     const wf_layout *layout = wf_field_layout(field);
-    if (settle(layout, false) != WF_OK || check_cell(layout, field->name, coordinates) != WF_OK)
+    if (settle(PART_FIELD, layout, false) != WF_OK || check_cell(layout, field->name, coordinates) != WF_OK)
         return NULL;
     if (is_plain(layout))
         return wf_buffer_const_element(field->values, coordinates);
@@ -78,7 +79,7 @@ const void *wf_field_const_element(const wf_field *field, const int32_t *coordin
 
 bool wf_layout_is_active(const wf_layout *layout, const int32_t *coordinates)
 {
-    return settle(layout, false) == WF_OK && check_cell(layout, "the layout", coordinates) == WF_OK &&
+    return settle(PART_LAYOUT, layout, false) == WF_OK && check_cell(layout, "the layout", coordinates) == WF_OK &&
            (is_plain(layout) || path_to_cell(layout, coordinates).is_active);
 }
 
@@ -139,7 +140,7 @@ static void write_run(const Transfer *transfer, const int32_t *coordinates, char
 static wf_status check_buffer(const wf_field *field, const wf_buffer *buffer)
 {
     if (!buffer)
-        return refuse_null();
+        return wf_rt_refuse_null("the buffer for the field %s is null", field->name);
     if (buffer->type != field->type || buffer->rank != field->layout->rank)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "the field %s is %s of rank %d, but the buffer is %s of rank %d",
                                field->name, wf_type_name(field->type), field->layout->rank, wf_type_name(buffer->type),
@@ -152,7 +153,7 @@ static wf_status check_buffer(const wf_field *field, const wf_buffer *buffer)
 
 wf_status wf_field_to_buffer(const wf_field *field, wf_buffer *buffer)
 {
-    if (settle(wf_field_layout(field), false) != WF_OK || check_buffer(field, buffer) != WF_OK)
+    if (settle(PART_FIELD, wf_field_layout(field), false) != WF_OK || check_buffer(field, buffer) != WF_OK)
         return wf_last_status();
     if (wf_rt_buffer_is_empty(buffer))
         return WF_OK;
@@ -176,7 +177,7 @@ static wf_status copy_into_array(wf_buffer *array, const wf_buffer *buffer)
 
 wf_status wf_field_from_buffer(wf_field *field, const wf_buffer *buffer)
 {
-    if (settle(wf_field_layout(field), true) != WF_OK || check_buffer(field, buffer) != WF_OK)
+    if (settle(PART_FIELD, wf_field_layout(field), true) != WF_OK || check_buffer(field, buffer) != WF_OK)
         return wf_last_status();
     if (wf_rt_buffer_is_empty(buffer))
         return WF_OK;
@@ -191,7 +192,7 @@ wf_status wf_field_from_buffer(wf_field *field, const wf_buffer *buffer)
 
 wf_status wf_layout_deactivate(wf_layout *layout, const wf_region *region)
 {
-    if (settle(layout, true) != WF_OK)
+    if (settle(PART_LAYOUT, layout, true) != WF_OK)
         return wf_last_status();
     if (layout->last_sparse < 0)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "a layout with no pointer or bitmasked level cannot be deactivated");
@@ -223,7 +224,7 @@ wf_status wf_layout_get_usage(const wf_layout *layout, wf_layout_usage *usage)
 {
     if (!usage)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "the place for a layout's usage is null");
-    if (settle(layout, false) != WF_OK)
+    if (settle(PART_LAYOUT, layout, false) != WF_OK)
         return wf_last_status();
     *usage = (wf_layout_usage){.active_cells = count_active_cells(layout)};
     for (const Level *level = layout->levels; level < layout->levels + layout->level_count; level++) {

@@ -21,7 +21,9 @@ static wf_status try_fill(wf_kernel *kernel, const char *name, const char *suffi
 
 wf_kernel *kernel_new(wf_queue *queue, const char *name, const char *suffix, Filler *fill, const void *state)
 {
-    wf_kernel *kernel = new_part(queue, sizeof *kernel, "a kernel");
+    if (!queue)
+        refuse_null(PART_QUEUE);
+    wf_kernel *kernel = queue ? new_part(sizeof *kernel, "a kernel") : NULL;
     if (!kernel)
         return NULL;
     kernel->queue = queue;
@@ -48,6 +50,7 @@ void kernel_destroy(wf_kernel *kernel)
 {
     EACH(program, kernel->programs)
         program_free(*program);
+    kernel->queue->fusion.updates -= kernel->updates.count;
     arena_free(&kernel->arena);
     free(kernel);
 }
@@ -103,6 +106,11 @@ void kernel_add_update(wf_kernel *kernel, Update update)
     within_context(arena, kept->program->context, study, kept);
     kept->joins_previous = joins_previous(kernel, kept);
     PUSH(arena, kernel->updates, kept);
+    Update **first = &LAST(kernel->updates);
+    while ((*first)->joins_previous)
+        first--;
+    (*first)->task_length++;
+    kernel->queue->fusion.updates++;
 }
 
 static void describe_signature(wf_kernel *kernel, const bool *is_used)

@@ -20,8 +20,9 @@ typedef struct Use {
     wf_field *field;
     int argument;
     bool reads, writes;
-    bool steers;   /* its values decide where the update writes */
-    bool is_early; /* it is read before the loop's body, by a stored Func */
+    bool steers;      /* its values decide where the update writes */
+    bool is_early;    /* it is read before the loop's body, by a stored Func */
+    bool passes_bits; /* for the tape: it is an integer field, and any float's bits in it would reach what is written */
 
     /* Two loops may be fused across it if these are the same: it is touched only at one place that is each iteration's
      * own, or only by one atomic fold. */
@@ -65,6 +66,9 @@ typedef struct Update {
     bool overwrites;     /* all of its target, whatever that held */
     bool is_solitary;    /* it is never fused */
     bool joins_previous; /* in one task of its kernel */
+    int task_length;     /* the updates of that task, if it is the first */
+    bool has_promises;   /* about its buffers */
+    bool packs;          /* for the tape: it writes an integer that holds the bits of a float field's value */
     VEC(Use) uses;       /* the target's first */
     Nodes field_reads;
 

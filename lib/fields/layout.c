@@ -156,14 +156,16 @@ static wf_status try_lay_out(wf_layout *layout, const wf_layout_options *options
 
 wf_layout *wf_layout_new(wf_queue *queue, const wf_layout_options *options)
 {
-    wf_layout *layout = new_part(queue, sizeof *layout, "a layout");
+    if (!queue)
+        refuse_null(PART_QUEUE);
+    wf_layout *layout = queue ? new_part(sizeof *layout, "a layout") : NULL;
     if (!layout)
-        return NULL;
+        return hand_over(PART_LAYOUT, NULL);
     *layout = (wf_layout){queue, queue->layouts, .last_sparse = -1, .last_pointer = -1, .version = 1};
     if (try_lay_out(layout, options ? options : &(wf_layout_options){0}) == WF_OK)
         return queue->layouts = layout;
     layout_destroy(layout);
-    return NULL;
+    return hand_over(PART_LAYOUT, NULL);
 }
 
 static void add_field(wf_layout *layout, const char *name, const char *suffix, wf_type type)
@@ -199,8 +201,8 @@ wf_field *field_new(wf_layout *layout, const char *name, const char *suffix, wf_
 wf_field *wf_field_new(wf_layout *layout, const char *name, wf_type type)
 {
     if (!layout)
-        refuse_null();
-    return layout ? field_new(layout, name, "", type) : NULL;
+        refuse_null(PART_LAYOUT);
+    return hand_over(PART_FIELD, layout ? field_new(layout, name, "", type) : NULL);
 }
 
 wf_field *wf_field_new_dense_array(wf_queue *queue, const char *name, wf_type type, int rank, const int32_t *extents)
@@ -208,12 +210,18 @@ wf_field *wf_field_new_dense_array(wf_queue *queue, const char *name, wf_type ty
     if (rank < 1 || rank > WF_MAX_AXES || !extents) {
         wf_rt_set_error(WF_ERROR_ARGUMENT, "a dense field needs from 1 to %d extents, not %d", WF_MAX_AXES,
                         extents ? rank : 0);
-        return NULL;
+        return hand_over(PART_FIELD, NULL);
     }
     wf_layout_options options = {.levels = {{WF_DENSE}}};
     for (int axis = 0; axis < rank; axis++)
         options.levels[0].extent[axis] = extents[axis];
-    return wf_field_new(wf_layout_new(queue, &options), name, type);
+    wf_layout *layout = wf_layout_new(queue, &options);
+    wf_field *field = wf_field_new(layout, name, type);
+    if (layout && !field) {
+        queue->layouts = layout->next;
+        layout_destroy(layout);
+    }
+    return field;
 }
 
 wf_layout *wf_field_layout(const wf_field *field)

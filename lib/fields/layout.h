@@ -63,6 +63,7 @@ struct wf_field {
     uint64_t serial;   /* that no other field of the process has had */
     wf_buffer *values; /* the array itself, or the last level's containers with `margin` more at each end */
     wf_field *gradient;
+    bool is_gradient;
     struct wf_kernel *setter; /* that the tape sets it with */
 };
 

@@ -14,14 +14,11 @@ static bool can_run_again(const Task *task)
 
 static void sweep_tasks(Task **link)
 {
-    for (Task *task; (task = *link);) {
-        if (can_run_again(task)) {
-            link = &task->next;
-        } else {
-            *link = task->next;
-            task_destroy(task);
-        }
-    }
+    while (*link)
+        if (can_run_again(*link))
+            link = &(*link)->next;
+        else
+            task_remove(link);
 }
 
 static void sweep_kernels(wf_kernel **link)

@@ -1,7 +1,6 @@
 /* Making and running queues. */
 #include "fields/plan.h"
 
-#include <stdlib.h>
 #include <weft/device.h>
 
 static Items list_items(wf_queue *queue)
@@ -61,7 +60,7 @@ wf_status queue_run(wf_queue *queue)
 
 wf_status wf_queue_sync(wf_queue *queue)
 {
-    wf_status status = queue ? queue_run(queue) : refuse_null();
+    wf_status status = queue ? queue_run(queue) : refuse_null(PART_QUEUE);
     return status == WF_OK && queue && queue->target.gpu ? wf_device_sync() : status;
 }
 
@@ -99,11 +98,9 @@ static wf_status try_set_up(wf_queue *queue, const wf_queue_options *options)
 
 wf_queue *wf_queue_new(const wf_queue_options *options)
 {
-    wf_queue *queue = calloc(1, sizeof *queue);
-    if (!queue)
-        wf_rt_set_error(WF_ERROR_MEMORY, "out of memory for a queue");
-    else if (try_set_up(queue, options ? options : &(wf_queue_options){0}) == WF_OK)
+    wf_queue *queue = new_part(sizeof *queue, "a queue");
+    if (queue && try_set_up(queue, options ? options : &(wf_queue_options){0}) == WF_OK)
         return queue;
     wf_queue_free(queue);
-    return NULL;
+    return hand_over(PART_QUEUE, NULL);
 }

@@ -4,6 +4,7 @@
 
 #include "driver/pipeline.h"
 #include "fields/errors.h"
+#include "fields/fusion.h"
 #include "fields/layout.h"
 
 #include <weft/kernel.h>
@@ -32,6 +33,7 @@ struct wf_queue {
     wf_context *scratch;  /* that the latest task was built in */
     wf_buffer *no_output; /* a task works by its writes, but a pipeline must have an output */
     wf_queue_counters counters;
+    Fusion fusion;
     struct Tape *tape;
     wf_status unreported; /* the error of a run whose caller could give none */
     char unreported_message[WF_RT_MESSAGE_SIZE];

@@ -1,65 +1,63 @@
 /* The tape. Adjoints read forward values where they are, so it keeps track of the cells that must not change. */
 #include "fields/tape.h"
 
+#include "fields/boxes.h"
 #include "ir/range.h"
 #include "ir/walk.h"
 
 #include <stdlib.h>
 #include <weft/tape.h>
 
-/* Cells of a field whose values an adjoint reads; with no field, a layout whose active cells it runs over. */
-typedef struct Need {
-    const wf_layout *layout;
-    const wf_field *field;
-    const Update *update;
-    Range box[WF_MAX_AXES];
-} Need;
-
 struct Tape {
     wf_field *loss;
     bool is_recording; /* not while it makes launches of its own */
     Arena arena;       /* its status is the first refusal */
     Launches launches;
-    VEC(Need) needs;
+    Map needed; /* a field -> the Boxes of it that adjoints read, each labelled with the forward kernel */
+    Map listed; /* a layout -> a kernel whose adjoint runs over its active cells */
+    Map packed; /* an integer field -> the kernel that put the bits of a float field's values in it */
 };
 
-static Need need_of(const Update *update, const Node *call, const Launch *launch)
+/* The Vars of a stored Func may be anywhere, even if the update has loops of the same names. */
+static Box box_of(const Update *update, const Node *const *coordinates, int rank, bool is_early, const Launch *launch)
 {
-    const wf_field *field = func_of(call)->field;
-    Need need = {field->layout, field, .update = update};
-    for (int a = 0; a < call->count; a++)
-        need.box[a] = coordinate_range(update, call->kids[a], launch);
-    return need;
-}
-
-static bool is_gradient(const wf_field *field)
-{
-    bool found = false;
-    EACH(other, field->layout->fields)
-        found |= (*other)->gradient == field;
-    return found;
-}
-
-static void add_need(Tape *tape, Need need)
-{
-    for (int i = tape->needs.count - 1; i >= 0; i--) {
-        Need *known = &tape->needs.at[i];
-        bool covers = known->layout == need.layout && known->field == need.field;
-        for (int a = 0; covers && a < need.layout->rank; a++)
-            covers = known->box[a].min <= need.box[a].min && need.box[a].max <= known->box[a].max;
-        if (covers)
-            return;
-    }
-    PUSH(&tape->arena, tape->needs, need);
+    Box box = {.rank = rank};
+    for (int a = 0; a < rank; a++)
+        box.axes[a] = is_early && coordinates[a]->flags & HAS_VARYING
+                          ? type_range(TYPE_INT(32))
+                          : coordinate_range(update, coordinates[a], launch);
+    return box;
 }
 
 static void note_needs(Tape *tape, const Update *adjoint, const Launch *launch)
 {
+    const wf_kernel *forward = adjoint->forward->kernel;
     if (listed_layout(adjoint))
-        add_need(tape, (Need){adjoint->active, .update = adjoint});
-    EACH(call, adjoint->field_reads)
-        if (!is_gradient(func_of(*call)->field))
-            add_need(tape, need_of(adjoint, *call, launch));
+        map_put(&tape->arena, &tape->listed, adjoint->active, forward);
+    EACH(use, adjoint->uses)
+        EACH(call, adjoint->field_reads) {
+            if (func_of(*call)->field != use->field || use->field->is_gradient)
+                continue;
+            Box box = box_of(adjoint, (*call)->kids, (*call)->count, use->is_early, launch);
+            Boxes *boxes = boxes_add(&tape->arena, map_get(&tape->needed, use->field), &box, forward);
+            map_put(&tape->arena, &tape->needed, use->field, boxes);
+        }
+}
+
+static wf_site site_of(const Update *update)
+{
+    return update->stage ? update->stage->definition.site : NOWHERE;
+}
+
+/* They are 0 until the adjoints run, and an adjoint that read one would find something else. */
+static void check_gradients(Tape *tape, const wf_kernel *kernel)
+{
+    EACH(update, kernel->updates)
+        EACH(use, (*update)->uses)
+            if (use->field && use->field->is_gradient)
+                fail(&tape->arena, site_of(*update), WF_ERROR_DEFINITION,
+                     "the kernel %s %s the gradient %s while the tape is open", kernel->name,
+                     use->writes ? "writes" : "reads", use->field->name);
 }
 
 static void check_write(Tape *tape, const Update *update, const Launch *launch)
@@ -67,26 +65,35 @@ static void check_write(Tape *tape, const Update *update, const Launch *launch)
     const wf_field *field = update->stage ? target_of(update)->field : NULL;
     if (!field)
         return;
-    wf_site site = update->stage->definition.site;
-    if (is_gradient(field))
-        fail(&tape->arena, site, WF_ERROR_DEFINITION, "the kernel %s writes the gradient %s while the tape is open",
-             update->kernel->name, field->name);
-    Range box[WF_MAX_AXES];
-    for (int a = 0; a < field->layout->rank; a++)
-        box[a] = coordinate_range(update, update->stage->definition.coordinates.at[a], launch);
-    EACH(need, tape->needs) {
-        bool meets = need->field
-                         ? need->field == field
-                         : need->layout == field->layout && update->needs_marks && need->layout->last_sparse >= 0;
-        for (int a = 0; meets && need->field && a < field->layout->rank; a++)
-            meets = need->box[a].min <= box[a].max && box[a].min <= need->box[a].max;
-        if (meets)
-            fail(&tape->arena, site, WF_ERROR_DEFINITION,
-                 "under the tape, the kernel %s %s %s, but the adjoint of %s needs %s; write to %s",
-                 update->kernel->name, need->field ? "overwrites" : "may activate cells of", field->name,
-                 need->update->forward->kernel->name, need->field ? "the old values" : "the same active cells",
-                 need->field ? "another field, or other cells" : "another layout");
-    }
+    Box box = box_of(update, update->stage->definition.coordinates.at, field->layout->rank, false, launch);
+    const wf_kernel *reader = boxes_meeting(map_get(&tape->needed, field), &box);
+    const wf_kernel *lister =
+        update->needs_marks && field->layout->last_sparse >= 0 ? map_get(&tape->listed, field->layout) : NULL;
+    if (reader || lister)
+        fail(&tape->arena, site_of(update), WF_ERROR_DEFINITION,
+             "under the tape, the kernel %s %s %s, but the adjoint of %s needs %s; write to %s", update->kernel->name,
+             reader ? "overwrites" : "may activate cells of", field->name, (reader ? reader : lister)->name,
+             reader ? "the old values" : "the same active cells",
+             reader ? "another field, or other cells" : "another layout");
+}
+
+/* A float's bits may go from one integer field to another, and may be compared. As a float again, they would have lost
+ * their gradient. */
+static void track_bits(Tape *tape, const Update *update)
+{
+    const wf_field *target = update->stage ? target_of(update)->field : NULL;
+    const wf_kernel *packer = NULL;
+    EACH(use, update->uses)
+        if (!packer && use->field && (use->passes_bits || !update->stage))
+            packer = map_get(&tape->packed, use->field);
+    packer = update->packs ? update->kernel : packer;
+    if (packer && (!target || target->type >= WF_F16))
+        fail(&tape->arena, site_of(update), WF_ERROR_DEFINITION,
+             "cannot differentiate the kernel %s: it makes %s from an integer that reinterpret or C code made from a "
+             "float in the kernel %s; keep the value in a float field",
+             update->kernel->name, target ? "a float" : "a buffer's values", packer->name);
+    if (target && (packer || update->overwrites))
+        map_put(&tape->arena, &tape->packed, target, packer);
 }
 
 /* Nothing tells the tape when the host changes a buffer, so adjoints get copies of those that they read. */
@@ -113,6 +120,7 @@ static void copy_buffers(Tape *tape, Launch *kept)
 
 static void record_launch(Tape *tape, const Launch *launch)
 {
+    check_gradients(tape, launch->kernel);
     wf_kernel *adjoint = adjoint_of(launch->kernel);
     if (!adjoint)
         fail(&tape->arena, NOWHERE, wf_last_status(), "%s", wf_last_error());
@@ -121,6 +129,7 @@ static void record_launch(Tape *tape, const Launch *launch)
             if ((*reversed)->forward == *update)
                 note_needs(tape, *reversed, launch);
         check_write(tape, *update, launch);
+        track_bits(tape, *update);
     }
     copy_buffers(tape,
                  launch_keep(&tape->arena, &tape->launches, &(Launch){adjoint, launch->arguments, launch->values}));
@@ -197,12 +206,12 @@ wf_status wf_tape_begin(wf_field *loss)
                                queue->tape ? "cannot open a tape for %s, as one is open already"
                                            : "the loss %s must be a scalar",
                                loss->name);
-    if (!(queue->tape = new_part(queue, sizeof(Tape), "a tape")))
+    if (!(queue->tape = new_part(sizeof(Tape), "a tape")))
         return wf_last_status();
     queue->tape->loss = loss;
     for (const wf_layout *layout = queue->layouts; layout; layout = layout->next)
         EACH(field, layout->fields)
-            if (!layout->is_freed && (*field == loss || is_gradient(*field)) && set_field(*field, 0) != WF_OK) {
+            if (!layout->is_freed && (*field == loss || (*field)->is_gradient) && set_field(*field, 0) != WF_OK) {
                 tape_discard(queue);
                 return wf_last_status();
             }
@@ -213,7 +222,7 @@ wf_status wf_tape_begin(wf_field *loss)
 wf_status wf_tape_end(wf_field *loss)
 {
     if (!loss)
-        return refuse_null();
+        return refuse_null(PART_FIELD);
     wf_queue *queue = loss->layout->queue;
     Tape *tape = queue->tape;
     if (!tape || tape->loss != loss)

@@ -120,24 +120,46 @@ static bool suits(const Task *task, const Item *items, int count, Purpose purpos
     return does;
 }
 
+Task *task_find(const Item *items, int count, Purpose purpose)
+{
+    Task *task = items->update->tasks;
+    while (task && !suits(task, items, count, purpose))
+        task = task->next;
+    return task;
+}
+
+uint64_t task_hash(const Item *items, int count)
+{
+    uint64_t hash = 0;
+    for (int i = 0; i < count; i++) {
+        hash = hash_mix(hash, (uintptr_t)items[i].update);
+        EACH(use, items[i].update->uses) {
+            Binding first = use->field ? (Binding){0} : first_binding(items, i, use->argument);
+            hash = hash_mix(hash, (uint64_t)first.argument * MOST_FUSED + (uint64_t)first.item);
+        }
+    }
+    return hash;
+}
+
 Task *task_for(const Item *items, int count, Purpose purpose)
 {
-    Update *first = items->update;
-    for (Task *known = first->tasks; known; known = known->next)
-        if (suits(known, items, count, purpose))
-            return known;
-    Task *task = new_part(first, sizeof *task, "a task");
-    if (!task)
-        return NULL;
-    *task = (Task){first->tasks, purpose, .count = count};
+    Task *task = task_find(items, count, purpose), **tasks = &items->update->tasks;
+    if (task || !(task = new_part(sizeof *task, "a task")))
+        return task;
+    *task = (Task){*tasks, purpose, .count = count};
+    *tasks = task;
     if (try_compile(task, items) == WF_OK)
-        return first->tasks = task;
-    task_destroy(task);
+        return task;
+    task_remove(tasks);
     return NULL;
 }
 
-void task_destroy(Task *task)
+void task_remove(Task **link)
 {
+    Task *task = *link;
+    *link = task->next;
+    if (task->last_run)
+        task->updates[0]->kernel->queue->fusion.tasks--;
     wf_pipeline_free(task->pipeline);
     arena_free(&task->arena);
     free(task);

@@ -29,19 +29,29 @@ typedef struct Task {
     wf_pipeline *pipeline;
     Bindings bindings;
     wf_argument *arguments;
+    uint64_t last_run; /* by the time of fields/fusion.h, or 0 if it is not fused */
     Arena arena;
 } Task;
 
 /* The task that makes the items' stores, or marks the cells of one item. It is compiled the first time that those
  * updates meet with the same buffers in common. On a failure it sets wf_last_error() and gives null. */
 Task *task_for(const Item *items, int count, Purpose purpose);
-void task_destroy(Task *task);
+
+/* That task if it has been compiled, or null; and a number that tells it from others. */
+Task *task_find(const Item *items, int count, Purpose purpose);
+uint64_t task_hash(const Item *items, int count);
+
+/* Takes it out of its update's list, and destroys it. */
+void task_remove(Task **link);
 
 /* Calls wf_run_array or wf_prepare_array with the items' arguments. */
 wf_status task_call(Task *task, const Item *items, wf_status (*call)(wf_pipeline *, const wf_argument *, int));
 
 /* Refuses what compiling the update would, and notes which arguments it uses. It fails the kernel's arena. */
 void task_rehearse(Update *update, bool *is_used);
+
+/* The argument of the earliest item that has the same buffer. */
+Binding first_binding(const Item *items, int item, int argument);
 
 /* Whether they are the same elements under the same coordinates. */
 bool same_view(const wf_buffer *a, const wf_buffer *b);

@@ -164,12 +164,18 @@ static void find_pipeline_uses(Update *update)
     update->is_solitary = update->can_fail = true;
 }
 
-/* Each run checks the promises about its buffers, and the factors of splits. */
-static bool has_conditions(const Update *update)
+/* Each run checks these, as it does promises. */
+static bool has_varying_factors(const wf_stage *stage)
 {
     bool has = false;
-    EACH(split, update->stage->splits)
+    EACH(split, stage->splits)
         has |= !split->is_fuse && !is_const(split->factor);
+    return has;
+}
+
+static bool has_promises(const Update *update)
+{
+    bool has = false;
     EACH(given, update->program->parameters)
         for (int d = 0; given->input && d < given->input->vars.count; d++) {
             const DimSchedule *dim = &given->input->schedule.dims[d];
@@ -202,7 +208,9 @@ void find_uses(Update *update)
     text_add(&fold, "fold %d", (int)update->fold.op);
     target->pattern = update->is_atomic ? text_string(&fold) : update->order == ORDER_FREE ? target->pattern : NULL;
     update->is_solitary |= update->deactivates || stage->allow_race_conditions;
-    update->can_fail |= update->is_solitary || update->stored.count || has_conditions(update);
+    update->has_promises = has_promises(update);
+    update->can_fail |=
+        update->is_solitary || update->stored.count || update->has_promises || has_varying_factors(stage);
     update->overwrites &= !update->can_fail && !target->reads && !update->forward;
     describe_loops_of(arena, update);
 }

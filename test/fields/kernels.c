@@ -246,3 +246,49 @@ Test(kernels, a_store_is_not_dead_if_what_overwrites_it_may_be_refused)
         wf_buffer_free(z);
     }
 }
+
+Test(kernels, a_broken_promise_fails_its_own_update_in_a_fused_task)
+{
+    wf_context *wf = wf_context_new();
+    wf_inout_new(wf, "z", WF_F32, wf_var_new(wf, "i"));
+    OK(wf_parse(wf, "z(i) += 1;"));
+    wf_kernel *plain = made(wf_kernel_new(queue, wf, "plain"));
+    wf_kernel *sized = made(try_kernel(wf, "param n: i32; z.dim(0).set_extent(n); z(i) += 10;"));
+    wf_buffer *z = counting(8);
+    OK(wf_launch(plain, z) || wf_launch(sized, z, 8));
+    cr_expect_eq(take_counters().launched_tasks, 1);
+    OK(wf_launch(plain, z) || wf_launch(sized, z, 4));
+    cr_expect_eq(wf_queue_sync(queue), WF_ERROR_BOUNDS);
+    OK(wf_launch(sized, z, 8) || wf_launch(sized, z, 4) || wf_launch(plain, z));
+    cr_expect_eq(wf_queue_sync(queue), WF_ERROR_BOUNDS);
+    cr_expect_eq(((float *)wf_buffer_data(z))[0], 23);
+    wf_kernel *twice = KERNEL("input a(i): f32; input b(i): f32; b.dim(0).set_extent(4); s() = a(0); s() += b(0);",
+                              wf_field_new_scalar(queue, "s", WF_F32));
+    OK(wf_launch(twice, z, z));
+    cr_expect_eq(wf_queue_sync(queue), WF_ERROR_BOUNDS);
+    wf_buffer_free(z);
+}
+
+Test(kernels, a_null_is_named_with_its_own_cause_and_no_other)
+{
+    wf_field *s = wf_field_new_scalar(queue, "s", WF_I32);
+    cr_expect_eq(wf_launch(try_kernel(CONTEXT(s), "s() = nothing;")), WF_ERROR_DEFINITION);
+    SAYS("the kernel is null, from a call that failed: test.weft:1:7: unknown name 'nothing'");
+    cr_expect_eq(wf_queue_sync(NULL), WF_ERROR_ARGUMENT);
+    cr_expect_str_eq(wf_last_error(), "the queue is null");
+    cr_expect_null(wf_image_load("missing.png"));
+    cr_expect_eq(wf_launch(NULL), WF_ERROR_ARGUMENT);
+    cr_expect_str_eq(wf_last_error(), "the kernel is null");
+    cr_expect_null(wf_field_element(NULL, NULL));
+    cr_expect_str_eq(wf_last_error(), "the field is null");
+    cr_expect_eq(wf_layout_deactivate(NULL, NULL), WF_ERROR_ARGUMENT);
+    cr_expect_str_eq(wf_last_error(), "the layout is null");
+
+    wf_queue *lost = wf_queue_new(&(wf_queue_options){.target = "abacus"});
+    wf_context *wf = wf_context_new();
+    wf_field_func(wf, wf_field_new_dense(lost, "f", WF_I32, 4));
+    wf_parse(wf, "f(0) = 1;");
+    cr_expect_eq(wf_launch(wf_kernel_new(lost, wf, "lost")), WF_ERROR_TARGET);
+    SAYS("abacus");
+    wf_context_free(wf);
+}

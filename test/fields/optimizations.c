@@ -183,3 +183,57 @@ Test(optimizations, the_report_has_the_mode_and_the_counters)
         cr_expect_not_null(strstr(text, lines[i]), "%s", text);
     cr_expect_eq(wf_kernel_seconds(add), wf_queue_get_counters(queue).kernel_seconds);
 }
+
+typedef struct Events {
+    wf_field *state;
+    wf_kernel *kernels[2];
+    int expected;
+} Events;
+
+enum { EVENTS = 10, ROOM = 32 + 2 * 2 };
+
+static Events new_events(void)
+{
+    if (is_on_gpu())
+        cr_skip_test("the choice of what to compile is the same on any target");
+    wf_queue_free(queue);
+    queue = wf_queue_new(&(wf_queue_options){.target = "host-unoptimized"});
+    wf_field *s = wf_field_new_scalar(queue, "s", WF_I32);
+    return (Events){s, {KERNEL("s() = (s() * 3) & 65535;", s), KERNEL("s() = (s() * 5 + 1) & 65535;", s)}, 0};
+}
+
+/* Each frame launches the kernels in the order of a number's bits. */
+static wf_queue_counters run_frames(Events *events, int first, int end)
+{
+    for (int order = first; order < end; order++) {
+        for (int bit = 0; bit < EVENTS; bit++) {
+            int which = order >> bit & 1;
+            OK(wf_launch(events->kernels[which]));
+            events->expected = (events->expected * (3 + 2 * which) + which) & 65535;
+        }
+        cr_assert_eq(int_at(events->state, NULL), events->expected);
+    }
+    return take_counters();
+}
+
+Test(optimizations, new_orders_stop_compiling_and_a_steady_one_is_fused_again)
+{
+    Events events = new_events();
+    cr_expect_eq(run_frames(&events, 0, 100).codegen_offloaded_tasks, ROOM + 2);
+    wf_queue_counters apart = run_frames(&events, 100, 1000);
+    cr_expect(apart.codegen_offloaded_tasks == 0 && apart.num_fused_tasks == 0 && apart.launched_tasks == 900 * EVENTS);
+    for (int frame = 0; frame < 16; frame++)
+        run_frames(&events, 1000, 1001);
+    cr_expect_eq(run_frames(&events, 1000, 1001).launched_tasks, 1);
+    cr_expect_eq(run_frames(&events, 0, 1).launched_tasks, EVENTS, "the idlest task has made way");
+    cr_expect_eq(run_frames(&events, 1, ROOM).launched_tasks, ROOM - 1);
+}
+
+Test(optimizations, a_steady_program_gets_all_the_room_that_it_needs)
+{
+    Events events = new_events();
+    for (int round = 0; round < 16; round++)
+        run_frames(&events, 0, ROOM + 5);
+    wf_queue_counters counters = run_frames(&events, 0, ROOM + 5);
+    cr_expect(counters.launched_tasks == ROOM + 5 && counters.codegen_offloaded_tasks == 0);
+}

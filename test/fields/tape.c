@@ -101,11 +101,18 @@ Test(tape, refuses_what_would_give_a_wrong_gradient)
         {"rdom r(0, 2); loss() += sum(x(r));", "which has updates"},
         {"loss() += cube(x(1));", "cannot differentiate"},
         {"x(cell) = inactive(f32);", "deactivates"},
+        {"loss() += x(cell) * x_gradient(cell);", "reads the gradient x_gradient"},
+        {"n(i) = reinterpret(i32, x(i)); loss() += reinterpret(f32, n(1));", "that reinterpret or C code made"},
+        {"n(i) = reinterpret(i32, x(i)); n(0) = n(1) & ~7; loss() += f32(n(0));", "that reinterpret or C code made"},
+        {"rdom r(0, 4); loss() += reinterpret(f32, maximum(reinterpret(i32, x(r))));", "that reinterpret"},
+        {"rdom r(0, 4); n(i) = argmax(reinterpret(i32, x(r)))[1]; loss() += sum(f32(n(r)));", "that reinterpret"},
+        {"rdom r(0, 2); far(i) = sum(n(i + r)); x(i) *= f32(far(i + 20)); n(30) = 1;", "overwrites n"},
     };
     wf_field *x = wf_field_new(LAYOUT(.levels = {{WF_POINTER, {4}}, {WF_DENSE, {4}}}), "x", WF_F32);
     wf_field *loss = wf_field_new_scalar(queue, "loss", WF_F32);
+    wf_field *n = wf_field_new_dense(queue, "n", WF_I32, 40);
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        wf_context *wf = CONTEXT(x, loss);
+        wf_context *wf = CONTEXT(x, loss, n, wf_field_gradient(x));
         wf_function_new(wf, "cube", cube, WF_F32, WF_F32);
         wf_kernel *kernel = try_kernel(wf, cases[i][0]);
         if (!kernel && is_on_gpu() && strstr(cases[i][0], "cube"))
@@ -142,4 +149,50 @@ Test(tape, follows_a_read_that_turns_out_to_be_of_the_written_cell)
                         KERNEL("loss() += y(1) + y(2) * y(2);", y, loss)}};
     expect_gradient(&program, AT(0));
     expect_gradient(&program, AT(1));
+}
+
+Test(tape, follows_a_floats_bits_from_launch_to_launch)
+{
+    wf_field *x = wf_field_new_dense(queue, "x", WF_F32, 4), *loss = wf_field_new_scalar(queue, "loss", WF_F32);
+    wf_field *key = wf_field_new(wf_field_layout(x), "key", WF_I32),
+             *copy = wf_field_new(wf_field_layout(x), "copy", WF_I32);
+    OK(wf_launch(KERNEL("x(i) = i + 0.5;", x)));
+    wf_kernel *pack = KERNEL("key(i) = reinterpret(i32, x(i));", x, key),
+              *pass = KERNEL("copy(i) = key(i);", key, copy);
+    wf_kernel *round = KERNEL("copy(i) = i32(x(i));", x, copy);
+    wf_kernel *score = KERNEL("loss() += select(key(cell) > key(1), x(cell) * copy(cell), 0);", x, key, copy, loss);
+
+    OK(wf_tape_begin(loss) || wf_launch(pack) || wf_launch(pass));
+    cr_expect_eq(wf_launch(score), WF_ERROR_DEFINITION);
+    cr_expect_eq(wf_tape_end(loss), WF_ERROR_DEFINITION);
+
+    OK(wf_tape_begin(loss) || wf_launch(pack) || wf_launch(pass) || wf_launch(round) || wf_launch(score));
+    OK(wf_tape_end(loss));
+    cr_expect(float_at(wf_field_gradient(x), AT(1)) == 0 && float_at(wf_field_gradient(x), AT(3)) == 3);
+
+    wf_context *wf = CONTEXT(x);
+    wf_inout_new(wf, "out", WF_I32, wf_var_new(wf, "i"));
+    wf_kernel *export = made(try_kernel(wf, "out(i) = reinterpret(i32, x(i));"));
+    wf_buffer *out = wf_buffer_new(WF_I32, 4);
+    OK(wf_tape_begin(loss));
+    cr_expect_eq(wf_launch(export, out), WF_ERROR_DEFINITION);
+    SAYS("it makes a buffer's values from an integer");
+    wf_buffer_free(out);
+}
+
+Test(tape, knows_just_the_cells_that_adjoints_need_in_any_order)
+{
+    enum { SIDE = 8, CELLS = SIDE * SIDE, READS = 40, STRIDE = 27 };
+    start_queue(WF_FUSE_TASKS);
+    wf_field *x = wf_field_new(LAYOUT(.levels = {{WF_DENSE, {SIDE, SIDE}}}, .min = {-3, -4}), "x", WF_F32);
+    wf_field *loss = wf_field_new_scalar(queue, "loss", WF_F32);
+    wf_kernel *read = KERNEL("param a: i32; param b: i32; loss() += x(a, b) * x(a, b);", x, loss);
+    wf_kernel *write = KERNEL("param a: i32; param b: i32; x(a, b) = 1;", x);
+    for (int written = 0; written < CELLS; written++) {
+        OK(wf_tape_begin(loss));
+        for (int i = 0; i < READS; i++)
+            OK(wf_launch(read, i * STRIDE % SIDE - 3, i * STRIDE % CELLS / SIDE - 4));
+        wf_launch(write, written * STRIDE % SIDE - 3, written * STRIDE % CELLS / SIDE - 4);
+        cr_expect_eq(wf_tape_end(loss), written < READS ? WF_ERROR_DEFINITION : WF_OK, "%d", written);
+    }
 }
