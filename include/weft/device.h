@@ -56,7 +56,11 @@ typedef struct wf_device_pointer {
 
 /* Describes the caller's memory on the current device, which must outlive the buffer and its views. `data` is the
  * element at the mins. A GPU pipeline leaves its results there, and each read on the host fetches the elements anew.
- * What the host writes arrives with the next GPU run, wf_buffer_to_device, or the last wf_buffer_free. */
+ * What the host writes arrives with the next GPU run, wf_buffer_to_device, or the last wf_buffer_free.
+ *
+ * Weft uses the memory in the order of its stream, which on CUDA keeps its order with the legacy default stream too.
+ * If you use the memory on any other stream or queue, give that to wf_device_adopt, or else wait for it before Weft
+ * uses the buffer and call wf_device_sync afterwards. */
 WF_API wf_buffer *wf_buffer_wrap_device(wf_device_api api, wf_device_pointer data, wf_type type, int rank,
                                         const wf_dimension *dimensions);
 

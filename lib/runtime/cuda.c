@@ -87,9 +87,12 @@ static bool describe(int index, wf_rt_limits *limits)
     return CALL(device_at, &unit, index) && describe_unit(unit, limits);
 }
 
+/* Streams keep their order with the default one, where a user's plain copies and kernels go. An adopted stream takes
+ * that part, and may be the default one itself, which would then hold up all the others. */
 static bool create_stream(wf_rt_device *device, void **stream)
 {
-    return CALL_ON(device, create_stream, stream, CU_STREAM_NON_BLOCKING);
+    unsigned flags = (unsigned)(device->index < 0 ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT);
+    return CALL_ON(device, create_stream, stream, flags);
 }
 
 static void destroy_stream(wf_rt_device *device, void *stream)

@@ -92,3 +92,32 @@ Test(standin, a_run_keeps_its_place_in_the_users_stream)
     wf_pipeline_free(pipeline);
     cr_expect_not(cuMemFree_v2(data.address) || cuStreamDestroy_v2(own.stream) || cuCtxDestroy_v2(own.context));
 }
+
+/* In the second schedule, other threads than the caller's launch some of the kernels. */
+Test(standin, a_run_keeps_its_order_with_the_default_stream)
+{
+    static const char *const texts[] = {DOUBLE,
+                                        "input src(x): i32; ahead(x) = src(x) * 2; twice(x) = ahead(x); output twice;"
+                                        "ahead.compute_root().async().gpu_tile(x, t, 4); twice.gpu_tile(x, t, 4);"};
+    wf_device_handles handles;
+    wf_device_pointer from = {0}, to = {0};
+    int32_t values[4];
+    ASSERT_OK(wf_device_get_handles(WF_CUDA, &handles));
+    cr_assert_not(cuCtxPushCurrent_v2(handles.context) || cuMemAlloc_v2(&from.address, sizeof values) ||
+                  cuMemAlloc_v2(&to.address, sizeof values));
+    wf_buffer *src = wf_buffer_wrap_device(WF_CUDA, from, WF_I32, 1, &(wf_dimension){0, 4, 1});
+    wf_buffer *twice = wf_buffer_wrap_device(WF_CUDA, to, WF_I32, 1, &(wf_dimension){0, 4, 1});
+    for (int i = 0; i < 2; i++) {
+        wf_pipeline *pipeline = build_in(wf_context_new(), "cuda", texts[i]);
+        cr_assert_not(cuMemcpyHtoD_v2(from.address, (int32_t[]){1, 2, 3, 4 + i}, sizeof values));
+        ASSERT_OK(wf_run(pipeline, src, twice));
+        cr_assert_not(cuMemcpyDtoH_v2(values, to.address, sizeof values));
+        cr_expect_arr_eq(values, ((int32_t[]){2, 4, 6, 8 + 2 * i}), sizeof values);
+        wf_pipeline_free(pipeline);
+    }
+    cr_assert_not(cuMemcpyHtoD_v2(from.address, (int32_t[]){9, 9, 9, 9}, sizeof values));
+    cr_expect_eq(*(const int32_t *)wf_buffer_const_data(src), 9);
+    wf_buffer_free(src);
+    wf_buffer_free(twice);
+    cr_expect_not(cuMemFree_v2(from.address) || cuMemFree_v2(to.address) || cuCtxPopCurrent_v2(NULL));
+}

@@ -82,6 +82,7 @@ char *device_bytes(const Context *context, uint64_t address, uint64_t count);
 typedef struct Work {
     struct Work *next;
     Context *context;
+    uint64_t number; /* in the order of all streams' calls */
     int (*run)(struct Work *work);
 } Work;
 

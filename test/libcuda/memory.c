@@ -207,10 +207,14 @@ int cuMemcpyDtoHAsync_v2(void *to, uint64_t from, size_t bytes, void *stream)
     return copy_line(to, from, bytes, false, stream);
 }
 
+/* From pageable memory, it returns once the data is staged. */
 int cuMemcpyHtoD_v2(uint64_t to, const void *from, size_t bytes)
 {
+    begin_call(NEEDS_NOTHING, false);
+    bool waits = pinned_around(from);
+    end_call(CU_SUCCESS);
     int status = copy_line(from, to, bytes, true, NULL);
-    return status ? status : cuStreamSynchronize(NULL);
+    return status || !waits ? status : cuStreamSynchronize(NULL);
 }
 
 int cuMemcpyDtoH_v2(void *to, uint64_t from, size_t bytes)

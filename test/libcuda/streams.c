@@ -9,20 +9,38 @@ typedef struct Stream {
     Handle handle;
     Work *first, *last;
     int length;
+    bool is_blocking; /* it and the default stream each wait for the other's earlier work */
 } Stream;
 
 static Stream default_stream;
 
+static void run_first(Stream *stream);
+
+static void run_before(Stream *stream, const Work *later)
+{
+    while (stream->first && stream->first->number < later->number)
+        run_first(stream);
+}
+
+static void run_first(Stream *stream)
+{
+    Work *work = stream->first;
+    if (stream->is_blocking)
+        run_before(&default_stream, work);
+    for (Handle *other = handles_of(HANDLE_STREAM); other && stream == &default_stream; other = other->next)
+        if (((Stream *)other)->is_blocking && other->context == work->context)
+            run_before((Stream *)other, work);
+    stream->first = work->next;
+    stream->length--;
+    if (!work->context->failure)
+        work->context->failure = work->run(work);
+    free(work);
+}
+
 static void advance(Stream *stream, int left)
 {
-    while (stream->length > left) {
-        Work *work = stream->first;
-        stream->first = work->next;
-        stream->length--;
-        if (!work->context->failure)
-            work->context->failure = work->run(work);
-        free(work);
-    }
+    while (stream->length > left)
+        run_first(stream);
 }
 
 /* Null if it is no good. */
@@ -38,7 +56,9 @@ int enqueue(void *handle, Work *work)
         free(work);
         return CU_INVALID_HANDLE;
     }
+    static uint64_t enqueued;
     work->context = current_context();
+    work->number = enqueued++;
     *(stream->first ? &stream->last->next : &stream->first) = work;
     stream->last = work;
     stream->length++;
@@ -62,10 +82,16 @@ void finish_all_streams(void)
     advance(&default_stream, 0);
 }
 
+static int create(void **handle, unsigned flags)
+{
+    Stream *stream = *handle = handle_new(HANDLE_STREAM, sizeof *stream);
+    stream->is_blocking = !(flags & CU_STREAM_NON_BLOCKING);
+    return CU_SUCCESS;
+}
+
 int cuStreamCreate(void **stream, unsigned flags)
 {
-    (void)flags;
-    CALL(NEEDS_CONTEXT, (*stream = handle_new(HANDLE_STREAM, sizeof(Stream)), CU_SUCCESS));
+    CALL(NEEDS_CONTEXT, create(stream, flags));
 }
 
 static int destroy(void *handle)
