@@ -1,10 +1,11 @@
 /* CUDA, through the Driver API. Each hook makes the device's context current only while it runs. */
 #include "runtime/cuda_driver.h"
 #include "runtime/device.h"
+#include "runtime/device_abi.h"
 
 #include <string.h>
 
-enum { MOST_ARGUMENTS = 1024, SHARED_WITHOUT_ASKING = 48 << 10 };
+enum { SHARED_WITHOUT_ASKING = 48 << 10 };
 
 #define FIELD(name, symbol, ...) int (*name)(__VA_ARGS__);
 #define SYMBOL(name, symbol, ...) #symbol "\0"
@@ -73,6 +74,7 @@ static bool describe_unit(int unit, wf_rt_limits *limits)
     for (int axis = 0; read && axis < 3; axis++)
         read = read_attribute(unit, CU_MAX_BLOCK_X + axis, &limits->threads[axis]) &&
                read_attribute(unit, CU_MAX_GRID_X + axis, &limits->blocks[axis]);
+    limits->addresses = INT64_MAX;
     info->is_gpu = true;
     info->memory_bytes = (int64_t)bytes;
     info->compute_capability = (int)(major * 10 + minor);
@@ -192,14 +194,8 @@ static bool find_kernel(wf_rt_device *device, void *module, const char *name, wf
     return found;
 }
 
-static bool launch(wf_rt_device *device, void *stream, void *kernel, const char *signature, const wf_rt_slot *slots)
+static bool queue_kernel(wf_rt_device *device, void *stream, void *kernel, const wf_rt_slot *slots, void **arguments)
 {
-    size_t count = strlen(signature);
-    if (count > MOST_ARGUMENTS)
-        return WF_RT_FAIL(WF_ERROR_LIMIT, "its kernel needs %zu arguments, and CUDA allows %d", count, MOST_ARGUMENTS);
-    void *arguments[MOST_ARGUMENTS];
-    for (size_t i = 0; i < count; i++)
-        arguments[i] = (void *)&slots[WF_RT_ARGUMENTS + i];
     unsigned n[WF_RT_ARGUMENTS];
     for (int i = 0; i < WF_RT_ARGUMENTS; i++)
         n[i] = (unsigned)slots[i].i;
@@ -209,6 +205,32 @@ static bool launch(wf_rt_device *device, void *stream, void *kernel, const char 
                  (int)device->limits.info.block_shared_bytes))
         return false;
     return CALL_ON(device, launch, kernel, n[0], n[1], n[2], n[3], n[4], n[5], n[6], stream, arguments, NULL);
+}
+
+/* The slots last only for this call, so it waits for their copy. */
+static bool launch_with_buffer(wf_rt_device *device, void *stream, void *kernel, const wf_rt_slot *slots, size_t count)
+{
+    size_t bytes = count * sizeof *slots;
+    wf_rt_device_block *block = wf_rt_device_take(device, stream, false, (int64_t)bytes);
+    if (!block)
+        return false;
+    bool queued = CALL_ON(device, upload, (uint64_t)block->address, slots + WF_RT_ARGUMENTS, bytes, stream) &&
+                  finish(device, stream) && queue_kernel(device, stream, kernel, slots, (void *[]){&block->address});
+    block->is_busy = true;
+    block->stream = stream;
+    wf_rt_device_give(block);
+    return queued;
+}
+
+static bool launch(wf_rt_device *device, void *stream, void *kernel, const char *signature, const wf_rt_slot *slots)
+{
+    size_t count = strlen(signature);
+    if (!wf_rt_arguments_fit(WF_RT_CUDA, count, wf_rt_count_addresses(signature)))
+        return launch_with_buffer(device, stream, kernel, slots, count);
+    void *arguments[WF_RT_CUDA_ARGUMENTS];
+    for (size_t i = 0; i < count; i++)
+        arguments[i] = (void *)&slots[WF_RT_ARGUMENTS + i];
+    return queue_kernel(device, stream, kernel, slots, arguments);
 }
 
 const wf_rt_driver wf_rt_cuda = {

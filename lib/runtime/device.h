@@ -14,6 +14,7 @@ typedef struct wf_rt_driver wf_rt_driver;
 typedef struct wf_rt_limits {
     wf_device_info info;
     int64_t threads[3], blocks[3];
+    int64_t addresses; /* among a kernel's arguments */
 } wf_rt_limits;
 
 /* All work that outlasts a call into Weft is on the main stream, `handles.stream`, which keeps it in order. */
@@ -59,6 +60,14 @@ typedef struct wf_rt_kernel {
 
 /* The slots of wf_rt_launch. */
 enum { WF_RT_BLOCKS = 0, WF_RT_THREADS = 3, WF_RT_SHARED_BYTES = 6, WF_RT_ARGUMENTS = 7 };
+
+static inline size_t wf_rt_count_addresses(const char *signature)
+{
+    size_t count = 0;
+    for (; *signature; signature++)
+        count += *signature == 'p';
+    return count;
+}
 
 struct wf_rt_driver {
     const char *name, *variable;

@@ -35,9 +35,22 @@ WF_API int32_t wf_rt_copy_box(wf_rt_run *run, int64_t api, int64_t to_device, co
  * grid does nothing. One past the device's limits is an error that names `what` and the figures.
  *
  * A CUDA kernel takes just the arguments. An OpenCL one takes each address as a `global char *` and a `long` byte
- * offset, and last a `local` pointer to its shared memory. */
+ * offset, and last a `local` pointer to its shared memory.
+ *
+ * Where wf_rt_arguments_fit is false, a kernel gets the arguments' slots in the device's memory. A CUDA kernel takes
+ * just their address. An OpenCL one, where an address's slot holds its offset, takes each `global char *`, then the
+ * slots, and then its shared memory. */
 WF_API int32_t wf_rt_launch(wf_rt_run *run, int64_t api, const char *code, const char *kernel, const char *what,
                             const char *signature, const wf_rt_slot *slots);
+
+/* For a kernel's own arguments, CUDA promises 4,096 bytes and OpenCL 1,024. None takes more than a slot. */
+enum { WF_RT_CUDA_ARGUMENTS = 4096 / sizeof(wf_rt_slot), WF_RT_OPENCL_ARGUMENTS = 1024 / sizeof(wf_rt_slot) };
+
+/* Whether every device takes so many arguments, of which so many are addresses, as a kernel's own. */
+static inline bool wf_rt_arguments_fit(wf_rt_api api, size_t arguments, size_t addresses)
+{
+    return api == WF_RT_CUDA ? arguments <= WF_RT_CUDA_ARGUMENTS : arguments + addresses + 1 <= WF_RT_OPENCL_ARGUMENTS;
+}
 
 /* clang-format off */
 #define WF_RT_DEVICE_FUNCTIONS(X)                                                                                  \

@@ -147,12 +147,13 @@ static int64_t block_size(const wf_rt_slot *slots)
     return threads;
 }
 
-static bool check_limits(const wf_rt_device *device, const wf_rt_slot *slots)
+static bool check_limits(const wf_rt_device *device, const char *signature, const wf_rt_slot *slots)
 {
     static const char threads[][24] = {"threads along x", "threads along y", "threads along z"};
     static const char blocks[][24] = {"blocks along x", "blocks along y", "blocks along z"};
     const wf_rt_limits *limits = &device->limits;
-    if (!check_limit(device, block_size(slots), "threads in a block", limits->info.block_threads))
+    if (!check_limit(device, block_size(slots), "threads in a block", limits->info.block_threads) ||
+        !check_limit(device, (int64_t)wf_rt_count_addresses(signature), "buffers in a kernel", limits->addresses))
         return false;
     for (int axis = 0; axis < 3; axis++)
         if (!check_limit(device, slots[WF_RT_THREADS + axis].i, threads[axis], limits->threads[axis]) ||
@@ -174,7 +175,7 @@ int32_t wf_rt_launch(wf_rt_run *run, int64_t api, const char *code, const char *
     wf_rt_device *device = lane->device;
     wf_rt_kernel found;
     lane->is_busy = true;
-    if (!check_limits(device, slots) || !wf_rt_find_kernel(device, run->owner, code, kernel, &found) ||
+    if (!check_limits(device, signature, slots) || !wf_rt_find_kernel(device, run->owner, code, kernel, &found) ||
         !check_limit(device, block_size(slots), "threads in a block of a kernel this large", found.threads) ||
         !device->driver->launch(device, lane->stream, found.handle, signature, slots))
         return wf_rt_blame(run, what);

@@ -1,6 +1,7 @@
 /* OpenCL 1.2, through the ICD loader. It has no device addresses, so ours are a memory object's number and an offset.
  */
 #include "runtime/device.h"
+#include "runtime/device_abi.h"
 #include "runtime/opencl_driver.h"
 
 #include <stdlib.h>
@@ -52,13 +53,16 @@ static bool describe_unit(void *unit, wf_rt_limits *limits)
 {
     wf_device_info *info = &limits->info;
     uint64_t type = 0;
-    int64_t items[WF_MAX_RANK] = {0};
+    int64_t items[WF_MAX_RANK] = {0}, argument_bytes = 0;
     bool read = ASK(GetDeviceInfo, info->name, unit, CL_DEVICE_NAME) &&
                 ASK(GetDeviceInfo, type, unit, CL_DEVICE_TYPE) &&
                 ASK(GetDeviceInfo, info->memory_bytes, unit, CL_DEVICE_GLOBAL_BYTES) &&
                 ASK(GetDeviceInfo, info->block_shared_bytes, unit, CL_DEVICE_LOCAL_BYTES) &&
                 ASK(GetDeviceInfo, info->block_threads, unit, CL_DEVICE_MAX_GROUP) &&
-                ASK(GetDeviceInfo, items, unit, CL_DEVICE_MAX_ITEMS);
+                ASK(GetDeviceInfo, items, unit, CL_DEVICE_MAX_ITEMS) &&
+                ASK(GetDeviceInfo, argument_bytes, unit, CL_DEVICE_ARGUMENT_BYTES);
+    /* The other arguments' buffer and the shared memory take a pointer each. */
+    limits->addresses = argument_bytes / (int64_t)sizeof(wf_rt_slot) - 2;
     info->is_gpu = type & CL_GPU;
     for (int axis = 0; axis < 3; axis++) {
         limits->threads[axis] = items[axis];
@@ -357,33 +361,58 @@ static bool find_kernel(wf_rt_device *device, void *module, const char *name, wf
     return false;
 }
 
-static bool set_arguments(void *kernel, const char *signature, const wf_rt_slot *slots)
+/* The arguments' slots as a memory object, with offsets for addresses. */
+static bool pack_arguments(wf_rt_device *device, const char *signature, const wf_rt_slot *arguments, void **memory)
+{
+    size_t count = strlen(signature);
+    wf_rt_slot *packed = wf_rt_device_record(count * sizeof *packed);
+    if (!packed)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        packed[i].i = signature[i] == 'p' ? (int64_t)locate(arguments[i].pointer).address : arguments[i].i;
+    int error;
+    bool made = MAKE(*memory, CreateBuffer, device->handles.context, CL_READ_ONLY | CL_COPY_OF_HOST,
+                     count * sizeof *packed, packed);
+    free(packed);
+    return made;
+}
+
+static bool set_arguments(void *kernel, const char *signature, const wf_rt_slot *slots, void *packed)
 {
     uint32_t index = 0;
     for (const wf_rt_slot *slot = slots + WF_RT_ARGUMENTS; *signature; signature++, slot++) {
-        wf_device_pointer at = *signature == 'p' ? look_up(slot->pointer) : (wf_device_pointer){0};
-        bool is_set = *signature == 'p' ? CALL(SetKernelArg, kernel, index++, sizeof at.memory, &at.memory) &&
-                                              CALL(SetKernelArg, kernel, index++, sizeof at.address, &at.address)
-                                        : CALL(SetKernelArg, kernel, index++, (size_t)(*signature - '0'), slot);
-        if (!is_set)
+        bool is_address = *signature == 'p';
+        wf_device_pointer at = is_address ? look_up(slot->pointer) : (wf_device_pointer){0};
+        if (is_address && !CALL(SetKernelArg, kernel, index++, sizeof at.memory, &at.memory))
+            return false;
+        if (!packed && !(is_address ? CALL(SetKernelArg, kernel, index++, sizeof at.address, &at.address)
+                                    : CALL(SetKernelArg, kernel, index++, (size_t)(*signature - '0'), slot)))
             return false;
     }
+    if (packed && !CALL(SetKernelArg, kernel, index++, sizeof packed, &packed))
+        return false;
     int64_t shared = slots[WF_RT_SHARED_BYTES].i;
     return CALL(SetKernelArg, kernel, index, shared > 0 ? (size_t)shared : LEAST_LOCAL_BYTES, NULL);
 }
 
 static bool launch(wf_rt_device *device, void *stream, void *kernel, const char *signature, const wf_rt_slot *slots)
 {
-    (void)device;
+    void *packed = NULL;
+    if (!wf_rt_arguments_fit(WF_RT_OPENCL, strlen(signature), wf_rt_count_addresses(signature)) &&
+        !pack_arguments(device, signature, slots + WF_RT_ARGUMENTS, &packed))
+        return false;
     size_t global[3], local[3];
     for (int axis = 0; axis < 3; axis++) {
         local[axis] = (size_t)slots[WF_RT_THREADS + axis].i;
         global[axis] = local[axis] * (size_t)slots[WF_RT_BLOCKS + axis].i;
     }
     wf_rt_enter(WF_RT_OPENCL_MUTEX);
-    bool queued = set_arguments(kernel, signature, slots) &&
+    bool queued = set_arguments(kernel, signature, slots, packed) &&
                   CALL(EnqueueNDRangeKernel, stream, kernel, 3, NULL, global, local, 0, NULL, NULL);
     wf_rt_leave(WF_RT_OPENCL_MUTEX);
+    /* The driver keeps it until the kernel has run. */
+    if (packed)
+        CALL(ReleaseMemObject, packed);
     return queued && CALL(Flush, stream);
 }
 

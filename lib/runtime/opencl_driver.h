@@ -12,6 +12,7 @@ enum {
     CL_DEVICE_TYPE = 0x1000,
     CL_DEVICE_MAX_GROUP = 0x1004,
     CL_DEVICE_MAX_ITEMS = 0x1005,
+    CL_DEVICE_ARGUMENT_BYTES = 0x1017,
     CL_DEVICE_SINGLE_FLAGS = 0x101b,
     CL_DEVICE_GLOBAL_BYTES = 0x101f,
     CL_DEVICE_LOCAL_BYTES = 0x1023,
@@ -27,7 +28,8 @@ enum {
 };
 
 /* Flags. */
-enum { CL_GPU = 4, CL_OUT_OF_ORDER = 1, CL_EXACT_DIVISION = 128, CL_READ_WRITE = 1, CL_ON_HOST = 16, CL_MAP_BOTH = 3 };
+enum { CL_GPU = 4, CL_OUT_OF_ORDER = 1, CL_EXACT_DIVISION = 128, CL_MAP_BOTH = 3 };
+enum { CL_READ_WRITE = 1, CL_READ_ONLY = 4, CL_ON_HOST = 16, CL_COPY_OF_HOST = 32 };
 #define CL_ANY_DEVICE 0xffffffffU
 
 #define CL_ANSWER size_t bytes, void *answer, size_t *full_bytes

@@ -1,5 +1,6 @@
 /* A Module's kernels as PTX. */
 #include "ir/walk.h"
+#include "targets/arguments.h"
 #include "targets/llvm/compile.h"
 
 #include <stdio.h>
@@ -140,14 +141,19 @@ static void bound_threads(Emitter *e, const int *threads)
     }
 }
 
-static LLVMValueRef declare_kernel(Emitter *e, const Kernel *kernel)
+static LLVMTypeRef argument_type(Emitter *e, Type type)
 {
-    LLVMTypeRef *types = NEW_ARRAY(e->arena, LLVMTypeRef, kernel->parameters.count);
-    for (int i = 0; i < kernel->parameters.count; i++) {
-        Type type = stored_type(kernel->parameters.at[i]->type);
-        types[i] = type.kind == KIND_POINTER ? LLVMPointerTypeInContext(e->context, GLOBAL_SPACE) : ll_type(e, type);
-    }
-    LLVMTypeRef signature = LLVMFunctionType(ll_type(e, TYPE_VOID), types, (unsigned)kernel->parameters.count, false);
+    return type.kind == KIND_POINTER ? LLVMPointerTypeInContext(e->context, GLOBAL_SPACE)
+                                     : ll_type(e, stored_type(type));
+}
+
+static LLVMValueRef declare_kernel(Emitter *e, const Kernel *kernel, bool is_packed)
+{
+    int count = is_packed ? 1 : kernel->parameters.count;
+    LLVMTypeRef *types = NEW_ARRAY(e->arena, LLVMTypeRef, count);
+    for (int i = 0; i < count; i++)
+        types[i] = argument_type(e, is_packed ? TYPE_POINTER : kernel->parameters.at[i]->type);
+    LLVMTypeRef signature = LLVMFunctionType(ll_type(e, TYPE_VOID), types, (unsigned)count, false);
     LLVMValueRef function = LLVMAddFunction(e->module, kernel->name, signature);
     LLVMSetFunctionCallConv(function, LLVMPTXKernelCallConv);
     LLVMAddAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex, ll_attribute(e, "convergent", 0));
@@ -155,13 +161,23 @@ static LLVMValueRef declare_kernel(Emitter *e, const Kernel *kernel)
     return function;
 }
 
-static void bind_parameter(Emitter *e, const Node *symbol, unsigned number)
+static LLVMValueRef load_argument(Emitter *e, Type type, unsigned number)
 {
-    Value value = {LLVMGetParam(e->frame.function, number), stored_type(symbol->type)};
+    Value slots = generic(e, LLVMGetParam(e->frame.function, 0));
+    LLVMValueRef address = ll_offset(e, slots, TYPE_INT(64), ll_index(e, number)).ref;
+    LLVMValueRef load = LLVMBuildLoad2(e->builder, argument_type(e, type), address, "");
+    ll_annotate(e, load, "invariant.load", NULL, 0);
+    return load;
+}
+
+static void bind_parameter(Emitter *e, const Node *symbol, unsigned number, bool is_packed)
+{
+    Value value = {is_packed ? load_argument(e, symbol->type, number) : LLVMGetParam(e->frame.function, number),
+                   stored_type(symbol->type)};
     const Buffer *buffer = symbol->type.kind == KIND_POINTER ? buffer_of(symbol) : NULL;
     if (buffer)
         map_add(e->arena, &e->frame.unchanged, buffer);
-    if (buffer && buffer->alignment > 1)
+    if (buffer && buffer->alignment > 1 && !is_packed)
         LLVMAddAttributeAtIndex(e->frame.function, number + 1, ll_attribute(e, "align", (uint64_t)buffer->alignment));
     emit_bind(e, symbol, symbol->type.kind == KIND_POINTER ? generic(e, value.ref) : ll_cast(e, value, symbol->type));
 }
@@ -176,12 +192,13 @@ static bool note_writes(void *state, const Node *node)
 
 static void emit_kernel(Emitter *e, const Kernel *kernel)
 {
-    e->frame = (Frame){.function = declare_kernel(e, kernel)};
+    bool is_packed = has_packed_arguments(kernel, WF_RT_CUDA);
+    e->frame = (Frame){.function = declare_kernel(e, kernel, is_packed)};
     ll_describe(e, e->frame.function, "no-jump-tables", "true");
     bound_threads(e, kernel->threads);
     LLVMPositionBuilderAtEnd(e->builder, LLVMAppendBasicBlockInContext(e->context, e->frame.function, ""));
     for (int i = 0; i < kernel->parameters.count; i++)
-        bind_parameter(e, kernel->parameters.at[i], (unsigned)i);
+        bind_parameter(e, kernel->parameters.at[i], (unsigned)i, is_packed);
     visit(e->arena, kernel->body, note_writes, e);
     emit_statement(e, kernel->body);
     LLVMBuildRetVoid(e->builder);

@@ -1,6 +1,7 @@
 /* Kernels as OpenCL C 1.2. GPUs compute a lane at a time and PoCL vectorizes across threads, so vectors are taken
  * apart, except for dense loads and stores. */
 #include "ir/walk.h"
+#include "targets/arguments.h"
 #include "targets/backend.h"
 #include "targets/c/printer.h"
 
@@ -228,7 +229,13 @@ static bool is_restricted(const Opencl *cl, const Kernel *kernel, const Node *po
     return buffer && (!map_get(&cl->written, buffer) || (sharers == 1 && !cl->cooperates));
 }
 
-static const char *kernel_head(Opencl *cl, const Kernel *kernel)
+/* A pointer's argument is its offset. */
+static const char *argument_type(Printer *p, const Node *symbol)
+{
+    return symbol->type.kind == KIND_POINTER ? "long" : type_text(p, symbol->type);
+}
+
+static const char *kernel_head(Opencl *cl, const Kernel *kernel, bool is_packed)
 {
     Printer *p = &cl->printer;
     const int *threads = kernel->threads;
@@ -240,12 +247,12 @@ static const char *kernel_head(Opencl *cl, const Kernel *kernel)
     for (int i = 0; i < kernel->parameters.count; i++) {
         const Node *symbol = kernel->parameters.at[i];
         if (symbol->type.kind == KIND_POINTER)
-            text_add(&head, "\n    global %schar *%sa%d, long offset%d,", constness(cl, symbol),
-                     is_restricted(cl, kernel, symbol) ? "restrict " : "", i, i);
-        else
-            text_add(&head, "\n    %s a%d,", type_text(p, symbol->type), i);
+            text_add(&head, "\n    global %schar *%smemory%d,", constness(cl, symbol),
+                     is_restricted(cl, kernel, symbol) ? "restrict " : "", i);
+        if (!is_packed)
+            text_add(&head, "\n    %s a%d,", argument_type(p, symbol), i);
     }
-    text_add(&head, "\n    local ulong *shared)");
+    text_add(&head, "%s\n    local ulong *shared)", is_packed ? "\n    global const long *restrict slots," : "");
     return head.chars;
 }
 
@@ -256,11 +263,15 @@ static void print_kernel(Opencl *cl, const Kernel *kernel)
     cl->cooperates = false;
     p->names = 0;
     visit(p->arena, kernel->body, survey, cl);
-    int scope = print_open(p, kernel_head(cl, kernel));
+    bool is_packed = has_packed_arguments(kernel, WF_RT_OPENCL);
+    int scope = print_open(p, kernel_head(cl, kernel, is_packed));
     for (int i = 0; i < kernel->parameters.count; i++) {
         const Node *symbol = kernel->parameters.at[i];
+        if (is_packed)
+            print_line(p, "%s a%d = *(global const %s *)(slots + %d);", argument_type(p, symbol), i,
+                       argument_type(p, symbol), i);
         if (symbol->type.kind == KIND_POINTER)
-            print_pointer(p, symbol, FORMAT(p, "(a%d + offset%d)", i, i));
+            print_pointer(p, symbol, FORMAT(p, "(memory%d + a%d)", i, i));
         else
             print_bind(p, symbol, FORMAT(p, "a%d", i));
     }

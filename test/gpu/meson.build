@@ -7,6 +7,7 @@ targets = {'pocl': 'opencl', 'oclgrind': 'opencl', 'stand-in': 'cuda'}
 gpu_options = {'suite': 'gpu', 'timeout': 900}
 
 foreach topic, places : {
+  'arguments': ['pocl', 'oclgrind', 'stand-in'],
   'blocks': ['oclgrind', 'stand-in'] + (everything ? ['pocl'] : []),
   'buffers': ['pocl', 'oclgrind', 'stand-in'],
   'copies': ['pocl', 'oclgrind', 'stand-in'],

@@ -111,3 +111,17 @@ Test(opencl, the_source_promises_and_asks_no_more_than_it_may)
     const char *fenced = source_of(out, STATEMENT(BLOCK, store, leaf(OP_BARRIER, TYPE_VOID, FENCE_GLOBAL), store));
     cr_expect(strstr(fenced, "CLK_GLOBAL_MEM_FENCE") && !strstr(fenced, "restrict"), "%s", fenced);
 }
+
+Test(opencl, arguments_never_take_more_than_1024_bytes)
+{
+    const Node *out = lab_pointer((Buffer){.name = "out", .element = I64});
+    Kernel kernel = {.name = "k", .body = leaf(OP_BLOCK, TYPE_VOID, 0)};
+    for (int count = 1; count <= 200; count++) {
+        PUSH(&lab.ir.arena, kernel.parameters, count % 4 ? named(I64, "scalar") : out);
+        int arguments = 1;
+        for (const char *c = strstr(print_kernel(&kernel), "void k("); *c != ')'; c++)
+            arguments += *c == ',';
+        int own = count + count / 4 + 1;
+        cr_expect_eq(arguments, own * 8 <= 1024 ? own : count / 4 + 2, "for %d", count);
+    }
+}
