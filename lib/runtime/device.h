@@ -14,7 +14,8 @@ typedef struct wf_rt_driver wf_rt_driver;
 typedef struct wf_rt_limits {
     wf_device_info info;
     int64_t threads[3], blocks[3];
-    int64_t addresses; /* among a kernel's arguments */
+    int64_t addresses;                    /* among a kernel's arguments */
+    bool divides_exactly, has_subnormals; /* in f32, on OpenCL */
 } wf_rt_limits;
 
 /* All work that outlasts a call into Weft is on the main stream, `handles.stream`, which keeps it in order. */

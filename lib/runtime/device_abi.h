@@ -43,6 +43,10 @@ WF_API int32_t wf_rt_copy_box(wf_rt_run *run, int64_t api, int64_t to_device, co
 WF_API int32_t wf_rt_launch(wf_rt_run *run, int64_t api, const char *code, const char *kernel, const char *what,
                             const char *signature, const wf_rt_slot *slots);
 
+/* OpenCL C has these lines if it needs more of f32 than OpenCL promises. A device without it is refused. */
+#define WF_RT_NEEDS_EXACT_DIVISION "/* It needs / and sqrt rounded correctly. */\n"
+#define WF_RT_NEEDS_SUBNORMALS "/* It needs subnormal floats. */\n"
+
 /* For a kernel's own arguments, CUDA promises 4,096 bytes and OpenCL 1,024. None takes more than a slot. */
 enum { WF_RT_CUDA_ARGUMENTS = 4096 / sizeof(wf_rt_slot), WF_RT_OPENCL_ARGUMENTS = 1024 / sizeof(wf_rt_slot) };
 

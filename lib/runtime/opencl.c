@@ -52,10 +52,11 @@ static bool check(int status, const char *name)
 static bool describe_unit(void *unit, wf_rt_limits *limits)
 {
     wf_device_info *info = &limits->info;
-    uint64_t type = 0;
+    uint64_t type = 0, floats = 0;
     int64_t items[WF_MAX_RANK] = {0}, argument_bytes = 0;
     bool read = ASK(GetDeviceInfo, info->name, unit, CL_DEVICE_NAME) &&
                 ASK(GetDeviceInfo, type, unit, CL_DEVICE_TYPE) &&
+                ASK(GetDeviceInfo, floats, unit, CL_DEVICE_SINGLE_FLAGS) &&
                 ASK(GetDeviceInfo, info->memory_bytes, unit, CL_DEVICE_GLOBAL_BYTES) &&
                 ASK(GetDeviceInfo, info->block_shared_bytes, unit, CL_DEVICE_LOCAL_BYTES) &&
                 ASK(GetDeviceInfo, info->block_threads, unit, CL_DEVICE_MAX_GROUP) &&
@@ -63,6 +64,8 @@ static bool describe_unit(void *unit, wf_rt_limits *limits)
                 ASK(GetDeviceInfo, argument_bytes, unit, CL_DEVICE_ARGUMENT_BYTES);
     /* The other arguments' buffer and the shared memory take a pointer each. */
     limits->addresses = argument_bytes / (int64_t)sizeof(wf_rt_slot) - 2;
+    limits->divides_exactly = floats & CL_EXACT_DIVISION;
+    limits->has_subnormals = floats & CL_SUBNORMALS;
     info->is_gpu = type & CL_GPU;
     for (int axis = 0; axis < 3; axis++) {
         limits->threads[axis] = items[axis];
@@ -311,6 +314,17 @@ static bool check_extensions(const wf_rt_device *device, const char *code)
     return suits;
 }
 
+static bool check_floats(const wf_rt_limits *limits, const char *code)
+{
+    const char *fault = NULL;
+    if (!limits->divides_exactly && strstr(code, WF_RT_NEEDS_EXACT_DIVISION))
+        fault = "does not round / and sqrt of f32 correctly";
+    else if (!limits->has_subnormals && strstr(code, WF_RT_NEEDS_SUBNORMALS))
+        fault = "flushes subnormal f32 values to zero";
+    return !fault || WF_RT_FAIL(WF_ERROR_LIMIT, "the target has strict_float, but %s %s; drop strict_float, or use f64",
+                                limits->info.name, fault);
+}
+
 static void report_build_log(const wf_rt_device *device, void *program)
 {
     size_t bytes = 0;
@@ -326,11 +340,10 @@ static void report_build_log(const wf_rt_device *device, void *program)
 static bool load_module(wf_rt_device *device, const char *code, void **module)
 {
     int error;
-    uint64_t flags = 0;
-    if (!check_extensions(device, code) || !ASK(GetDeviceInfo, flags, device->unit, CL_DEVICE_SINGLE_FLAGS) ||
+    if (!check_extensions(device, code) || !check_floats(&device->limits, code) ||
         !MAKE(*module, CreateProgramWithSource, device->handles.context, 1, &code, NULL))
         return false;
-    const char *options = flags & CL_EXACT_DIVISION ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
+    const char *options = device->limits.divides_exactly ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
     if (CALL(BuildProgram, *module, 1, &device->unit, options, NULL, NULL))
         return true;
     report_build_log(device, *module);

@@ -28,7 +28,7 @@ enum {
 };
 
 /* Flags. */
-enum { CL_GPU = 4, CL_OUT_OF_ORDER = 1, CL_EXACT_DIVISION = 128, CL_MAP_BOTH = 3 };
+enum { CL_GPU = 4, CL_OUT_OF_ORDER = 1, CL_SUBNORMALS = 1, CL_EXACT_DIVISION = 128, CL_MAP_BOTH = 3 };
 enum { CL_READ_WRITE = 1, CL_READ_ONLY = 4, CL_ON_HOST = 16, CL_COPY_OF_HOST = 32 };
 #define CL_ANY_DEVICE 0xffffffffU
 

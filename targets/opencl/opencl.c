@@ -9,7 +9,7 @@ enum { WIDEST = 16 };
 
 typedef struct Opencl {
     Printer printer;
-    bool uses_f64, uses_long_atomics;
+    bool uses_f64, uses_long_atomics, computes_f32, divides_f32;
     Map written;     /* the Buffers that this kernel may write */
     bool cooperates; /* its threads may read what others wrote to the device's memory */
 } Opencl;
@@ -208,6 +208,18 @@ static const Dialect dialect = {
     .least_atomic_bits = 32,
 };
 
+/* Arithmetic on f16 is done in f32, where none of its values is subnormal. */
+static void survey_floats(Opencl *cl, const Node *node)
+{
+    if (node->op < OP_ADD || node->op > OP_FAST_INVERSE_SQRT || node->op == OP_SELECT || node->op == OP_REINTERPRET)
+        return;
+    Type operand = node->kids[0]->type;
+    bool narrows = node->op == OP_CAST && is_float(node->type) && node->type.bits == 32 && operand.bits == 64;
+    bool divides = node->op == OP_DIV || node->op == OP_SQRT || node->op == OP_FAST_INVERSE_SQRT;
+    cl->computes_f32 |= is_float(operand) && (operand.bits == 32 || narrows);
+    cl->divides_f32 |= is_float(operand) && operand.bits <= 32 && divides;
+}
+
 static bool survey(void *state, const Node *node)
 {
     Opencl *cl = state;
@@ -216,6 +228,7 @@ static bool survey(void *state, const Node *node)
     if ((lends || node->op == OP_STORE || node->op == OP_ATOMIC || node->op == OP_ADDRESS) && buffer_of(pointer))
         map_add(cl->printer.arena, &cl->written, buffer_of(pointer));
     cl->cooperates |= node->op == OP_ATOMIC || (node->op == OP_BARRIER && (node->value & FENCE_GLOBAL));
+    survey_floats(cl, node);
     return true;
 }
 
@@ -294,13 +307,15 @@ static const char long_atomics_prelude[] = "#pragma OPENCL EXTENSION cl_khr_int6
 
 static const char *source(Ir *ir, const Module *module, const Target *target)
 {
-    (void)target;
     Arena *arena = &ir->arena;
     Opencl cl = {.printer = {.ir = ir, .arena = arena, .dialect = &dialect, .text.arena = arena}};
     EACH(kernel, module->kernels)
         print_kernel(&cl, *kernel);
-    return arena_format(arena, "%s%s%s%s", prelude, cl.uses_f64 ? f64_prelude : "",
-                        cl.uses_long_atomics ? long_atomics_prelude : "", text_string(&cl.printer.text));
+    bool is_strict = target_has(target, FEATURE_STRICT_FLOAT);
+    return arena_format(arena, "%s%s%s%s%s%s", is_strict && cl.divides_f32 ? WF_RT_NEEDS_EXACT_DIVISION : "",
+                        is_strict && cl.computes_f32 ? WF_RT_NEEDS_SUBNORMALS : "", prelude,
+                        cl.uses_f64 ? f64_prelude : "", cl.uses_long_atomics ? long_atomics_prelude : "",
+                        text_string(&cl.printer.text));
 }
 
 const DeviceBackend opencl_backend = {source};

@@ -182,7 +182,7 @@ static bool may_refuse(const Trial *trial, wf_status status)
 {
     static const char *const demands[] = {"round_up", "shift_inwards", "bound", "fold_storage", "set_", NULL};
     if (status == WF_ERROR_LIMIT && has_gpu(trial->conditions.target))
-        return has_directives(trial);
+        return has_directives(trial) || strstr(wf_last_error(), "strict_float");
     return (status == WF_ERROR_BOUNDS || status == WF_ERROR_SCHEDULE) && mentions(trial->schedule, demands);
 }
 

@@ -1,5 +1,6 @@
-/* Launching kernels that are written by hand in OpenCL C. */
+/* Launching kernels on OpenCL, most of them written by hand. */
 #include "gpu/device.h"
+#include "runtime/device.h"
 #include "runtime/device_abi.h"
 #include "runtime/run.h"
 
@@ -86,4 +87,39 @@ Test(launches, a_forgotten_owners_code_is_loaded_anew)
     ASSERT_OK(try_launch(text, 1, 0));
     wf_rt_forget(code);
     EXPECT_ERROR(try_launch(text, 1, 0), WF_ERROR_DEVICE, "cannot build");
+}
+
+static wf_status try_floats(const char *target, const char *value)
+{
+    wf_context *wf = wf_context_new();
+    wf_parsef(wf, "f(x) = f32(%s);", value);
+    wf_pipeline *pipeline = build_in(wf, target, "f.gpu_tile(x, t, 4); output f;");
+    wf_buffer *out = wf_buffer_new(WF_F32, 4);
+    wf_status status = wf_run(pipeline, out);
+    wf_buffer_free(out);
+    wf_pipeline_free(pipeline);
+    return status;
+}
+
+Test(launches, strict_float_is_refused_where_the_device_is_not_exact)
+{
+    wf_rt_device *device = wf_rt_device_current(WF_OPENCL);
+    cr_assert_not_null(device, "%s", wf_last_error());
+    if (strstr(device->limits.info.name, "Oclgrind"))
+        cr_expect(device->limits.has_subnormals && !device->limits.divides_exactly);
+    else
+        cr_expect_eq(try_floats("opencl-strict_float", "7 / f32(x)") == WF_OK,
+                     device->limits.has_subnormals && device->limits.divides_exactly);
+
+    device->limits.has_subnormals = true;
+    device->limits.divides_exactly = false;
+    EXPECT_ERROR(try_floats("opencl-strict_float", "7 / f32(x)"), WF_ERROR_LIMIT, "strict_float", "round");
+    EXPECT_ERROR(try_floats("opencl-strict_float", "sqrt(f16(x))"), WF_ERROR_LIMIT, "strict_float", "round");
+    ASSERT_OK(try_floats("opencl-strict_float", "f32(x) * 0.3"));
+
+    device->limits.has_subnormals = false;
+    EXPECT_ERROR(try_floats("opencl-strict_float", "f32(x) * 0.3"), WF_ERROR_LIMIT, "strict_float", "subnormal");
+    ASSERT_OK(try_floats("opencl-strict_float", "7 / x"));
+    ASSERT_OK(try_floats("opencl", "7 / f32(x)"));
+    wf_rt_device_drop(device);
 }
