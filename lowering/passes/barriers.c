@@ -99,18 +99,6 @@ static const Node *order_step(KernelBuilder *kernel, const Node *step, Accesses 
     return make_block(ir, KIDS(node_make(ir, OP_BARRIER, TYPE_VOID, fences, NULL, NULL, 0), step->kids[0]));
 }
 
-/* PoCL can miscompile a barrier in a branch, though all threads take it. One that opens the branch is as good before.
- */
-static const Node *barrier_before_branch(Ir *ir, const Node *branch)
-{
-    const Node *body = branch->kids[1];
-    if (body->op != OP_BLOCK || !body->count || body->kids[0]->op != OP_BARRIER)
-        return branch;
-    const Node *rest = make_block(ir, body->kids + 1, body->count - 1);
-    return make_block(
-        ir, KIDS(body->kids[0], make_branch(ir, (Branch)branch->value, branch->kids[0], rest, branch->kids[2])));
-}
-
 static const Node *order(KernelBuilder *kernel, const Node *statement, Accesses *pending)
 {
     Ir *ir = kernel->ir;
@@ -133,8 +121,7 @@ static const Node *order(KernelBuilder *kernel, const Node *statement, Accesses 
         if (may_skip)
             add_all(&ir->arena, pending, inside, NULL);
     }
-    const Node *ordered = make(ir, statement->op, TYPE_VOID, statement->value, statement->info, kids, statement->count);
-    return ordered->op == OP_IF ? barrier_before_branch(ir, ordered) : ordered;
+    return make(ir, statement->op, TYPE_VOID, statement->value, statement->info, kids, statement->count);
 }
 
 const Node *insert_barriers(KernelBuilder *kernel, const Node *body)

@@ -241,7 +241,7 @@ static const Node *build_kernel(Ir *ir, const Node *node, const Target *target)
         body = is_const(id) ? body : make_for(ir, id, body);
         kids[(i < GPU_AXES ? KERNEL_THREADS : KERNEL_BLOCKS) + i % GPU_AXES] = grids[i / GPU_AXES]->sizes[i % GPU_AXES];
     }
-    kids[KERNEL_BODY] = body;
+    kids[KERNEL_BODY] = split_branches(ir, body);
     PUSH(&ir->arena, kernel.before, node_make(ir, OP_KERNEL, TYPE_VOID, 0, description, kids, KERNEL_OPERANDS));
     return make_block(ir, KIDS(make_block(ir, kernel.before.at, kernel.before.count),
                                make_block(ir, kernel.after.at, kernel.after.count)));

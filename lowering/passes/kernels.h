@@ -46,6 +46,9 @@ Slice *slice_of(const KernelBuilder *kernel, const Node *pointer);
 const Node *place_slices(KernelBuilder *kernel, const Node *body);
 const Node *insert_barriers(KernelBuilder *kernel, const Node *body);
 
+/* The same work, with no barrier under a branch. */
+const Node *split_branches(Ir *ir, const Node *body);
+
 /* The id, and the size, of the grid's axes from `first` on, counted as one. */
 const Node *flat_id(Ir *ir, const Grid *grid, int first);
 const Node *flat_size(Ir *ir, const Grid *grid, int first);
