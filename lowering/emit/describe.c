@@ -14,6 +14,8 @@ static void add_line(Text *text, int indent, const char *start, const char *name
 const char *describe_memory(const Producer *producer)
 {
     Memory memory = buffer_of(producer->storage.arrays[0].pointers[0])->memory;
+    if (memory == MEMORY_REGISTER)
+        return "in the threads' registers";
     if (memory != MEMORY_HEAP)
         return memory == MEMORY_STACK ? "on the stack" : "in shared memory";
     return producer->sides == SIDE_HOST     ? "on the heap"

@@ -5,6 +5,7 @@
 #include "lowering/passes/kernels.h"
 
 #include "ir/prove.h"
+#include "ir/range.h"
 
 /* A constant bound up to this serves as a size. */
 enum { MOST_THREADS = 1024, LARGEST_FIXED_SLICE = 1 << 16 };
@@ -78,6 +79,7 @@ static bool measure(void *state, const Node *node)
 typedef struct Context {
     const Node *condition;
     int free_axes; /* the thread axes below this have no loop around the statement */
+    int64_t threads[GPU_AXES]; /* the most along each axis */
 } Context;
 
 static const Node *flatten(KernelBuilder *kernel, const Node *statement, Context context);
@@ -101,7 +103,10 @@ static const Node *flatten_gpu_loop(KernelBuilder *kernel, const Node *loop, Con
         return make_if(ir, inside, flatten(kernel, body, context));
     /* Substituting may have removed inner loops, whose axes are then idle like any others. */
     context = idle_down_to(kernel, context, axis + 1);
-    return flatten(kernel, body, (Context){make_and(ir, context.condition, inside), axis});
+    context.condition = make_and(ir, context.condition, inside);
+    context.free_axes = axis;
+    context.threads[axis] = min64(largest_difference(counter->kids[1], counter->kids[0]), INT32_MAX) + 1;
+    return flatten(kernel, body, context);
 }
 
 static const Node *flatten_serial_loop(KernelBuilder *kernel, const Node *loop, Context context)
@@ -123,8 +128,9 @@ static const Node *flatten_branch(KernelBuilder *kernel, const Node *branch, Con
     if (!(condition->loops & THREAD_LOOPS) && !(condition->flags & HAS_READ))
         return make_branch(ir, (Branch)branch->value, condition, flatten(kernel, branch->kids[1], context),
                            flatten(kernel, branch->kids[2], context));
-    Context then = {make_and(ir, context.condition, condition), context.free_axes};
-    Context otherwise = {make_and(ir, context.condition, make_not(ir, condition)), context.free_axes};
+    Context then = context, otherwise = context;
+    then.condition = make_and(ir, context.condition, condition);
+    otherwise.condition = make_and(ir, context.condition, make_not(ir, condition));
     return make_block(ir, KIDS(flatten(kernel, branch->kids[1], then), flatten(kernel, branch->kids[2], otherwise)));
 }
 
@@ -205,6 +211,7 @@ static const Node *flatten(KernelBuilder *kernel, const Node *statement, Context
         const Node *condition = idle_down_to(kernel, context, 0).condition;
         const Node *step =
             together ? exchange_in_warp(kernel, condition, statement) : make_if(ir, condition, statement);
+        PUSH(&ir->arena, kernel->steps, (Step){step, {context.threads[0], context.threads[1], context.threads[2]}});
         return is_nothing(step) ? step : make(ir, OP_TASK, TYPE_VOID, 0, condition, KIDS(step));
     }
     switch (statement->op) {
@@ -231,7 +238,8 @@ static const Node *build_kernel(Ir *ir, const Node *node, const Target *target)
     const Node *body = node->kids[KERNEL_BODY];
     visit(&ir->arena, body, measure, &kernel);
     choose_warp_storage(&kernel, body);
-    body = flatten(&kernel, body, (Context){node_bool(ir, true), GPU_AXES});
+    body = flatten(&kernel, body, (Context){node_bool(ir, true), GPU_AXES, {1, 1, 1}});
+    body = deal_registers(&kernel, body);
     const Node *pointers = place_slices(&kernel, body);
     body = make_block(ir, KIDS(pointers, insert_barriers(&kernel, body)));
 

@@ -20,12 +20,19 @@ typedef struct Slice {
     const struct Slice *bank; /* the first of those that take turns in the same memory */
 } Slice;
 
+/* Work that threads do without waiting for one another. */
+typedef struct Step {
+    const Node *work;
+    int64_t threads[GPU_AXES]; /* only so many along each axis take part, from the first on */
+} Step;
+
 typedef struct KernelBuilder {
     Ir *ir;
     const Target *target;
     const Loop *description;
     Scope host; /* in which all of the kernel's loops vary */
     Grid blocks, threads;
+    VEC(Step) steps;
     VEC(Slice) slices;
     Map seen_in_warp;
     Map in_registers; /* pointers whose elements are spread over a warp's lanes -> the end of each lane's own array */
@@ -39,10 +46,13 @@ void choose_warp_storage(KernelBuilder *kernel, const Node *body);
 /* A run of stores under a condition, with its reads of such storage made first, by all lanes. */
 const Node *exchange_in_warp(KernelBuilder *kernel, const Node *condition, const Node *run);
 
+/* Replaces each slice that is to be in registers by an array in each thread, or refuses the schedule. */
+const Node *deal_registers(KernelBuilder *kernel, const Node *body);
+
 Slice *slice_of(const KernelBuilder *kernel, const Node *pointer);
 
-/* These take a body whose steps, which threads run without waiting for one another, are TASKs with their condition as
- * `info`. The first lays the slices out and returns LETs for their pointers. */
+/* These take a body whose steps are TASKs with their condition as `info`. The first lays the slices out and returns
+ * LETs for their pointers. */
 const Node *place_slices(KernelBuilder *kernel, const Node *body);
 const Node *insert_barriers(KernelBuilder *kernel, const Node *body);
 

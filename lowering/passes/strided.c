@@ -9,6 +9,9 @@ static int stride_of(const Node *access)
     const Node *index = access->op == OP_LOAD || access->op == OP_STORE ? access->kids[1] : NULL;
     if (!index || index->op != OP_RAMP || index->type.kind != KIND_INDEX || !is_const(index->kids[1]))
         return 0;
+    /* What lies between the lanes may be in other threads. */
+    if (buffer_of(access->kids[0])->memory == MEMORY_REGISTER)
+        return 0;
     int64_t step = index->kids[1]->value;
     return step >= 2 && step <= WIDEST_STRIDE && step * index->type.lanes <= MAX_LANES ? (int)step : 0;
 }

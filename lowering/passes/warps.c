@@ -1,6 +1,6 @@
 /* On CUDA, what is stored around gpu_lanes loops is spread over the lanes' registers: element i is in lane i % width.
  * A lane may write only its own elements, and reads the others' by shuffles. Storage that is used in any other way
- * stays in shared memory. */
+ * is left to slices.c or registers.c. */
 #include "ir/linear.h"
 #include "lowering/passes/kernels.h"
 

@@ -15,6 +15,7 @@ enum {
         2048, /* a constant bound serves as the extent up to this, for the sake of constant strides */
     LARGEST_FIXED_SIZE = 1 << 20,
     LARGEST_ON_STACK = 32 << 10,
+    MOST_IN_THREAD = 4096,       /* elements of one Func, on a GPU */
     AUTOMATIC_STACK = 256 << 10, /* in all, as is the next */
     REQUESTED_STACK = 1 << 20,
     LONG_ROW = 256 /* bytes from which a row is worth padding */
@@ -243,16 +244,51 @@ static void place_ring(Plan *plan, Producer *producer)
         producer->ring = make_max(plan->ir, setting_value(plan, setting), make_index(plan->ir, 1));
 }
 
+void check_thread_memory(Arena *arena, wf_site site, const char *func, int64_t elements)
+{
+    if (elements > MOST_IN_THREAD)
+        fail(arena, site, WF_ERROR_SCHEDULE,
+             "the schedule stores %lld elements of %s in a GPU thread's own memory, which has room for %d; store it "
+             "further in, or use heap",
+             (long long)elements, func, MOST_IN_THREAD);
+}
+
+/* Around thread loops, the kernel's builder deals the elements out to the threads. The general variant's regions are
+ * too irregular for that, and it must run whatever the fast one accepts. */
+static Memory thread_memory(Plan *plan, const Producer *producer, int64_t elements)
+{
+    const wf_func *func = producer->func;
+    const Level *level = producer->allocate;
+    if (!level->on_device)
+        fail(plan->arena, func->schedule.memory_site, WF_ERROR_SCHEDULE,
+             "the schedule stores %s in a thread's own memory, but at %s, outside the kernels that use it; store it "
+             "inside one, or use heap",
+             func->name, level_name(plan->arena, level));
+    if (!is_fast(plan))
+        return !level->has_threads && elements <= MOST_IN_THREAD ? MEMORY_STACK : MEMORY_HEAP;
+    if (elements == INT64_MAX)
+        fail(plan->arena, func->schedule.memory_site, WF_ERROR_SCHEDULE,
+             "the schedule stores %s in a GPU thread's own memory, but its size at %s has no constant bound; store it "
+             "further in, or use bound_storage or heap",
+             func->name, level_name(plan->arena, level));
+    if (level->has_threads)
+        return MEMORY_REGISTER;
+    check_thread_memory(plan->arena, func->schedule.memory_site, func->name, elements);
+    return MEMORY_STACK;
+}
+
 static Memory choose_memory(Plan *plan, Producer *producer, int64_t elements, int64_t *stack)
 {
     Memory asked = producer->func->schedule.memory;
+    if ((asked == MEMORY_STACK || asked == MEMORY_REGISTER) && (producer->sides & SIDE_DEVICE))
+        return thread_memory(plan, producer, elements);
     if (!producer->allocate->on_device)
         return !is_copied(producer) && fits_stack(plan, producer, elements, stack) ? MEMORY_STACK : MEMORY_HEAP;
     if (asked == MEMORY_HEAP || asked == MEMORY_GPU_SHARED)
         return asked;
     if (producer->allocate->has_threads)
         return MEMORY_GPU_SHARED;
-    return elements <= LARGEST_ON_STACK / (int64_t)sizeof(double) ? MEMORY_STACK : MEMORY_HEAP;
+    return elements <= MOST_IN_THREAD ? MEMORY_STACK : MEMORY_HEAP;
 }
 
 static Array new_array(Plan *plan, const Producer *producer, int element, Memory memory)
@@ -270,9 +306,10 @@ static Array new_array(Plan *plan, const Producer *producer, int element, Memory
                                              : BUFFER_ALIGNMENT,
                  .small = is_fast(plan) || memory != MEMORY_HEAP,
                  .exact = map_get(&plan->trusted, func),
-                 .in_warp = memory == MEMORY_GPU_SHARED && func->schedule.memory != MEMORY_GPU_SHARED,
+                 .in_warp = memory == MEMORY_REGISTER ||
+                            (memory == MEMORY_GPU_SHARED && func->schedule.memory == MEMORY_AUTO),
                  .padded = memory == MEMORY_HEAP && producer->sides == SIDE_HOST,
-                 .site = func->site};
+                 .site = memory == MEMORY_REGISTER ? func->schedule.memory_site : func->site};
     Array array = {0};
     for (int side = 0; side < 2; side++) {
         array.pointers[side] = make_pointer(plan->ir, buffer);

@@ -10,4 +10,7 @@ const Node *element_index(Plan *plan, const Producer *producer, int element, con
 /* The nearest coordinate that is stored. */
 const Node *clamp_to_storage(Plan *plan, const Producer *producer, int dim, const Node *coordinate);
 
+/* Fails the arena if a GPU thread has no room for so many elements of the Func. */
+void check_thread_memory(Arena *arena, wf_site site, const char *func, int64_t elements);
+
 #endif

@@ -13,6 +13,7 @@ foreach topic, places : {
   'copies': ['pocl', 'oclgrind', 'stand-in'],
   'devices': ['pocl', 'oclgrind', 'stand-in'],
   'launches': ['pocl', 'oclgrind'],
+  'memories': ['pocl', 'oclgrind', 'stand-in'],
   'standin': ['stand-in'],
 }
   program = executable(
