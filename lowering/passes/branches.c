@@ -1,5 +1,6 @@
-/* Splits a kernel's branches at their barriers, so that no barrier is under one. PoCL miscompiles some that are, though
- * all threads take them.
+/* Splits a kernel's branches at their barriers, so that no barrier is under one, and makes each loop with a barrier run
+ * at least once. PoCL copies the rest of a kernel for each way past a barrier, which takes exponential time, and gets
+ * some copies wrong.
  *
  * Such a branch's condition reads nothing and is the same for all of a block's threads, so it can be tested again. No
  * LET is used beyond its step, and barriers stand between steps. */
@@ -33,54 +34,71 @@ static bool starts_with(Nodes statements, Op op)
     return statements.count && statements.at[0]->op == op;
 }
 
-static const Node *split(Ir *ir, Branch odds, const Node *condition, const Node *then, const Node *otherwise);
-
-static const Node *allocate_around(Ir *ir, const Node *allocation, const Node *body)
+static const Node *with_last(Ir *ir, const Node *loop, const Node *last, const Node *condition)
 {
-    return node_with_kids(ir, allocation, (const Node *const[]){allocation->kids[0], allocation->kids[1], body});
+    const Node *old = loop->kids[0], *counter = make_counter(ir, *loop_of(old), old->kids[0], last);
+    return make_for(ir, counter, make_if(ir, condition, substitute(ir, loop->kids[1], old, counter)));
 }
 
 /* A barrier, or an allocation or a loop around one. A loop's bounds may mean nothing unless the condition holds. */
-static const Node *guarded(Ir *ir, const Node *condition, const Node *statement)
+static const Node *move_inside(Ir *ir, const Node *condition, const Node *statement)
 {
+    const Node *const *kids = statement->kids;
     if (statement->op == OP_BARRIER)
         return statement;
     if (statement->op == OP_ALLOCATE)
-        return allocate_around(ir, statement,
-                               split(ir, BRANCH_EITHER, condition, statement->kids[2], make_nothing(ir)));
-    const Node *first = statement->kids[0]->kids[0], *last = statement->kids[0]->kids[1];
-    last = make_select(ir, condition, last, make_with(ir, OP_SUB, first, 1));
-    return split_branches(ir, remake_loop(ir, statement, LOOP_SERIAL, NULL, last));
+        return node_with_kids(ir, statement, (const Node *const[]){kids[0], kids[1], make_if(ir, condition, kids[2])});
+    const Node *never = make_with(ir, OP_SUB, kids[0]->kids[0], 1);
+    return with_last(ir, statement, make_select(ir, condition, kids[0]->kids[1], never), node_bool(ir, true));
 }
 
-/* The arms are split already. They share barriers where they can, so that a block waits no more often for having two.
- */
-static const Node *split(Ir *ir, Branch odds, const Node *condition, const Node *then, const Node *otherwise)
+static const Node *split_outer(Ir *ir, const Node *statement);
+
+/* The arms share barriers where they can, so that a block waits no more often for having two. */
+static const Node *split_branch(Ir *ir, const Node *branch)
 {
+    const Node *condition = branch->kids[0], *then = split_outer(ir, branch->kids[1]),
+               *otherwise = split_outer(ir, branch->kids[2]);
     Nodes a = statements_of(&then), b = statements_of(&otherwise), parts = {0};
     for (;;) {
-        const Node *plain = take_plain(ir, &a);
-        PUSH(&ir->arena, parts, make_branch(ir, odds, condition, plain, take_plain(ir, &b)));
+        const Node *plain = take_plain(ir, &a), *next = NULL;
+        PUSH(&ir->arena, parts, make_branch(ir, (Branch)branch->value, condition, plain, take_plain(ir, &b)));
         if (!a.count && !b.count)
             return make_block(ir, parts.at, parts.count);
-        const Node *next = NULL;
         if (starts_with(a, OP_BARRIER) && starts_with(b, OP_BARRIER))
             next = node_make(ir, OP_BARRIER, TYPE_VOID, take(&a)->value | take(&b)->value, NULL, NULL, 0);
         else if (!b.count || (a.count && !starts_with(a, OP_BARRIER)))
-            next = guarded(ir, condition, take(&a));
+            next = move_inside(ir, condition, take(&a));
         else
-            next = guarded(ir, make_not(ir, condition), take(&b));
-        PUSH(&ir->arena, parts, next);
+            next = move_inside(ir, make_not(ir, condition), take(&b));
+        PUSH(&ir->arena, parts, split_outer(ir, next));
     }
+}
+
+/* Splits the branches that are in none of the statement's loops and allocations. */
+static const Node *split_outer(Ir *ir, const Node *statement)
+{
+    if (statement->op != OP_BLOCK)
+        return statement->op == OP_IF && has_barrier(statement) ? split_branch(ir, statement) : statement;
+    Nodes parts = {0};
+    for (int i = 0; i < statement->count; i++)
+        PUSH(&ir->arena, parts, split_outer(ir, statement->kids[i]));
+    return make_block(ir, parts.at, parts.count);
+}
+
+static const Node *at_least_once(Ir *ir, const Node *loop)
+{
+    const Node *first = loop->kids[0]->kids[0], *last = loop->kids[0]->kids[1];
+    return with_last(ir, loop, make_max(ir, first, last), make_le(ir, first, last));
 }
 
 static const Node *split_within(Rewriter *rewriter, const Node *node)
 {
     if (!has_barrier(node))
         return node;
-    node = rewrite_kids(rewriter, node);
-    return node->op == OP_IF ? split(rewriter->ir, (Branch)node->value, node->kids[0], node->kids[1], node->kids[2])
-                             : node;
+    if (node->op == OP_FOR && loop_of(node)->kind == LOOP_SERIAL)
+        node = at_least_once(rewriter->ir, node);
+    return node->op == OP_IF ? rewrite(rewriter, split_branch(rewriter->ir, node)) : rewrite_kids(rewriter, node);
 }
 
 const Node *split_branches(Ir *ir, const Node *body)

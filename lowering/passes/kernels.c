@@ -78,7 +78,7 @@ static bool measure(void *state, const Node *node)
 /* What holds for the threads that run a statement. */
 typedef struct Context {
     const Node *condition;
-    int free_axes; /* the thread axes below this have no loop around the statement */
+    int free_axes;             /* the thread axes below this have no loop around the statement */
     int64_t threads[GPU_AXES]; /* the most along each axis */
 } Context;
 
@@ -139,6 +139,19 @@ static bool is_sliced(const Node *node)
     return node->op == OP_ALLOCATE && buffer_of(node->kids[0])->memory != MEMORY_STACK;
 }
 
+static void add_slice(KernelBuilder *kernel, const Node *allocation, int free_axes)
+{
+    Ir *ir = kernel->ir;
+    const Node *pointer = allocation->kids[0], *elements = largest(kernel, allocation->kids[1], LARGEST_FIXED_SLICE);
+    Slice *slice = slice_of(kernel, pointer);
+    if (!slice) {
+        PUSH(&ir->arena, kernel->slices, (Slice){.pointer = pointer, .elements = elements, .first_axis = GPU_AXES});
+        slice = &LAST(kernel->slices);
+    }
+    slice->elements = make_max(ir, slice->elements, elements);
+    slice->first_axis = free_axes < slice->first_axis ? free_axes : slice->first_axis;
+}
+
 static const Node *flatten_allocation(KernelBuilder *kernel, const Node *allocation, Context context)
 {
     Ir *ir = kernel->ir;
@@ -148,15 +161,24 @@ static const Node *flatten_allocation(KernelBuilder *kernel, const Node *allocat
         return node_with_kids(ir, allocation, (const Node *const[]){own->kids[0], own->kids[1], body});
     if (!is_sliced(allocation))
         return node_with_kids(ir, allocation, (const Node *const[]){pointer, allocation->kids[1], body});
-    const Node *elements = largest(kernel, allocation->kids[1], LARGEST_FIXED_SLICE);
-    Slice *slice = slice_of(kernel, pointer);
-    if (!slice) {
-        PUSH(&ir->arena, kernel->slices, (Slice){.pointer = pointer, .elements = elements, .first_axis = GPU_AXES});
-        slice = &LAST(kernel->slices);
-    }
-    slice->elements = make_max(ir, slice->elements, elements);
-    slice->first_axis = context.free_axes < slice->first_axis ? context.free_axes : slice->first_axis;
+    add_slice(kernel, allocation, context.free_axes);
     return body;
+}
+
+typedef struct Slicer {
+    Rewriter rewriter;
+    KernelBuilder *kernel;
+    int free_axes;
+} Slicer;
+
+/* What a step allocates is one thread's alone, wherever it lies. */
+static const Node *take_slices(Rewriter *rewriter, const Node *node)
+{
+    Slicer *slicer = (Slicer *)rewriter;
+    if (!is_sliced(node))
+        return is_statement(node) ? rewrite_kids(rewriter, node) : node;
+    add_slice(slicer->kernel, node, slicer->free_axes);
+    return rewrite(rewriter, node->kids[2]);
 }
 
 typedef struct Search {
@@ -169,11 +191,11 @@ static bool find_cooperation(void *state, const Node *node)
     Search *search = state;
     const Map *in_registers = &search->kernel->in_registers;
     bool in_warp = (node->op == OP_LOAD || node->op == OP_STORE) && map_get(in_registers, node->kids[0]);
-    search->found |= is_block_loop(node) || is_thread_loop(node) || is_sliced(node) || in_warp;
+    search->found |= is_block_loop(node) || is_thread_loop(node) || in_warp;
     return !search->found && (is_statement(node) || (in_registers->count && (node->flags & HAS_READ)));
 }
 
-/* Whether threads may have to wait for one another, or share memory, inside the statement. */
+/* Whether threads may have to wait for one another inside the statement. */
 static bool cooperates(const KernelBuilder *kernel, const Node *statement)
 {
     Search search = {kernel, false};
@@ -181,12 +203,13 @@ static bool cooperates(const KernelBuilder *kernel, const Node *statement)
     return search.found;
 }
 
-/* What follows a LET stays in one step with it. */
+/* Neighbours in which threads do not cooperate make one step, so a LET stays with its uses. */
 static const Node *flatten_block(KernelBuilder *kernel, const Node *block, Context context)
 {
     Nodes parts = {0};
     for (int first = 0, end = 1; first < block->count; first = end++) {
-        while (block->kids[first]->op == OP_LET && end < block->count && !cooperates(kernel, block->kids[end]))
+        bool is_plain = !cooperates(kernel, block->kids[first]);
+        while (is_plain && end < block->count && !cooperates(kernel, block->kids[end]))
             end++;
         PUSH(&kernel->ir->arena, parts,
              flatten(kernel, make_block(kernel->ir, block->kids + first, end - first), context));
@@ -209,8 +232,9 @@ static const Node *flatten(KernelBuilder *kernel, const Node *statement, Context
     bool together = cooperates(kernel, statement);
     if (!together || is_run(statement)) {
         const Node *condition = idle_down_to(kernel, context, 0).condition;
-        const Node *step =
-            together ? exchange_in_warp(kernel, condition, statement) : make_if(ir, condition, statement);
+        Slicer slicer = {{.ir = ir, .rule = take_slices}, kernel, context.free_axes};
+        const Node *step = together ? exchange_in_warp(kernel, condition, statement)
+                                    : make_if(ir, condition, rewrite(&slicer.rewriter, statement));
         PUSH(&ir->arena, kernel->steps, (Step){step, {context.threads[0], context.threads[1], context.threads[2]}});
         return is_nothing(step) ? step : make(ir, OP_TASK, TYPE_VOID, 0, condition, KIDS(step));
     }

@@ -56,7 +56,7 @@ Slice *slice_of(const KernelBuilder *kernel, const Node *pointer);
 const Node *place_slices(KernelBuilder *kernel, const Node *body);
 const Node *insert_barriers(KernelBuilder *kernel, const Node *body);
 
-/* The same work, with no barrier under a branch. */
+/* The same work, with no barrier under a branch, or in a loop that may not run. */
 const Node *split_branches(Ir *ir, const Node *body);
 
 /* The id, and the size, of the grid's axes from `first` on, counted as one. */

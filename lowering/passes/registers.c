@@ -129,8 +129,8 @@ static const Node *deal(const KernelBuilder *kernel, const Slice *slice, const N
     Ir *ir = kernel->ir;
     Buffer *own = arena_copy(&ir->arena, buffer_of(slice->pointer), 1, sizeof *own);
     own->memory = MEMORY_STACK;
-    Dealer dealer = {{.ir = ir, .rule = deal_access}, kernel, slice, NULL, {{1, 1}, {1, 1}, {1, 1}},
-                     make_pointer(ir, own)};
+    Dealer dealer = {
+        {.ir = ir, .rule = deal_access}, kernel, slice, NULL, {{1, 1}, {1, 1}, {1, 1}}, make_pointer(ir, own)};
     EACH(step, kernel->steps) {
         dealer.step = step;
         visit(&ir->arena, step->work, find_digits, &dealer);

@@ -296,20 +296,19 @@ static Array new_array(Plan *plan, const Producer *producer, int element, Memory
     const wf_func *func = producer->func;
     bool in_kernel = producer->allocate->on_device;
     Buffer *buffer = NEW(plan->arena, Buffer);
-    *buffer =
-        (Buffer){.name = func->types.count > 1 ? arena_format(plan->arena, "%s.%d", func->name, element) : func->name,
-                 .func = func->name,
-                 .element = func->types.at[element],
-                 .memory = memory,
-                 .alignment = producer->ring ? type_bytes(func->types.at[element])
-                              : in_kernel    ? KERNEL_ALIGNMENT
-                                             : BUFFER_ALIGNMENT,
-                 .small = is_fast(plan) || memory != MEMORY_HEAP,
-                 .exact = map_get(&plan->trusted, func),
-                 .in_warp = memory == MEMORY_REGISTER ||
-                            (memory == MEMORY_GPU_SHARED && func->schedule.memory == MEMORY_AUTO),
-                 .padded = memory == MEMORY_HEAP && producer->sides == SIDE_HOST,
-                 .site = memory == MEMORY_REGISTER ? func->schedule.memory_site : func->site};
+    *buffer = (Buffer){
+        .name = func->types.count > 1 ? arena_format(plan->arena, "%s.%d", func->name, element) : func->name,
+        .func = func->name,
+        .element = func->types.at[element],
+        .memory = memory,
+        .alignment = producer->ring ? type_bytes(func->types.at[element])
+                     : in_kernel    ? KERNEL_ALIGNMENT
+                                    : BUFFER_ALIGNMENT,
+        .small = is_fast(plan) || memory != MEMORY_HEAP,
+        .exact = map_get(&plan->trusted, func),
+        .in_warp = memory == MEMORY_REGISTER || (memory == MEMORY_GPU_SHARED && func->schedule.memory == MEMORY_AUTO),
+        .padded = memory == MEMORY_HEAP && producer->sides == SIDE_HOST,
+        .site = memory == MEMORY_REGISTER ? func->schedule.memory_site : func->site};
     Array array = {0};
     for (int side = 0; side < 2; side++) {
         array.pointers[side] = make_pointer(plan->ir, buffer);

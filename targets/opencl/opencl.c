@@ -162,12 +162,26 @@ static void print_vector_let(Printer *p, const Node *symbol, const Node *value)
         print_bind(p, pick(p->ir, symbol, i), print_value(p, lanes[i]));
 }
 
+/* Lowering makes a loop with a barrier run at least once. Testing at the end shows the driver that none can skip it. */
+static void print_barrier_loop(Printer *p, const Node *counter, const Node *body)
+{
+    const char *first = print_value(p, counter->kids[0]), *last = print_value(p, counter->kids[1]);
+    const char *name = fresh_name(p, loop_of(counter)->name);
+    int scope = print_open(p, FORMAT(p, "for (%s %s = %s;; %s++)", type_text(p, counter->type), name, first, name));
+    print_bind(p, counter, name);
+    print_statement(p, body);
+    print_line(p, "if (%s >= %s) break;", name, last);
+    print_close(p, scope);
+}
+
 static bool own_statement(Printer *p, const Node *node)
 {
     static const char *const fences[] = {"0", "CLK_LOCAL_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE",
                                          "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE"};
     if (node->op == OP_BARRIER)
         print_line(p, "barrier(%s);", fences[node->value & (FENCE_SHARED | FENCE_GLOBAL)]);
+    else if (node->op == OP_FOR && collect(p->arena, node, OP_BARRIER).count)
+        print_barrier_loop(p, node->kids[0], node->kids[1]);
     else if (node->op == OP_LET && node->kids[1]->type.lanes > 1)
         print_vector_let(p, node->kids[0], node->kids[1]);
     else if (node->op == OP_STORE && node->kids[2]->type.lanes > 1)

@@ -22,7 +22,7 @@ static wf_status status_of(const char *text)
     return status;
 }
 
-#define PRODUCT                                                                                     \
+#define PRODUCT                                                                                    \
     "rdom r(0, 12); a(x, y) = x * 3 + y * y; sums(x, y) = x - y; sums(x, y) += a(r, y) * (x + r);" \
     "out(x, y) = sums(x, y); output out;"
 

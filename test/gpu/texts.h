@@ -18,7 +18,8 @@ static inline char *lowered(const char *text)
     return shown;
 }
 
-/* The text has Params with defaults, and one i32 output of two dimensions. The smaller size is the general variant's. */
+/* The text has Params with defaults, and one i32 output of two dimensions. The smaller size is the general variant's.
+ */
 static inline void check_values(const char *text)
 {
     char target[32];
