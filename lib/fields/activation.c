@@ -11,14 +11,18 @@ static void set_bit(wf_buffer *bits, int64_t bit, bool value)
     *word = value ? *word | one : *word & ~one;
 }
 
+static void expect_words(Level *level, int64_t first, int64_t end)
+{
+    bool is_first = level->first_wanted == level->end_wanted;
+    level->first_wanted = is_first || first < level->first_wanted ? first : level->first_wanted;
+    level->end_wanted = is_first || end > level->end_wanted ? end : level->end_wanted;
+}
+
 static void mark_slot(Level *level, int64_t slot)
 {
-    int64_t word = slot / WORD_BITS;
-    bool is_first = level->first_wanted == level->end_wanted;
-    if (is_first)
+    if (level->first_wanted == level->end_wanted)
         wf_buffer_data(level->wanted);
-    level->first_wanted = is_first || word < level->first_wanted ? word : level->first_wanted;
-    level->end_wanted = is_first || word >= level->end_wanted ? word + 1 : level->end_wanted;
+    expect_words(level, slot / WORD_BITS, slot / WORD_BITS + 1);
     set_bit(level->wanted, slot, true);
 }
 
@@ -31,11 +35,15 @@ void mark_cell(wf_layout *layout, const int32_t *coordinates)
     }
 }
 
-void expect_marks_anywhere(wf_layout *layout)
+void expect_marks(wf_layout *layout, const uint32_t *report)
 {
-    for (Level *level = layout->levels; level <= layout->levels + layout->last_sparse; level++) {
-        level->first_wanted = 0;
-        level->end_wanted = level->wanted ? level->wanted->dim[0].extent : 0;
+    for (int i = 0; i <= layout->last_sparse; i++) {
+        Level *level = &layout->levels[i];
+        const uint32_t *words = report ? report + report_of_marks(layout, i) : NULL;
+        if (!words && level->wanted)
+            expect_words(level, 0, level->wanted->dim[0].extent);
+        else if (words && words[1])
+            expect_words(level, ~words[0], words[1]);
     }
 }
 

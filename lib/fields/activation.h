@@ -11,8 +11,8 @@ typedef wf_status Marker(wf_layout *layout, void *state);
 /* Marks what is missing on the way to a cell, as far down as there are containers. */
 void mark_cell(wf_layout *layout, const int32_t *coordinates);
 
-/* For a marker that has not said where it marked. */
-void expect_marks_anywhere(wf_layout *layout);
+/* After a task has marked cells: where its report says, or anywhere if that is null. */
+void expect_marks(wf_layout *layout, const uint32_t *report);
 
 /* Calls the marker again for as long as that reaches new containers. */
 wf_status activate(wf_layout *layout, Marker *marker, void *state);

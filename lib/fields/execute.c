@@ -78,14 +78,14 @@ static wf_status mark(wf_layout *layout, void *state)
     layout->queue->counters.activation_passes++;
     wf_status status = task_call(marking->task, marking->item, wf_run_array);
     const uint32_t *report = wf_buffer_const_data(layout->report);
-    if (!report || report[report_of_marks(layout)])
-        expect_marks_anywhere(layout);
+    expect_marks(layout, report);
     if (!report)
         return wf_last_status();
-    bool is_blank = !report[report_of_marks(layout)];
-    for (int word = 0; word < report_of_marks(layout); word++) {
+    bool is_blank = true;
+    for (int word = 0; word < layout->report->dim[0].extent; word++) {
         is_blank &= !report[word];
-        status = status == WF_OK && report[word] ? refuse_outside(marking->item->update, word, report[word]) : status;
+        if (status == WF_OK && report[word] && word < report_of_marks(layout, 0))
+            status = refuse_outside(marking->item->update, word, report[word]);
     }
     if (!is_blank && wf_buffer_data(layout->report))
         memset(layout->report->host, 0, (size_t)layout->report->dim[0].extent * sizeof *report);

@@ -138,7 +138,7 @@ static void lay_out(wf_layout *layout, const wf_layout_options *options)
     for (int a = 0; a < layout->rank; a++)
         measure_axis(arena, layout, a, options->min[a]);
 
-    check(arena, lengthen(&layout->report, WF_U32, report_of_marks(layout) + 1));
+    check(arena, lengthen(&layout->report, WF_U32, report_of_marks(layout, layout->last_sparse + 1)));
     for (int i = 0; !is_plain(layout) && i < layout->level_count; i++)
         if (i == 0 || layout->levels[i - 1].kind == WF_POINTER)
             check(arena, make_room(layout, i, 1));

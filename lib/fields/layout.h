@@ -53,7 +53,7 @@ struct wf_layout {
     VEC(wf_field *) fields;
     uint64_t version;  /* counts changes of what is active, from 1 */
     uint64_t releases; /* counts those that deactivated */
-    wf_buffer *report; /* from a marking task: how far below and above each axis it went, and whether it marked */
+    wf_buffer *report; /* from a marking task: how far below and above each axis it went, and where it marked */
 };
 
 struct wf_field {
@@ -90,9 +90,10 @@ static inline int64_t empty_container(const wf_layout *layout)
     return layout->last_pointer >= 0 ? 0 : leaf_of(layout)->containers;
 }
 
-static inline int report_of_marks(const wf_layout *layout)
+/* Two words of the report: the complement of the level's first word that has a mark, and the word after its last. */
+static inline int report_of_marks(const wf_layout *layout, int level)
 {
-    return 2 * layout->rank;
+    return 2 * (layout->rank + level);
 }
 
 static inline bool has_bit(const wf_buffer *bits, int64_t bit)
