@@ -65,8 +65,8 @@ WF_API int32_t wf_buffer_extent(const wf_buffer *buffer, int dimension);
 WF_API int64_t wf_buffer_stride(const wf_buffer *buffer, int dimension);
 
 /* The address of the element at the mins, for writing and reading. It first fetches what is newer on a GPU, and gives
- * null if that fails. The address never changes, but ask again after a GPU has used the buffer: until then, a kept
- * pointer reads old values, and what it writes is missed. */
+ * null if that fails or the buffer is read-only. The address never changes, but ask again after a GPU has used the
+ * buffer: until then, a kept pointer reads old values, and what it writes is missed. */
 WF_API void *wf_buffer_data(wf_buffer *buffer);
 
 /* The same for reading alone. */

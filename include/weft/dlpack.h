@@ -10,14 +10,16 @@ struct DLManagedTensorVersioned;
 struct DLManagedTensor;
 
 /* A buffer over the tensor's elements, with mins of 0. It takes the tensor, even on failure, and calls its deleter when
- * the buffer and its views are freed. A tensor that is marked read-only must not be used as an output. */
+ * the buffer and its views are freed. If the tensor is marked read-only, so are they: whatever would write them fails,
+ * as wf_buffer_data does, and the `const` accessors read them. */
 WF_API wf_buffer *wf_buffer_from_dlpack(struct DLManagedTensorVersioned *tensor);
 
-/* A tensor over the buffer's elements, as wf_buffer_data gives them; or null. It counts as a view until its deleter is
- * called. It has no place for the mins. */
+/* A tensor over the buffer's elements, read-only if they are; or null, as for a buffer from wf_buffer_wrap_device. It
+ * has no place for the mins. Until its deleter is called it counts as a view, and the memory is like wf_buffer_wrap's:
+ * each run sees what was written through the tensor, and leaves its results there before it returns. */
 WF_API struct DLManagedTensorVersioned *wf_buffer_to_dlpack(wf_buffer *buffer);
 
-/* The same two for the tensors of DLPack before version 1. */
+/* The same two for the tensors of DLPack before version 1, which cannot be of a read-only buffer. */
 WF_API wf_buffer *wf_buffer_from_legacy_dlpack(struct DLManagedTensor *tensor);
 WF_API struct DLManagedTensor *wf_buffer_to_legacy_dlpack(wf_buffer *buffer);
 

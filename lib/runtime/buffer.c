@@ -197,6 +197,9 @@ wf_buffer *wf_rt_buffer_new_strided(wf_type type, int rank, const wf_dimension *
 
 void wf_buffer_free(wf_buffer *buffer)
 {
+    /* A tensor may outlive every buffer that could fetch what the user's own kernels have written. */
+    if (wf_rt_has_mirror(buffer) && buffer->storage->exports && !wf_rt_buffer_is_empty(buffer))
+        wf_rt_reach(buffer, NULL, WF_RT_READ, &(char *){0});
     if (buffer && buffer->storage && atomic_fetch_sub(&buffer->storage->references, 1) == 1) {
         if (wf_rt_has_mirror(buffer))
             wf_rt_mirror_free(buffer->storage);

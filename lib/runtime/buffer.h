@@ -30,6 +30,13 @@ typedef struct wf_rt_storage {
     _Atomic(struct wf_rt_mirror *) mirror; /* null until the elements meet a device */
     _Atomic wf_rt_owner owner;
     wf_rt_pending *pending;
+    bool is_read_only;
+
+    /* The DLPack tensors over it. While there are any the user owns it, and the owner that it will have again waits
+     * here. Both change under WF_RT_STORAGE_MUTEX. */
+    atomic_int exports;
+    wf_rt_owner unexported_owner;
+
     wf_buffer whole; /* that every view is a part of */
 } wf_rt_storage;
 
@@ -38,6 +45,11 @@ enum { WF_RT_READ = 1, WF_RT_WRITE = 2 };
 static inline bool wf_rt_has_mirror(const wf_buffer *buffer)
 {
     return buffer && buffer->storage && atomic_load(&buffer->storage->mirror);
+}
+
+static inline bool wf_rt_is_read_only(const wf_buffer *buffer)
+{
+    return buffer && buffer->storage && buffer->storage->is_read_only;
 }
 
 /* Comes before any use of the elements, on either side. Null is allowed. */

@@ -81,8 +81,8 @@ WF_API wf_status wf_rt_read_arguments(const wf_rt_pipeline *pipeline, const wf_a
 /* Checks the buffers and fills the slots. A query may leave inputs out. */
 WF_API wf_status wf_rt_fill_slots(wf_rt_request *request, bool is_query);
 
-/* Lists the inputs that share memory with outputs, and refuses outputs that share it with one another. There must be
- * room for an overlap for each argument. */
+/* Lists the inputs that share memory with outputs, and refuses outputs that share it with one another or are
+ * read-only. There must be room for an overlap for each argument. */
 wf_status wf_rt_find_overlaps(wf_rt_request *request);
 
 /* call_variants.c */

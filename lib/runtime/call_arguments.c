@@ -191,6 +191,8 @@ wf_status wf_rt_find_overlaps(wf_rt_request *request)
     for (int output = pipeline->first_output; output < pipeline->count; output++) {
         const char *name = pipeline->parameters[output].about.name;
         const wf_buffer *written = request->values[output].pointer;
+        if (wf_rt_is_read_only(written))
+            return REFUSE("output %s cannot be written, since its buffer is of a read-only DLPack tensor", name);
         if (wf_rt_buffer_overlaps_itself(written))
             return REFUSE("the strides of output %s make its elements overlap", name);
         int earlier = request->overlap_count;

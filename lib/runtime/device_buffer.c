@@ -1,5 +1,20 @@
 /* The functions of weft/device.h that take or make a buffer. */
 #include "runtime/mirror.h"
+#include "runtime/sync.h"
+
+/* The promise to use the accessors cannot be made for a tensor, so the host's elements stay the newest. */
+static bool track(const wf_buffer *buffer, int access)
+{
+    wf_rt_storage *storage = buffer->storage;
+    wf_rt_enter(WF_RT_STORAGE_MUTEX);
+    bool is_exported = storage->exports > 0;
+    if (is_exported)
+        storage->unexported_owner = WF_RT_TRACKED;
+    else if (storage->owner == WF_RT_USER_ON_HOST)
+        storage->owner = WF_RT_TRACKED;
+    wf_rt_leave(WF_RT_STORAGE_MUTEX);
+    return !is_exported || access & WF_RT_WRITE || wf_rt_buffer_to_host(buffer, WF_RT_READ) == WF_OK;
+}
 
 static wf_status place(const wf_buffer *buffer, wf_device_api api, int access, wf_device_pointer *data)
 {
@@ -10,13 +25,10 @@ static wf_status place(const wf_buffer *buffer, wf_device_api api, int access, w
         return wf_last_status();
     wf_rt_device *device = wf_rt_device_current(api);
     char *address = NULL;
-    bool reached = device && (wf_rt_buffer_is_empty(buffer) || wf_rt_reach(buffer, device, access, &address));
-    if (reached) {
+    bool reached = device && (wf_rt_buffer_is_empty(buffer) ||
+                              (wf_rt_reach(buffer, device, access, &address) && track(buffer, access)));
+    if (reached)
         *data = address ? device->driver->locate(address) : (wf_device_pointer){0};
-        wf_rt_owner lent = WF_RT_USER_ON_HOST;
-        if (address)
-            atomic_compare_exchange_strong(&buffer->storage->owner, &lent, WF_RT_TRACKED);
-    }
     wf_status status = reached ? WF_OK : wf_last_status();
     wf_rt_device_drop(device);
     return status;

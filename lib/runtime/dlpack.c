@@ -1,6 +1,7 @@
 #include "runtime/block.h"
 #include "runtime/buffer.h"
 #include "runtime/error.h"
+#include "runtime/sync.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 
 /* DLPack's binary interface, which the runtime spells out so as to need no header but its own. */
 enum { MAJOR_VERSION = 1 };
+enum { FLAG_READ_ONLY = 1 };
 enum { ON_CPU = 1, ON_PINNED_HOST = 3 };
 enum { CODE_INT, CODE_UINT, CODE_FLOAT, CODE_BOOL = 6 };
 
@@ -107,6 +109,8 @@ wf_buffer *wf_buffer_from_dlpack(Versioned *tensor)
     wf_buffer *buffer = tensor->major == MAJOR_VERSION
                             ? wrap(&tensor->tensor)
                             : REFUSE("the tensor is of DLPack %" PRIu32 ", not %d", tensor->major, MAJOR_VERSION);
+    if (buffer)
+        buffer->storage->is_read_only = tensor->flags & FLAG_READ_ONLY;
     return keep_alive(buffer, (wf_allocator){.release = release_versioned, .user = tensor});
 }
 
@@ -125,8 +129,22 @@ typedef struct Export {
     int64_t extents[WF_MAX_RANK], strides[WF_MAX_RANK];
 } Export;
 
+/* A tensor's holder reads and writes the memory without telling, as the owner of wrapped memory does. */
+static void count_exports(wf_rt_storage *storage, int change)
+{
+    if (!storage)
+        return;
+    wf_rt_enter(WF_RT_STORAGE_MUTEX);
+    if (storage->exports == 0)
+        storage->unexported_owner = storage->owner;
+    storage->exports += change;
+    storage->owner = storage->exports ? WF_RT_USER_ON_HOST : storage->unexported_owner;
+    wf_rt_leave(WF_RT_STORAGE_MUTEX);
+}
+
 static void end_export(Export *export)
 {
+    count_exports(export->view->storage, -1);
     wf_buffer_free(export->view);
     free(export);
 }
@@ -145,7 +163,11 @@ static Export *begin_export(wf_buffer *buffer)
 {
     if (!buffer)
         return REFUSE("the buffer for a DLPack tensor is null");
-    if (wf_rt_buffer_to_host(buffer, WF_RT_READ | WF_RT_WRITE) != WF_OK)
+    if (buffer->storage && buffer->storage->owner == WF_RT_USER_ON_DEVICE)
+        return REFUSE("the buffer wraps a device's memory, which a tensor on the host cannot share; export a copy");
+    const wf_buffer *whole = buffer->storage ? &buffer->storage->whole : buffer;
+    bool is_read_only = wf_rt_is_read_only(buffer);
+    if (wf_rt_buffer_to_host(whole, is_read_only ? WF_RT_READ : WF_RT_READ | WF_RT_WRITE) != WF_OK)
         return NULL;
     Export *export = malloc(sizeof *export);
     if (!export || !(export->view = wf_rt_new_reference(buffer))) {
@@ -153,6 +175,7 @@ static Export *begin_export(wf_buffer *buffer)
         wf_rt_set_error(WF_ERROR_MEMORY, "out of memory for a DLPack tensor");
         return NULL;
     }
+    count_exports(buffer->storage, 1);
     for (int d = 0, axis = buffer->rank - 1; axis >= 0; d++, axis--) {
         export->extents[axis] = buffer->dim[d].extent;
         export->strides[axis] = buffer->dim[d].stride;
@@ -165,8 +188,11 @@ static Export *begin_export(wf_buffer *buffer)
                      .lanes = 1,
                      .extents = export->extents,
                      .strides = export->strides};
-    export->versioned =
-        (Versioned){.major = MAJOR_VERSION, .manager = export, .deleter = delete_versioned, .tensor = tensor};
+    export->versioned = (Versioned){.major = MAJOR_VERSION,
+                                    .manager = export,
+                                    .deleter = delete_versioned,
+                                    .flags = is_read_only ? FLAG_READ_ONLY : 0,
+                                    .tensor = tensor};
     export->legacy = (Legacy){.manager = export, .deleter = delete_legacy, .tensor = tensor};
     return export;
 }
@@ -179,6 +205,8 @@ Versioned *wf_buffer_to_dlpack(wf_buffer *buffer)
 
 Legacy *wf_buffer_to_legacy_dlpack(wf_buffer *buffer)
 {
+    if (wf_rt_is_read_only(buffer))
+        return REFUSE("the buffer is read-only, which a tensor of DLPack before version 1 cannot say");
     Export *export = begin_export(buffer);
     return export ? &export->legacy : NULL;
 }

@@ -1,5 +1,6 @@
 #include "runtime/mirror.h"
 
+#include "runtime/block.h"
 #include "runtime/boxes.h"
 
 #include <stdlib.h>
@@ -187,13 +188,24 @@ static bool move_to(wf_rt_storage *storage, wf_rt_device *device)
     return !block->is_busy || device->driver->finish(device, block->stream);
 }
 
+static bool may_access(const wf_buffer *buffer, int access)
+{
+    return !(access & WF_RT_WRITE && wf_rt_is_read_only(buffer)) ||
+           WF_RT_FAIL(WF_ERROR_ARGUMENT, "the buffer is of a read-only DLPack tensor, and cannot be written");
+}
+
 bool wf_rt_reach(const wf_buffer *buffer, wf_rt_device *device, int access, char **address)
 {
+    if (!may_access(buffer, access))
+        return false;
     if (!buffer->storage)
         return WF_RT_FAIL(WF_ERROR_ARGUMENT, "the buffer of an extern stage cannot go to a device; wrap its data");
     Mirror *mirror = mirror_of(buffer->storage);
     if (!mirror)
         return false;
+    /* What the host has fetched may be written through a tensor at any time. */
+    if (!device && buffer->storage->exports)
+        access |= WF_RT_WRITE;
     pthread_mutex_lock(&mirror->mutex);
     bool reached = (!device || move_to(buffer->storage, device)) && update(buffer, device ? DEVICE : HOST, access);
     if (reached)
@@ -205,7 +217,7 @@ bool wf_rt_reach(const wf_buffer *buffer, wf_rt_device *device, int access, char
 wf_status wf_rt_buffer_to_host(const wf_buffer *buffer, int access)
 {
     char *address;
-    if (wf_rt_settle(buffer) != WF_OK)
+    if (!may_access(buffer, access) || wf_rt_settle(buffer) != WF_OK)
         return wf_last_status();
     if (!wf_rt_has_mirror(buffer) || wf_rt_buffer_is_empty(buffer) || wf_rt_reach(buffer, NULL, access, &address))
         return WF_OK;
@@ -278,7 +290,7 @@ bool wf_rt_mirror_borrow(wf_buffer *buffer, wf_rt_device *device, wf_device_poin
 void wf_rt_mirror_free(wf_rt_storage *storage)
 {
     Mirror *mirror = storage->mirror;
-    if (!storage->block || storage->owner == WF_RT_USER_ON_DEVICE)
+    if (!storage->block || !storage->block->memory || storage->owner == WF_RT_USER_ON_DEVICE)
         take_home(&storage->whole, WF_RT_READ);
     if (mirror->block)
         detach(storage);

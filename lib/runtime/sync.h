@@ -34,6 +34,7 @@ typedef enum wf_rt_mutex {
     WF_RT_DEVICE_POOL_MUTEX,
     WF_RT_OPENCL_MUTEX,
     WF_RT_SIMULATOR_MUTEX,
+    WF_RT_STORAGE_MUTEX,
     WF_RT_MUTEX_COUNT
 } wf_rt_mutex;
 

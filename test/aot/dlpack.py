@@ -69,4 +69,21 @@ def test_a_refused_array_is_given_back() -> None:
         assert sys.getrefcount(array) == before
 
 
+def test_a_read_only_array_stays_so() -> None:
+    array = np.arange(4)
+    array.flags.writeable = False
+    whole, other = to_buffer(array, "dlpack"), to_buffer(np.zeros_like(array), "dlpack")
+    view = POINTER(call("wf_buffer_crop", POINTER, whole, 0, 1, 2))
+    first = ctypes.byref(ctypes.c_int32(1))
+    for name, *rest in (("data",), ("element", first), ("to_legacy_dlpack",)):
+        assert not call(f"wf_buffer_{name}", POINTER, view, *rest), name
+        assert b"read-only" in call("wf_last_error", ctypes.c_char_p)
+    assert call("wf_buffer_copy", ctypes.c_int, view, other) != 0 and list(array) == [0, 1, 2, 3]
+    assert call("wf_buffer_copy", ctypes.c_int, other, whole) == 0
+    assert call("wf_buffer_const_element", POINTER, view, first) == array[1:].ctypes.data
+    assert not np.from_dlpack(Exporter(view, "dlpack")).flags.writeable
+    for buffer in (view, whole, other):
+        call("wf_buffer_free", None, buffer)
+
+
 sys.exit(tap.run_tests(globals()))
