@@ -81,17 +81,24 @@ static void take_word(Command *command, const char *word)
     options->bindings[options->count++] = (Binding){.name = name, .value = sign + 1};
 }
 
+static void take_value(Command *command, const char **place, const char *flag)
+{
+    if (*place)
+        wf_options_refuse_(&command->options, "%s is given twice", flag);
+    *place = optarg;
+}
+
 static void read_command(Command *command, int argc, char **argv)
 {
     optind = 0;
     for (int flag; (flag = getopt_long(argc, argv, "-:ho:", long_options, NULL)) != -1;) {
         switch (flag) {
         case WORD: take_word(command, optarg); break;
-        case 'o': command->folder = optarg; break;
-        case NAME: command->name = optarg; break;
-        case TARGET: command->options.target = command->aot.targets = optarg; break;
-        case EMIT: command->aot.emit = optarg; break;
-        case VARIANTS: command->aot.variants = optarg; break;
+        case 'o': take_value(command, &command->folder, "-o"); break;
+        case NAME: take_value(command, &command->name, "--name"); break;
+        case TARGET: take_value(command, &command->aot.targets, "--target"); break;
+        case EMIT: take_value(command, &command->aot.emit, "--emit"); break;
+        case VARIANTS: take_value(command, &command->aot.variants, "--variants"); break;
         case 'h': command->wants_help = true; break;
         case VERSION: command->wants_version = true; break;
         case ':': wf_options_refuse_(&command->options, "%s needs a value", argv[optind - 1]); break;
@@ -104,6 +111,8 @@ static void read_command(Command *command, int argc, char **argv)
     }
     while (optind < argc)
         take_word(command, argv[optind++]);
+    if (command->aot.targets)
+        command->options.target = command->aot.targets;
 }
 
 static const wf_generator_ *find_generator(Command *command)
