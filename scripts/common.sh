@@ -2,7 +2,8 @@
 # What the scripts share. They source this from the top of the checkout.
 
 # shellcheck disable=SC2034
-BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config llvm-22-dev libffi-dev nettle-dev libpng-dev libjpeg-dev)
+BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config llvm-22-dev libffi-dev nettle-dev libpng-dev libjpeg-dev
+    liblcms2-dev)
 
 # Installs those of the Debian packages that are missing.
 install_packages() {

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import struct
 import sys
 from pathlib import Path
 
@@ -54,6 +55,11 @@ def test_bad_usage() -> None:
         "run pair.weft --min a": "'a'",
         "run pair.weft --json": "for bench",
         "run copy.weft src=in.npy src=in.npy -o a.npy": "twice",
+        "schedule copy.weft src=4x4x3 src=8x8x3": "src is given twice",
+        "compile params.weft --name p --auto a=1 a=2 -o .": "a is given twice",
+        "run pair.weft --size 4x4 --siz=5x5 -o a.npy": "--size is given twice",
+        "show pair.weft --ir --target host --target cuda": "--target is given twice",
+        "compile pair.weft --name p --emit c --emit header -o .": "--emit is given twice",
         "bench pair.weft --seconds nan": "'nan'",
         "show pair.weft": "--loops",
         "show pair.weft --ir --asm": "only one",
@@ -119,6 +125,22 @@ def test_a_picture_may_have_the_other_ending() -> None:
     Path("picture.png").rename("picture.jpg")
     succeed("run copy.weft src=picture.jpg -o back.npy")
     assert_holds("back.npy", PICTURE)
+
+
+def test_a_camera_s_resolution_is_kept_and_its_exif_is_not() -> None:
+    """The Exif data has a quarter turn, and 200 by 100 pixels to the centimetre."""
+    succeed("run copy.weft src=in.npy -o plain.jpg")
+    tags = [(0x112, 3, 6), (0x11A, 5, 62), (0x11B, 5, 70), (0x128, 3, 3)]
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 4)
+    exif += b"".join(struct.pack("<HHII", tag, kind, 1, value) for tag, kind, value in tags)
+    exif += struct.pack("<5I", 0, 400, 2, 100, 1)
+    plain = Path("plain.jpg").read_bytes()
+    Path("camera.jpg").write_bytes(plain[:2] + struct.pack(">HH", 0xFFE1, len(exif) + 2) + exif + plain[2:])
+    succeed("run copy.weft src=camera.jpg -o kept.png")
+    kept = Path("kept.png").read_bytes()
+    assert b"pHYs" + struct.pack(">IIB", 10000, 20000, 1) in kept and b"eXIf" not in kept
+    succeed("run copy.weft src=kept.png --no-metadata -o bare.png")
+    assert b"pHYs" not in Path("bare.png").read_bytes()
 
 
 def test_a_picture_that_is_lost_to_its_type_gets_a_note() -> None:

@@ -29,12 +29,9 @@ static const char *find_value(Words bindings, const char *name)
 
 static Outcome check_binding(const Call *call, const char *binding)
 {
-    for (int i = 0; i < call->first_output; i++) {
-        const char *name = parameter_at(call, i)->name, *value = value_for(binding, name);
-        if (value)
-            return value == find_value(call->options->bindings, name) ? SUCCESS
-                                                                      : complain(BAD_USAGE, "%s is given twice", name);
-    }
+    for (int i = 0; i < call->first_output; i++)
+        if (value_for(binding, parameter_at(call, i)->name))
+            return SUCCESS;
     char names[512] = "none";
     for (int i = 0, length = 0; i < call->first_output && length < (int)sizeof names; i++)
         length +=
@@ -232,6 +229,9 @@ Outcome save_outputs(const Call *call)
 {
     Words paths = call->options->outputs;
     const wf_buffer *const *outputs = (const wf_buffer *const *)call->buffers + call->first_output;
+    for (int i = 0; call->options->no_metadata && i < paths.count; i++)
+        if (wf_image_set_metadata(call->buffers[call->first_output + i], NULL) != WF_OK)
+            return report_last_error(call->options);
     if (wf_image_save_all(outputs, paths.items, paths.count) != WF_OK)
         return report_last_error(call->options);
     for (int i = 0; i < paths.count; i++)

@@ -29,6 +29,7 @@ enum {
     NO_CACHE,
     PROFILE,
     MEMORY,
+    NO_METADATA,
     VERSION,
     HTML,
     LISTING
@@ -50,6 +51,7 @@ static const struct option long_options[] = {
     {"no-cache", no_argument, NULL, NO_CACHE},
     {"profile", no_argument, NULL, PROFILE},
     {"memory", required_argument, NULL, MEMORY},
+    {"no-metadata", no_argument, NULL, NO_METADATA},
     {"loops", no_argument, NULL, LISTING + WF_LISTING_LOOPS},
     {"ir", no_argument, NULL, LISTING + WF_LISTING_IR},
     {"llvm", no_argument, NULL, LISTING + WF_LISTING_LLVM},
@@ -82,6 +84,7 @@ void print_help(void)
          "  -o, --output OUT  one for each output, and for each element of a tuple\n"
          "  --size WxHxC      the outputs' extents (default: the first input's)\n"
          "  --min X,Y,C       the outputs' first coordinates (default: 0)\n"
+         "  --no-metadata     save pictures without the inputs' colour profile and DPI\n"
          "  --target T        host (default), cuda, opencl, interp or ARCH-OS, with\n"
          "                    -FEATURE parts\n"
          "  --auto            schedule whatever the files leave unscheduled\n"
@@ -196,6 +199,7 @@ static Outcome take_option(Options *options, int option, const char *value)
     case AUTO: options->automatic = true; break;
     case JSON: options->json = true; break;
     case NO_CACHE: options->no_cache = true; break;
+    case NO_METADATA: options->no_metadata = true; break;
     case PROFILE: options->profile = true; break;
     case 'h': options->command = COMMAND_HELP; break;
     case VERSION: options->command = COMMAND_VERSION; break;
@@ -223,13 +227,20 @@ static Outcome take_option(Options *options, int option, const char *value)
 static Outcome take_words(Options *options, int argc, char **argv)
 {
     Outcome outcome = SUCCESS;
-    for (int option; outcome == SUCCESS && (option = getopt_long(argc, argv, "-:ho:", long_options, NULL)) != -1;) {
+    bool is_given[sizeof long_options / sizeof *long_options] = {0};
+    for (int option, row;
+         outcome == SUCCESS && (option = getopt_long(argc, argv, "-:ho:", long_options, &row)) != -1;) {
         if (option == ':')
             return complain(BAD_USAGE, "%s needs a value", argv[optind - 1]);
         if (option == '?' && optopt > 0 && optopt < SIZE)
             return complain(BAD_USAGE, "unknown option -%c", optopt);
         if (option == '?')
             return complain(BAD_USAGE, "unknown option %s", argv[optind - 1]);
+        if (option >= SIZE && long_options[row].has_arg == required_argument) {
+            if (is_given[row])
+                return complain(BAD_USAGE, "--%s is given twice", long_options[row].name);
+            is_given[row] = true;
+        }
         outcome = take_option(options, option, optarg);
     }
     while (optind < argc)
@@ -257,6 +268,17 @@ static Outcome check_outputs(Words outputs)
         for (int j = 0; j < i; j++)
             if (strcmp(outputs.items[i], outputs.items[j]) == 0)
                 return complain(BAD_USAGE, "-o %s is given twice", outputs.items[i]);
+    }
+    return SUCCESS;
+}
+
+static Outcome check_bindings(Words bindings)
+{
+    for (int i = 0; i < bindings.count; i++) {
+        size_t length = strcspn(bindings.items[i], "=");
+        for (int j = 0; j < i; j++)
+            if (strncmp(bindings.items[i], bindings.items[j], length + 1) == 0)
+                return complain(BAD_USAGE, "%.*s is given twice", (int)length, bindings.items[i]);
     }
     return SUCCESS;
 }
@@ -349,6 +371,8 @@ Outcome parse_options(Options *options, int argc, char **argv)
         outcome = check_source(options);
     if (outcome == SUCCESS)
         outcome = check_options(options);
+    if (outcome == SUCCESS)
+        outcome = check_bindings(options->bindings);
     if (outcome == SUCCESS && options->profile)
         outcome = add_profile_feature(options);
     if (options->seconds < 0)

@@ -37,7 +37,7 @@ typedef struct Options {
     const char *name, *library, *emit, *variants;
     size_t memory; /* 0 for no limit */
     double seconds, tune_seconds;
-    bool automatic, json, no_cache, profile, has_listing, html;
+    bool automatic, json, no_cache, no_metadata, profile, has_listing, html;
     wf_listing listing; /* unless it is the page */
 } Options;
 

@@ -30,7 +30,8 @@ WF_API wf_buffer *wf_buffer_new_array(wf_type type, int rank, const int32_t *ext
 /* The same with the mins and extents of the region's first `rank` dimensions, as the bounds query gives them. */
 WF_API wf_buffer *wf_buffer_new_region(wf_type type, int rank, const wf_region *region);
 
-/* A dense buffer of zeros with the model's type, mins, extents and order of dimensions in memory. */
+/* A dense buffer of zeros with the model's type, mins, extents and order of dimensions in memory, and
+ * with its metadata if it is a picture. */
 WF_API wf_buffer *wf_buffer_new_like(const wf_buffer *model);
 
 /* Describes the caller's memory, which must outlive the buffer and its views. `data` is the element at the mins, and

@@ -19,6 +19,33 @@ WF_API wf_image_format wf_image_format_of(const char *path);
  * the file has 16 bits a sample, and otherwise u8. An array keeps its type, and its last axis is dimension 0. */
 WF_API wf_buffer *wf_image_load(const char *path);
 
+/* CIE x and y of each. */
+typedef struct wf_chromaticities {
+    double white[2], red[2], green[2], blue[2];
+} wf_chromaticities;
+
+/* What a picture's samples mean, and how large its pixels are. Zero stands for whatever is not known. For the colours,
+ * a profile counts first, then is_srgb, and then the gamma and chromaticities. */
+typedef struct wf_image_metadata {
+    const void *icc_profile;
+    size_t icc_profile_size;
+    bool is_srgb;
+    int rendering_intent; /* with is_srgb; from 0 to 3, as in ICC profiles */
+    double gamma;         /* as in PNG: a sample is the light to this power, such as 1 / 2.2 */
+    wf_chromaticities chromaticities;
+
+    double x_resolution, y_resolution; /* in pixels to the inch */
+    bool is_aspect_ratio;              /* they have no unit, and only their ratio is known */
+} wf_image_metadata;
+
+/* What wf_image_save would write with the picture. A loaded picture has its file's. Views share it, and it passes to
+ * the outputs of a run and through wf_buffer_new_like, wf_buffer_copy and wf_image_convert. A profile is left out
+ * unless it suits the channels. It lasts until the buffer is written, given other metadata or freed. */
+WF_API wf_image_metadata wf_image_get_metadata(const wf_buffer *image);
+
+/* Gives the picture and its views a copy of the metadata, or with null none. Runs and copies then leave it as it is. */
+WF_API wf_status wf_image_set_metadata(wf_buffer *image, const wf_image_metadata *metadata);
+
 typedef struct wf_npy_info {
     wf_type type;
     int rank;

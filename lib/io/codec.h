@@ -30,13 +30,39 @@ bool picture_is_within_limits(int64_t width, int64_t height);
 /* The picture's pixels, packed and scaled to the type; or null if the image is no picture. */
 wf_buffer *packed_from_picture(const wf_buffer *image, wf_type type);
 
-/* The pixels as a planar (x, y, c), turned upright from an Exif orientation. */
-wf_buffer *picture_from_packed(const wf_buffer *packed, int orientation);
+/* A picture as its file has it. */
+typedef struct Stored {
+    wf_buffer *packed;
+    int orientation; /* Exif's, from 1 to 8; or 0 */
+    wf_image_metadata metadata;
+} Stored;
+
+/* As a planar (x, y, c), upright and with its metadata; or null. */
+wf_buffer *picture_from_stored(const Stored *stored);
 
 void *packed_row(const wf_buffer *packed, uint32_t y);
 
-/* The orientation, from 1 to 8, in Exif data that starts at its TIFF header. It is 1, upright, if there is none. */
-int exif_orientation(const uint8_t *data, size_t size);
+#define CENTIMETRES_PER_INCH 2.54
+
+/* Unless it has one with a unit already. With 0 units to the inch, the figures are an aspect ratio. */
+void set_resolution(wf_image_metadata *metadata, double x, double y, double units_per_inch);
+
+/* The resolution as two whole numbers of pixels to that unit, if it is known and they are from 1 to `most`. */
+bool round_resolution(const wf_image_metadata *metadata, double units_per_inch, double most, uint32_t *counts);
+
+/* Takes the orientation and the resolution from Exif data that starts at its TIFF header. */
+void read_exif(Stored *stored, const uint8_t *data, size_t size);
+
+/* A profile that is damaged, or is for other channels, is left out, as viewers ignore it too. */
+bool attach_metadata(wf_buffer *picture, wf_image_metadata metadata, bool is_transposed);
+
+static inline bool has_chromaticities(const wf_image_metadata *metadata)
+{
+    return metadata->chromaticities.white[1] > 0;
+}
+
+/* For the gamma and chromaticities, with sRGB's in the place of either; or null. The caller frees it. */
+uint8_t *make_profile(const wf_image_metadata *metadata, bool is_grey, size_t *size);
 
 /* A copy with dimension 0 innermost, or null. */
 wf_buffer *dense_copy(const wf_buffer *source);

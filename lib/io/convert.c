@@ -2,6 +2,7 @@
 #include "io/codec.h"
 #include "runtime/error.h"
 #include "runtime/half.h"
+#include "runtime/metadata.h"
 
 #include <math.h>
 
@@ -74,5 +75,7 @@ wf_buffer *wf_image_convert(const wf_buffer *image, wf_type type)
     int32_t at[WF_MAX_RANK] = {0};
     for (bool more = result && !wf_rt_buffer_is_empty(image); more; more = wf_rt_next_row(image, at))
         convert_row(result, image, at);
+    if (result)
+        wf_rt_pass_metadata(result, image);
     return result;
 }

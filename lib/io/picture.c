@@ -67,44 +67,19 @@ static void flip(wf_buffer *view, int d)
     dimension->stride = -dimension->stride;
 }
 
-wf_buffer *picture_from_packed(const wf_buffer *packed, int orientation)
+wf_buffer *picture_from_stored(const Stored *stored)
 {
     /* Orientations 5 to 8 are 1 to 4 with x and y swapped first. */
-    bool is_transposed = orientation > 4;
-    int turn = (orientation - 1) % 4;
-    wf_buffer view = wf_rt_permuted(packed, (const int[]){is_transposed ? 2 : 1, is_transposed ? 1 : 2, 0});
+    bool is_transposed = stored->orientation > 4;
+    int turn = (stored->orientation - 1) % 4;
+    wf_buffer view = wf_rt_permuted(stored->packed, (const int[]){is_transposed ? 2 : 1, is_transposed ? 1 : 2, 0});
     if (turn == 1 || turn == 2)
         flip(&view, 0);
     if (turn == 2 || turn == 3)
         flip(&view, 1);
-    return dense_copy(&view);
-}
-
-typedef struct Tiff {
-    const uint8_t *data;
-    size_t size;
-} Tiff;
-
-/* 0 past the end. */
-static size_t tiff_number(Tiff tiff, size_t offset, size_t bytes)
-{
-    size_t number = 0;
-    for (size_t i = 0; i < bytes && offset + bytes <= tiff.size; i++)
-        number = number << 8 | tiff.data[offset + (tiff.data[0] == 'M' ? i : bytes - 1 - i)];
-    return number;
-}
-
-int exif_orientation(const uint8_t *data, size_t size)
-{
-    enum { TIFF_MAGIC = 42, ORIENTATION_TAG = 0x112, ENTRY_BYTES = 12, VALUE_OFFSET = 8 };
-    Tiff tiff = {data, size};
-    if (tiff_number(tiff, 2, 2) != TIFF_MAGIC)
-        return 1;
-    size_t directory = tiff_number(tiff, 4, 4), count = tiff_number(tiff, directory, 2);
-    for (size_t entry = directory + 2; count > 0; count--, entry += ENTRY_BYTES) {
-        size_t value = tiff_number(tiff, entry + VALUE_OFFSET, 2);
-        if (tiff_number(tiff, entry, 2) == ORIENTATION_TAG && value >= 1 && value <= 8)
-            return (int)value;
-    }
-    return 1;
+    wf_buffer *picture = dense_copy(&view);
+    if (picture && attach_metadata(picture, stored->metadata, is_transposed))
+        return picture;
+    wf_buffer_free(picture);
+    return NULL;
 }

@@ -3,6 +3,7 @@
 
 #include "runtime/block.h"
 #include "runtime/error.h"
+#include "runtime/metadata.h"
 #include "runtime/mirror.h"
 
 #include <inttypes.h>
@@ -156,7 +157,10 @@ wf_buffer *wf_buffer_new_like(const wf_buffer *model)
     }
     int order[WF_MAX_RANK];
     wf_rt_memory_order(model, order);
-    return new_in_order(*model, order);
+    wf_buffer *buffer = new_in_order(*model, order);
+    if (buffer)
+        wf_rt_pass_metadata(buffer, model);
+    return buffer;
 }
 
 static bool check_data(const wf_buffer *shape)
@@ -203,6 +207,7 @@ void wf_buffer_free(wf_buffer *buffer)
     if (buffer && buffer->storage && atomic_fetch_sub(&buffer->storage->references, 1) == 1) {
         if (wf_rt_has_mirror(buffer))
             wf_rt_mirror_free(buffer->storage);
+        wf_rt_drop_metadata(buffer->storage);
         wf_rt_blocks_free(buffer->storage->block);
         free(buffer->storage);
     }

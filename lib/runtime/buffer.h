@@ -37,6 +37,11 @@ typedef struct wf_rt_storage {
     atomic_int exports;
     wf_rt_owner unexported_owner;
 
+    /* See runtime/metadata.h. These change under the same mutex. */
+    _Atomic(struct wf_rt_metadata *) metadata;
+    _Atomic int64_t x_stride; /* of the picture that it describes */
+    bool is_metadata_given;
+
     wf_buffer whole; /* that every view is a part of */
 } wf_rt_storage;
 

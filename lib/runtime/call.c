@@ -2,6 +2,7 @@
 #include "runtime/call.h"
 
 #include "runtime/buffer.h"
+#include "runtime/metadata.h"
 #include "runtime/run.h"
 
 #include <stdlib.h>
@@ -79,6 +80,20 @@ static wf_status run(wf_rt_request *request, Purpose purpose)
     return suited || status != WF_OK ? status : enter(request, MODE_GENERAL, purpose, &suited);
 }
 
+static void pass_metadata(const wf_rt_request *request)
+{
+    const wf_rt_pipeline *pipeline = request->pipeline;
+    for (int output = pipeline->first_output; output < pipeline->count; output++) {
+        const wf_buffer *result = request->values[output].pointer, *source = NULL;
+        for (int i = 0; i < pipeline->first_output; i++)
+            if (pipeline->parameters[i].about.kind == WF_PARAMETER_INPUT &&
+                wf_rt_has_metadata(request->values[i].pointer))
+                source = wf_rt_likelier_source(result, source, request->values[i].pointer);
+        if (source || wf_rt_has_metadata(result))
+            wf_rt_pass_metadata(result, source);
+    }
+}
+
 static wf_status read_answer(const wf_rt_parameter *parameter, const wf_rt_slot *answer, wf_region *region)
 {
     answer += parameter->first_slot + 1;
@@ -134,6 +149,8 @@ static wf_status serve(const wf_rt_pipeline *pipeline, const Order *order)
         status = wf_rt_fill_slots(&request, order->purpose == TO_QUERY);
     if (status == WF_OK)
         status = order->purpose == TO_QUERY ? query(&request, answer, order) : run(&request, order->purpose);
+    if (status == WF_OK && order->purpose == TO_RUN)
+        pass_metadata(&request);
     if (slots != small)
         free(slots);
     return status;

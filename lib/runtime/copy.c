@@ -1,6 +1,7 @@
 /* Copying between buffers of any two layouts. */
 #include "runtime/buffer.h"
 #include "runtime/error.h"
+#include "runtime/metadata.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -95,8 +96,10 @@ wf_status wf_buffer_copy(wf_buffer *destination, const wf_buffer *source)
         copy_apart(between, &part);
     }
     status = wf_rt_buffer_to_host(destination, WF_RT_WRITE);
-    if (status == WF_OK)
+    if (status == WF_OK) {
         copy_apart(destination, between ? between : &part);
+        wf_rt_pass_metadata(destination, source);
+    }
     wf_buffer_free(between);
     return status;
 }

@@ -24,6 +24,7 @@ runtime_sources = files(
   'lock.c',
   'memo.c',
   'message.c',
+  'metadata.c',
   'mirror.c',
   'opencl.c',
   'parallel.c',

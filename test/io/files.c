@@ -1,3 +1,4 @@
+#include "io/config.h"
 #include "io/draft.h"
 
 #include <criterion/criterion.h>
@@ -12,10 +13,14 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <weft/image.h>
+#include <weft/weft.h>
 
 /* It needs stdio.h first. */
 #include <jpeglib.h>
+
+#ifdef WEFT_HAS_LCMS
+#include <lcms2.h>
+#endif
 
 static char folder[] = "/tmp/weft-files-XXXXXX";
 
@@ -141,6 +146,9 @@ static void write_turned_jpeg(const char *path, uint8_t orientation, bool is_big
     codec.in_color_space = JCS_GRAYSCALE;
     jpeg_set_defaults(&codec);
     jpeg_simple_progression(&codec);
+    codec.density_unit = 1;
+    codec.X_density = 30;
+    codec.Y_density = 20;
     jpeg_start_compress(&codec, TRUE);
     jpeg_write_marker(&codec, JPEG_APP0 + 1, exif[is_big_endian], sizeof *exif);
     for (int y = 0; y < 16; y++) {
@@ -163,6 +171,7 @@ Test(files, exif_turns_a_progressive_jpeg_upright)
         wf_buffer *image = wf_image_load("turned.jpg");
         int across = orientation >= 5 && orientation <= 8 ? 2 : 3;
         cr_assert_eq(wf_buffer_extent(image, 0), 8 * across);
+        cr_expect_eq(wf_image_get_metadata(image).x_resolution, 10 * across);
         for (int block = 0; block < 6; block++) {
             uint8_t *level = wf_buffer_element(image, (int32_t[]){block % across * 8, block / across * 8, 0});
             cr_expect_eq(*level, 40 * (upright[orientation][block] - '0'), "orientation %d", orientation);
@@ -181,6 +190,132 @@ Test(files, a_palette_with_transparency_becomes_rgba)
     cr_assert_eq(bytes_of(image), 8);
     cr_expect_arr_eq(wf_buffer_data(image), ((uint8_t[]){40, 10, 50, 20, 60, 30, 128, 255}), 8);
     wf_buffer_free(image);
+}
+
+/* Nothing but a header, and an empty table of tags. The rest is noise, so that libpng takes it for no stub. */
+static const uint8_t *profile_for(const char *space)
+{
+    static uint8_t profile[512] = {
+        0, 0, 2, 0, [8] = 2, [12] = 'm', 'n', 't', 'r', [20] = 'X', 'Y', 'Z', ' ', [36] = 'a', 'c', 's', 'p'};
+    unsigned seed = 1;
+    for (size_t i = 132; i < sizeof profile; i++)
+        profile[i] = (uint8_t)rand_r(&seed);
+    memcpy(profile + 16, space, 4);
+    return profile;
+}
+
+/* Frees the image. */
+static wf_buffer *through(wf_buffer *image, const char *path)
+{
+    cr_assert_eq(wf_image_save(image, path), WF_OK, "%s", wf_last_error());
+    wf_buffer_free(image);
+    return wf_image_load(path);
+}
+
+static wf_buffer *described(int channels, wf_image_metadata metadata)
+{
+    wf_buffer *image = noise(WF_U8, 8, 6, channels);
+    cr_assert_eq(wf_image_set_metadata(image, &metadata), WF_OK, "%s", wf_last_error());
+    return image;
+}
+
+static wf_buffer *photograph(int channels)
+{
+    wf_image_metadata metadata = {profile_for(channels > 2 ? "RGB " : "GRAY"), 512, .x_resolution = 300, 150};
+    return through(described(channels, metadata), "photo.png");
+}
+
+static void expect_metadata(const wf_buffer *image, size_t profile_size, double x_resolution, double y_resolution)
+{
+    wf_image_metadata metadata = wf_image_get_metadata(image);
+    cr_assert_eq(metadata.icc_profile_size, profile_size);
+    if (profile_size)
+        cr_expect_arr_eq(metadata.icc_profile, profile_for(wf_buffer_extent(image, 2) > 2 ? "RGB " : "GRAY"), 512);
+    cr_expect_float_eq(metadata.x_resolution, x_resolution, 0.02);
+    cr_expect_float_eq(metadata.y_resolution, y_resolution, 0.02);
+}
+
+Test(files, a_profile_and_a_resolution_pass_through_both_formats)
+{
+    for (int channels = 1; channels <= 3; channels += 2) {
+        wf_buffer *image = through(through(photograph(channels), "a.jpg"), "b.png");
+        expect_metadata(image, 512, 300, 150);
+        wf_buffer *turned = through(wf_buffer_transpose(image, 0, 1), "turned.jpg");
+        expect_metadata(turned, 512, 150, 300);
+        wf_buffer_free(turned);
+        wf_buffer_free(image);
+    }
+    wf_buffer *wide = described(1, (wf_image_metadata){.x_resolution = 2, 3, .is_aspect_ratio = true});
+    wide = through(through(wide, "a.jpg"), "b.png");
+    expect_metadata(wide, 0, 2, 3);
+    cr_expect(wf_image_get_metadata(wide).is_aspect_ratio);
+    wf_buffer_free(wide);
+}
+
+Test(files, gamma_and_chromaticities_become_a_profile_in_jpeg)
+{
+    wf_image_metadata given = {.gamma = 0.55556, {{0.3127, 0.329}, {0.68, 0.32}, {0.265, 0.69}, {0.15, 0.06}}};
+    wf_buffer *image = through(described(3, given), "a.png");
+    wf_image_metadata kept = wf_image_get_metadata(image);
+    cr_expect_float_eq(kept.gamma, given.gamma, 1e-6);
+    cr_expect_float_eq(kept.chromaticities.green[1], 0.69, 1e-6);
+#ifdef WEFT_HAS_LCMS
+    image = through(image, "a.jpg");
+    kept = wf_image_get_metadata(image);
+    cmsHPROFILE profile = cmsOpenProfileFromMem(kept.icc_profile, (cmsUInt32Number)kept.icc_profile_size);
+    cr_expect_float_eq(cmsEstimateGamma(cmsReadTag(profile, cmsSigRedTRCTag), 0.01), 1.8, 0.01);
+    cr_expect_float_eq(((cmsCIEXYZ *)cmsReadTag(profile, cmsSigRedColorantTag))->X, 0.515, 0.001);
+    cmsCloseProfile(profile);
+#else
+    expect_error(wf_image_save(image, "a.jpg"), "Little CMS");
+#endif
+    wf_buffer_free(image);
+    image = through(described(3, (wf_image_metadata){.is_srgb = true, .rendering_intent = 2}), "a.png");
+    cr_expect(wf_image_get_metadata(image).is_srgb && wf_image_get_metadata(image).rendering_intent == 2);
+    wf_buffer_free(image);
+}
+
+Test(files, results_take_after_the_picture_that_they_come_from)
+{
+    wf_context *wf = wf_context_new();
+    wf_parse(
+        wf,
+        "input mask(x, y, c): u8; input src(x, y, c): u8; f(x, y, c) = min(src(x, y, c), mask(x, y, 0)); output f;");
+    wf_pipeline *darken = wf_compile_array(wf, "interp", NULL, 0);
+    wf_buffer *photo = photograph(3), *mask = through(noise(WF_U8, 8, 6, 1), "mask.png");
+    wf_buffer *plain = through(noise(WF_U8, 8, 6, 3), "plain.png"), *logo = through(noise(WF_U8, 2, 2, 3), "logo.png");
+    wf_buffer *colour = wf_buffer_new(WF_U8, 8, 6, 3), *grey = wf_buffer_new(WF_U8, 8, 6, 1);
+    wf_buffer *band = wf_buffer_crop(colour, 1, 0, 2), *corner = wf_buffer_crop(band, 0, 0, 2);
+
+    cr_assert(!wf_run(darken, mask, photo, colour) && !wf_run(darken, photo, photo, grey));
+    expect_metadata(colour, 512, 300, 150);
+    expect_metadata(grey, 0, 300, 150);
+    cr_assert(!wf_buffer_copy(corner, logo));
+    expect_metadata(colour, 512, 300, 150);
+    cr_assert(!wf_run(darken, mask, plain, band));
+    expect_metadata(colour, 0, 0, 0);
+    cr_assert(!wf_image_set_metadata(colour, NULL) && !wf_run(darken, mask, photo, colour));
+    expect_metadata(colour, 0, 0, 0);
+
+    wf_buffer *like = wf_buffer_new_like(photo), *levels = wf_image_convert(like, WF_F32);
+    expect_metadata(levels, 512, 300, 150);
+    wf_buffer *all[] = {photo, mask, plain, logo, colour, grey, band, corner, like, levels};
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
+        wf_buffer_free(all[i]);
+    wf_pipeline_free(darken);
+    wf_context_free(wf);
+}
+
+Test(files, senseless_metadata_is_refused)
+{
+    wf_buffer *grey = noise(WF_U8, 2, 2, 1);
+    expect_error(wf_image_set_metadata(grey, &(wf_image_metadata){profile_for("RGB "), .icc_profile_size = 512}),
+                 "a grey one");
+    expect_error(wf_image_set_metadata(grey, &(wf_image_metadata){profile_for("GRAY"), .icc_profile_size = 200}),
+                 "damaged");
+    expect_error(wf_image_set_metadata(grey, &(wf_image_metadata){.gamma = NAN}), "gamma");
+    expect_error(wf_image_set_metadata(grey, &(wf_image_metadata){.x_resolution = 72}), "both");
+    wf_buffer_free(grey);
 }
 
 static const char *const paths[] = {"file.png", "file.jpg", "file.npy"};
