@@ -1,5 +1,6 @@
 /* Barriers inside what only some blocks, or some iterations of a block's loop, run. */
 #include "gpu/texts.h"
+#include "lowering/passes/kernels.h"
 
 TestSuite(barriers, .fini = close_device);
 
@@ -43,12 +44,24 @@ Test(barriers, a_skipped_producer_has_one_in_the_middle)
                  3);
 }
 
-Test(barriers, a_steady_state_and_its_edges_share_theirs)
+Test(barriers, two_arms_share_theirs)
 {
-    cr_expect_eq(check("a(x, y) = x * 5 + y * y; b(x, y) = a(clamp(x, 2, 30), y); a.compute_root();"
-                       "c(x, y) = b(x, y - 1) - b(x, y + 1); out(x, y) = c(x, y) + c(x + 1, y);" TILED STAGE(
-                           c, "out, x") STAGE(b, "out, x")),
-                 2);
+    Ir whole = {0}, *ir = &whole;
+    const Node *condition = node_symbol(ir, TYPE_BOOL, (Symbol){.name = "condition"}), *steps[5], *barriers[4];
+    const Node *pointer = make_pointer(ir, &(Buffer){.name = "p", .element = TYPE_BOOL});
+    for (int i = 0; i < 5; i++)
+        steps[i] = make_store(ir, pointer, make_index(ir, i), condition);
+    for (int fences = 0; fences < 4; fences++)
+        barriers[fences] = node_make(ir, OP_BARRIER, TYPE_VOID, fences, NULL, NULL, 0);
+    const Node *shared = barriers[FENCE_SHARED], *global = barriers[FENCE_GLOBAL];
+    const Node *branch = make_branch(ir, BRANCH_EITHER, condition, make_block(ir, KIDS(steps[0], shared, steps[1])),
+                                     make_block(ir, KIDS(steps[2], global, steps[3], global, steps[4])));
+    const Node *split = make_block(ir, KIDS(make_branch(ir, BRANCH_EITHER, condition, steps[0], steps[2]),
+                                            barriers[FENCE_SHARED | FENCE_GLOBAL],
+                                            make_branch(ir, BRANCH_EITHER, condition, steps[1], steps[3]), global,
+                                            make_branch(ir, BRANCH_EITHER, condition, make_nothing(ir), steps[4])));
+    cr_expect_eq(split_branches(ir, branch), split);
+    arena_free(&ir->arena);
 }
 
 Test(barriers, a_loop_in_a_branch_runs_only_if_that_is_taken)

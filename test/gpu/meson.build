@@ -64,6 +64,8 @@ test('gpu-frames', on, args: [devices['stand-in'], frames, 'cuda', '24', '1'], d
 test('gpu-gallery', on, depends: [weft_tool, gallery, libcuda_standin], suite: 'gpu', kwargs: script_options,
      args: [devices['stand-in'], python.full_path(), '-B', 'gallery.py', weft_tool.full_path(),
             meson.project_build_root() / 'apps/gallery'])
+test('gpu-block-sizes', python, depends: weft_tool, suite: 'gpu', kwargs: script_options,
+     args: ['-B', 'block_sizes.py', weft_tool.full_path()])
 
 ptxas = find_program('ptxas', '/usr/local/cuda/bin/ptxas', required: false)
 if ptxas.found()

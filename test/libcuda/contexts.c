@@ -11,7 +11,7 @@ StandinCounts counts;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool initialized;
-static long calls_to_failure;
+static long calls_to_failure, most_threads;
 static Context contexts[MOST_CONTEXTS] = {{.device = 0}, {.device = 1}}; /* the primary ones come first */
 static _Thread_local Context *stack[DEEPEST_STACK];
 static _Thread_local int depth;
@@ -20,6 +20,8 @@ __attribute__((constructor)) static void read_environment(void)
 {
     const char *number = getenv("WEFT_STANDIN_FAIL");
     calls_to_failure = number ? strtol(number, NULL, 10) : 0;
+    number = getenv("WEFT_STANDIN_THREADS");
+    most_threads = number ? strtol(number, NULL, 10) : 1024;
 }
 
 int mistake(int status, const char *format, ...)
@@ -133,7 +135,7 @@ int cuDeviceTotalMem_v2(size_t *bytes, int device)
 int device_attribute(int device, int attribute)
 {
     switch (attribute) {
-    case CU_MAX_THREADS:
+    case CU_MAX_THREADS: return (int)most_threads;
     case CU_MAX_BLOCK_X:
     case CU_MAX_BLOCK_X + 1: return 1024;
     case CU_MAX_BLOCK_X + 2: return 64;

@@ -1,6 +1,7 @@
 /* A strict stand-in for NVIDIA's libcuda.so.1, which runs PTX on the CPU. Tests find it through LD_LIBRARY_PATH.
  *
  * It has two devices: the first of capability 9.0, and the second of 7.5. Their memory is out of the host's reach.
+ * A block has up to 1,024 threads, or as many as WEFT_STANDIN_THREADS in the environment says.
  * A stream's work waits until something needs it done. These mistakes are printed, counted and returned as errors: an
  * access that is out of bounds or misaligned, a race on shared memory, a barrier that not all threads reach, a handle
  * that is dead or of another context, and a context that ends with something still in it. */
