@@ -141,6 +141,12 @@ def numbers(values: list[Real]) -> str:
     return f"{{{len(values)}, (const double[]){{{', '.join(repr(float(value)) for value in values)}}}}}"
 
 
+def words(constant: Callable[[], Real], first: int, count: int) -> str:
+    """Its digits in base 2^64, where digit 0 follows the point."""
+    with mp.workprec(64 * (count + 2)):
+        return ", ".join(hex(int(mp.ldexp(constant(), 64 * (i + 1))) % 2**64) for i in range(first, first + count))
+
+
 def table(name: str, comment: str, rows: list[str]) -> None:
     print(f"\n/* {comment} */\nstatic const Numbers {name}[] = {{\n" + "".join(f"{row},\n" for row in rows) + "};")
 
@@ -154,6 +160,10 @@ def main() -> None:
     table("fused_half_pi_parts", "pi / 2, for a target with FMA", fused)
     unfused = [split("f32", mp.pi / 2, 24, [11, 11, 11]), split("f64", mp.pi / 2, 53, [30, 30, 30])]
     table("half_pi_parts", "pi / 2, for one without", unfused)
+    print("\n/* 2 / pi in binary, from a word before the point */")
+    print(f"static const uint64_t two_over_pi_words[] = {{{words(lambda: 2 / mp.pi, -1, 20)}}};")
+    print("\n/* pi / 4, likewise from the point */")
+    print(f"static const uint64_t quarter_pi_word = {words(lambda: mp.pi / 4, 0, 1)};")
     for fit in FITS:
         results = [remez(fit, high, terms) for high, terms in zip(fit.high, fit.terms, strict=True) if terms]
         errors = " and ".join(f"{float(error):.1e}" for _, error in results)

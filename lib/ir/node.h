@@ -122,6 +122,12 @@ typedef struct CFunction {
     void (*address)(void);
 } CFunction;
 
+/* A scalar function that needs no further lowering. Passes do not see into it, so none computes a part of it early. */
+typedef struct Formula {
+    const char *name; /* the same for the same function */
+    const Node *parameter, *value;
+} Formula;
+
 typedef enum Branch { BRANCH_EITHER, BRANCH_USUALLY, BRANCH_RARELY } Branch;
 
 typedef enum Fence { FENCE_SHARED = 1, FENCE_GLOBAL = 2 } Fence;

@@ -113,6 +113,7 @@ enum {
 #define CALL_OPS(X)                                                                                                  \
     X(CALL, "call", -1, EXPANDED)    /* element `value` of the wf_func `info`, at i32 coordinates */                 \
     X(C_CALL, "c_call", -1, 0)       /* `info` is a CFunction, called once for each lane */                          \
+    X(SLOW_PATH, "slow_path", 3, 0)  /* (rare bool, argument, otherwise): where it holds, the Formula `info` */      \
     X(PRINT, "print", -1, SOURCE)    /* (result, further values and STRINGs...) */                                   \
     X(REQUIRE, "require", -1, SOURCE) /* (condition, result, further values...); `info` is a wf_site */              \
     X(WRITE, "write", 3, SOURCE)     /* (CALL of an input, value, condition) as a predicate: see WriteFlag */        \

@@ -51,6 +51,7 @@ static bool is_well_typed(const Node *node)
     case OP_SELECT:
         return kids[0]->type.kind == KIND_BOOL && (kids[0]->type.lanes == 1 || kids[0]->type.lanes == type.lanes) &&
                kids_have_type(node, 1, 3, type);
+    case OP_SLOW_PATH: return same_type(kids[0]->type, with_kind(type, KIND_BOOL)) && kids_have_type(node, 1, 3, type);
     case OP_REINTERPRET: return kids[0]->type.lanes == type.lanes && kids[0]->type.bits == type.bits;
     case OP_CAST:
     case OP_SATURATE: return kids[0]->type.lanes == type.lanes;

@@ -23,6 +23,31 @@ static const Numbers half_pi_parts[] = {
     {4, (const double[]){1.570796325802803, 9.920935791635221e-10, 5.17018297889025e-19, 2.90385597397936e-28}},
 };
 
+/* 2 / pi in binary, from a word before the point */
+static const uint64_t two_over_pi_words[] = {0x0,
+                                             0xa2f9836e4e441529,
+                                             0xfc2757d1f534ddc0,
+                                             0xdb6295993c439041,
+                                             0xfe5163abdebbc561,
+                                             0xb7246e3a424dd2e0,
+                                             0x6492eea09d1921c,
+                                             0xfe1deb1cb129a73e,
+                                             0xe88235f52ebb4484,
+                                             0xe99c7026b45f7e41,
+                                             0x3991d639835339f4,
+                                             0x9c845f8bbdf9283b,
+                                             0x1ff897ffde05980f,
+                                             0xef2f118b5a0a6d1f,
+                                             0x6d367ecf27cb09b7,
+                                             0x4f463f669e5fea2d,
+                                             0x7527bac7ebe5f17b,
+                                             0x3d0739f78a5292ea,
+                                             0x6bfb5fb11f8d5d08,
+                                             0x56033046fc7b6bab};
+
+/* pi / 4, likewise from the point */
+static const uint64_t quarter_pi_word = 0xc90fdaa22168c234;
+
 /* exp(x) = 1 + x + x^2 P(x), within 1.3e-08 and 1.8e-17 */
 static const Numbers exp_terms[] = {
     {5, (const double[]){0.4999999815122486, 0.16666543491483266, 0.041667200296860045, 0.008366537997936867,

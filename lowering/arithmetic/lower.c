@@ -7,6 +7,7 @@ typedef struct Pass {
     Rewriter rewriter;
     const Target *target;
     const Map *uses;
+    Map formulas;
 } Pass;
 
 static bool is_sum(const Node *node)
@@ -39,12 +40,12 @@ static bool is_division(Op op)
 }
 
 /* `node` on other operands, which may be narrower. */
-static const Node *expand(const Pass *pass, const Node *node, const Node *const *kids)
+static const Node *expand(Pass *pass, const Node *node, const Node *const *kids)
 {
     Ir *ir = pass->rewriter.ir;
     const Node *a = kids[0], *b = kids[node->count - 1];
     if (node->op >= OP_EXP && node->op <= OP_FAST_POW)
-        return expand_elementary(ir, pass->target, node->op, a, b);
+        return expand_elementary(ir, pass->target, &pass->formulas, node->op, a, b);
     if (is_division(node->op) && is_integer(node->type))
         return expand_division(ir, node->op, (Operand){a, node->kids[0]->range}, (Operand){b, node->kids[1]->range});
     if (node->op == OP_MOD)
@@ -90,9 +91,10 @@ static const Node *narrow_and_expand(Rewriter *rewriter, const Node *node)
 
 const Node *lower_arithmetic(Ir *ir, const Node *statement, const Target *target)
 {
-    Pass first = {{.ir = ir, .rule = cheapen}, target, survey_uses(ir, statement)};
+    Pass first = {.rewriter = {.ir = ir, .rule = cheapen}, .target = target, .uses = survey_uses(ir, statement)};
     const Node *cheaper = rewrite(&first.rewriter, statement);
-    Pass second = {
-        {.ir = ir, .rule = narrow_and_expand}, target, cheaper == statement ? first.uses : survey_uses(ir, cheaper)};
+    Pass second = {.rewriter = {.ir = ir, .rule = narrow_and_expand},
+                   .target = target,
+                   .uses = cheaper == statement ? first.uses : survey_uses(ir, cheaper)};
     return rewrite(&second.rewriter, cheaper);
 }

@@ -2,6 +2,7 @@ compiler_sources += files(
   'divide.c',
   'exponential.c',
   'idioms.c',
+  'large_angles.c',
   'lower.c',
   'narrow.c',
   'reals.c',

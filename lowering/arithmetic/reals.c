@@ -116,9 +116,9 @@ static const Node *elementary(const Reals *r, Op op, const Node *a, const Node *
     case OP_EXP: return real_exp(r, a);
     case OP_LOG: return real_log(r, a);
     case OP_POW: return real_pow(r, a, b);
-    case OP_SIN: return real_sin(r, a);
-    case OP_COS: return real_cos(r, a);
-    case OP_TAN: return real_tan(r, a);
+    case OP_SIN:
+    case OP_COS:
+    case OP_TAN: return real_circular(r, op, a);
     case OP_ASIN: return real_asin(r, a);
     case OP_ACOS: return real_acos(r, a);
     case OP_ATAN: return real_atan(r, a);
@@ -134,9 +134,15 @@ static const Node *elementary(const Reals *r, Op op, const Node *a, const Node *
     }
 }
 
-const Node *expand_elementary(Ir *ir, const Target *target, Op op, const Node *a, const Node *b)
+const Node *expand_elementary(Ir *ir, const Target *target, Map *formulas, Op op, const Node *a, const Node *b)
 {
     bool wide = a->type.bits == 64;
-    Reals r = {ir, with_bits(a->type, wide ? 64 : 32), wide, wide ? 52 : 23, wide ? 1023 : 127, target_has_fma(target)};
+    Reals r = {.ir = ir,
+               .type = with_bits(a->type, wide ? 64 : 32),
+               .row = wide,
+               .fraction_bits = wide ? 52 : 23,
+               .bias = wide ? 1023 : 127,
+               .fused = target_has_fma(target),
+               .formulas = formulas};
     return make_cast(ir, a->type, elementary(&r, op, make_cast(ir, r.type, a), make_cast(ir, r.type, b)));
 }

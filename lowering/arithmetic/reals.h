@@ -1,6 +1,6 @@
 /* Shorthand for writing the elementary functions, and the functions themselves.
  *
- * Each is one formula without branches, the same for f32 and f64 but for its constants. */
+ * Each is one formula, the same for f32 and f64 but for its constants. Only a large angle takes a branch. */
 #ifndef WEFT_LOWERING_ARITHMETIC_REALS_H
 #define WEFT_LOWERING_ARITHMETIC_REALS_H
 
@@ -17,7 +17,8 @@ typedef struct Reals {
     Type type;
     int row; /* in the tables of coefficients: 0 for f32 and 1 for f64 */
     int fraction_bits, bias;
-    bool fused; /* FMA rounds once */
+    bool fused;    /* FMA rounds once */
+    Map *formulas; /* the slow paths that have been written, by interned name */
 } Reals;
 
 const Node *number(const Reals *r, double value);
@@ -70,9 +71,16 @@ const Node *real_fast_exp(const Reals *r, const Node *x);
 const Node *real_fast_log(const Reals *r, const Node *x);
 const Node *real_fast_pow(const Reals *r, const Node *x, const Node *y);
 
-const Node *real_sin(const Reals *r, const Node *x);
-const Node *real_cos(const Reals *r, const Node *x);
-const Node *real_tan(const Reals *r, const Node *x);
+/* A count of right angles, of which the low two bits matter, and what is left: at most about pi / 4 in size. */
+typedef struct Angle {
+    const Node *quarters, *rest;
+} Angle;
+
+/* Exact for a scalar of any size from 1 up. */
+Angle reduce_large_angle(const Reals *r, const Node *x);
+
+/* SIN, COS or TAN. */
+const Node *real_circular(const Reals *r, Op op, const Node *x);
 const Node *real_asin(const Reals *r, const Node *x);
 const Node *real_acos(const Reals *r, const Node *x);
 const Node *real_atan(const Reals *r, const Node *x);

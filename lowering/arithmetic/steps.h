@@ -49,8 +49,8 @@ typedef struct Operand {
 /* DIV, MOD or their kin that round to zero. */
 const Node *expand_division(Ir *ir, Op op, Operand a, Operand b);
 
-/* A function of one operand ignores `b`. */
-const Node *expand_elementary(Ir *ir, const Target *target, Op op, const Node *a, const Node *b);
+/* A function of one operand ignores `b`. Calls that share `formulas`, which starts empty, share their slow paths. */
+const Node *expand_elementary(Ir *ir, const Target *target, Map *formulas, Op op, const Node *a, const Node *b);
 
 static inline const Node *make_ternary(Ir *ir, Op op, const Node *a, const Node *b, const Node *c)
 {

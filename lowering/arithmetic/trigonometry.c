@@ -3,26 +3,19 @@
 
 #include <math.h>
 
-/* An angle as a count of right angles, and the sine and cosine of what is left. */
-typedef struct Angle {
-    const Node *quarters, *sine, *cosine;
-} Angle;
+/* Up to these sizes, an angle less a multiple of pi / 2 keeps enough digits: without FMA and with, for f32 and f64. */
+static const double largest_small_angle[2][2] = {{1e4, 1e7}, {1e5, 1e12}};
 
-static Angle reduce_angle(const Reals *r, const Node *x)
+static Angle reduce_small_angle(const Reals *r, const Node *x)
 {
     Rounded n = round_product(r, x, M_2_PI, 0);
-    /* The limit matters only to an angle too great to reduce, whose results it keeps between -1 and 1. */
-    const Node *rest = within(r, subtract_multiple(r, x, n.real, r->fused ? fused_half_pi_parts : half_pi_parts), 1);
-    const Node *square = make_mul(r->ir, rest, rest), *one = number(r, 1);
-    /* Unlike odd_polynomial, this product keeps the sign of a zero. */
-    return (Angle){n.counter, make_mul(r->ir, rest, mul_add(r, polynomial(r, sin_terms, square), square, one)),
-                   mul_add(r, polynomial(r, cos_terms, square), square, one)};
+    return (Angle){n.counter, subtract_multiple(r, x, n.real, r->fused ? fused_half_pi_parts : half_pi_parts)};
 }
 
 /* That bit of the count, moved to the top. */
-static const Node *count_bit(const Reals *r, Angle angle, int bit)
+static const Node *count_bit(const Reals *r, const Node *quarters, int bit)
 {
-    return make_with(r->ir, OP_SHL, angle.quarters, r->type.bits - 1 - bit);
+    return make_with(r->ir, OP_SHL, quarters, r->type.bits - 1 - bit);
 }
 
 static const Node *has_top_bit(Ir *ir, const Node *bits)
@@ -30,31 +23,42 @@ static const Node *has_top_bit(Ir *ir, const Node *bits)
     return make_with(ir, OP_LT, make_cast(ir, with_kind(bits->type, KIND_INT), bits), 0);
 }
 
-static const Node *sine_of(const Reals *r, Angle angle)
-{
-    const Node *odd = has_top_bit(r->ir, count_bit(r, angle, 0));
-    return flip_sign(r, make_select(r->ir, odd, angle.cosine, angle.sine), count_bit(r, angle, 1));
-}
-
-const Node *real_sin(const Reals *r, const Node *x)
-{
-    return sine_of(r, reduce_angle(r, x));
-}
-
-const Node *real_cos(const Reals *r, const Node *x)
-{
-    Angle angle = reduce_angle(r, x);
-    angle.quarters = make_with(r->ir, OP_ADD, angle.quarters, 1);
-    return sine_of(r, angle);
-}
-
-const Node *real_tan(const Reals *r, const Node *x)
+static const Node *circular(const Reals *r, Op op, Angle angle)
 {
     Ir *ir = r->ir;
-    Angle angle = reduce_angle(r, x);
-    const Node *odd = has_top_bit(ir, count_bit(r, angle, 0));
-    return make_div(ir, make_select(ir, odd, make_unary(ir, OP_NEG, angle.cosine), angle.sine),
-                    make_select(ir, odd, angle.sine, angle.cosine));
+    const Node *square = make_mul(ir, angle.rest, angle.rest), *one = number(r, 1);
+    /* Unlike odd_polynomial, this product keeps the sign of a zero. */
+    const Node *sine = make_mul(ir, angle.rest, mul_add(r, polynomial(r, sin_terms, square), square, one));
+    const Node *cosine = mul_add(r, polynomial(r, cos_terms, square), square, one);
+    const Node *quarters = make_with(ir, OP_ADD, angle.quarters, op == OP_COS);
+    const Node *odd = has_top_bit(ir, count_bit(r, quarters, 0));
+    if (op == OP_TAN)
+        return make_div(ir, make_select(ir, odd, make_unary(ir, OP_NEG, cosine), sine),
+                        make_select(ir, odd, sine, cosine));
+    return flip_sign(r, make_select(ir, odd, cosine, sine), count_bit(r, quarters, 1));
+}
+
+static const Formula *for_large_angles(const Reals *r, Op op)
+{
+    Arena *arena = &r->ir->arena;
+    const char *name = node_string(r->ir, arena_format(arena, "%s.%s", op_info[op].spelling, type_name(r->type)))->info;
+    Formula *formula = map_get(r->formulas, name);
+    if (!formula) {
+        Reals scalars = *r;
+        scalars.type = with_lanes(r->type, 1);
+        const Node *x = node_symbol(r->ir, scalars.type, (Symbol){.name = "angle"});
+        formula = NEW(arena, Formula);
+        *formula = (Formula){name, x, circular(&scalars, op, reduce_large_angle(&scalars, x))};
+        map_put(arena, r->formulas, name, formula);
+    }
+    return formula;
+}
+
+const Node *real_circular(const Reals *r, Op op, const Node *x)
+{
+    const Node *is_large = make_lt(r->ir, number(r, largest_small_angle[r->fused][r->row]), magnitude(r, x));
+    return node_make(r->ir, OP_SLOW_PATH, r->type, 0, for_large_angles(r, op),
+                     KIDS(is_large, x, circular(r, op, reduce_small_angle(r, x))));
 }
 
 /* asin|x| where x is shallow, and otherwise acos|x| / 2, which is asin(sqrt((1 - |x|) / 2)). */

@@ -160,6 +160,18 @@ static const char *pattern_of(Printer *p, const Node *node)
     }
 }
 
+static const char *print_slow_path(Printer *p, const Node *node)
+{
+    const Formula *formula = node->info;
+    const char *argument = print_value(p, node->kids[1]);
+    const char *result = print_temporary(p, node->type, print_value(p, node->kids[2]));
+    int scope = print_open(p, FORMAT(p, "if (%s)", print_value(p, node->kids[0])));
+    print_bind(p, formula->parameter, argument);
+    print_line(p, "%s = %s;", result, print_value(p, formula->value));
+    print_close(p, scope);
+    return result;
+}
+
 static const char *compute(Printer *p, const Node *node)
 {
     if (node->op == OP_SYMBOL || node->op == OP_COUNTER)
@@ -173,6 +185,8 @@ static const char *compute(Printer *p, const Node *node)
         return is_float(node->type) ? real_text(p, node->type, node->real) : integer_text(p, node->type, node->value);
     if (node->op == OP_LOAD)
         return print_temporary(p, node->type, print_element(p, node->kids[0], node->type, node->kids[1]));
+    if (node->op == OP_SLOW_PATH)
+        return print_slow_path(p, node);
     const char *pattern = pattern_of(p, node), *operands[MOST_OPERANDS] = {0};
     if (!pattern)
         fail(p->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' cannot be printed as C", op_info[node->op].spelling);

@@ -120,8 +120,8 @@ Value ll_opaque(Emitter *e, Value a);
 LLVMValueRef ll_intrinsic(Emitter *e, const char *name, LLVMTypeRef *types, int type_count, const Value *args,
                           int count);
 
-/* The same, where it is overloaded on nothing, on the result, or on the result and the last operand. */
-typedef enum Overload { OVERLOAD_NONE, OVERLOAD_RESULT, OVERLOAD_BOTH } Overload;
+/* The same, where it is overloaded on nothing, on the result, on the last operand, or on both. */
+typedef enum Overload { OVERLOAD_NONE, OVERLOAD_RESULT, OVERLOAD_LAST, OVERLOAD_BOTH } Overload;
 Value ll_call(Emitter *e, const char *name, Overload overload, Type result, const Value *args, int count);
 
 /* The function of that name, which is declared if it is new. */
@@ -213,6 +213,9 @@ Value emit_paired_products(Emitter *e, const Node *node, PairProduct *multiply);
 
 Value emit(Emitter *e, const Node *node);
 
+/* Its value for a scalar, where the builder stands. */
+Value emit_formula(Emitter *e, const Formula *formula, Value argument);
+
 /* Gives a symbol, a Loop or a pure node its value until the scope ends. */
 void emit_bind(Emitter *e, const void *key, Value value);
 Value emit_bound(Emitter *e, const void *key, Type type);
@@ -266,7 +269,7 @@ void emit_store(Emitter *e, const Node *node);
 /* order.c: emits the value ahead of its use, if it is a large network of minima and maxima */
 void emit_network(Emitter *e, const Node *value);
 
-/* lane_loops.c: accesses that go lane by lane, in functions that a module shares */
+/* lane_loops.c: work that goes lane by lane, in functions that a module shares */
 
 /* Lane i is at base[indices[i]], or at base[i * step] if there are no indices. */
 typedef struct Lanes {
@@ -275,6 +278,8 @@ typedef struct Lanes {
 
 Value ll_load_in_loop(Emitter *e, Type type, const Lanes *lanes);
 void ll_store_in_loop(Emitter *e, Value value, const Lanes *lanes);
+
+Value ll_formula_in_loop(Emitter *e, const Formula *formula, Value arguments);
 
 /* Element i is base[max(min(first + i, high), low)]. */
 typedef struct Window {

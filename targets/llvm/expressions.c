@@ -116,6 +116,48 @@ static Value ternary(Emitter *e, const Node *node)
     return node->op == OP_SELECT ? ll_select(e, a, b, c) : ll_fma(e, a, b, c);
 }
 
+Value emit_formula(Emitter *e, const Formula *formula, Value argument)
+{
+    Frame outer = e->frame;
+    e->frame = (Frame){.function = outer.function, .cold = true};
+    emit_bind(e, formula->parameter, argument);
+    Value result = emit(e, formula->value);
+    e->frame = outer;
+    return result;
+}
+
+static Value formula_in_line(Emitter *e, const Formula *formula, Value arguments)
+{
+    Value *results = NEW_ARRAY(e->arena, Value, arguments.type.lanes);
+    for (int lane = 0; lane < arguments.type.lanes; lane++)
+        results[lane] = emit_formula(e, formula, ll_lane(e, arguments, lane));
+    return ll_from_lanes(e, results, arguments.type.lanes);
+}
+
+static Value any_lane(Emitter *e, Value truths)
+{
+    return truths.type.lanes == 1 ? truths
+                                  : ll_call(e, "llvm.vector.reduce.or", OVERLOAD_LAST, TYPE_BOOL, VALUES(truths));
+}
+
+static Value slow_path(Emitter *e, const Node *node)
+{
+    Value needed = emit(e, node->kids[0]), arguments = emit(e, node->kids[1]), usual = emit(e, node->kids[2]);
+    LLVMBasicBlockRef slow = ll_block(e), after = ll_block(e), before = LLVMGetInsertBlock(e->builder);
+    ll_branch(e, any_lane(e, needed), BRANCH_RARELY, slow, after);
+    LLVMPositionBuilderAtEnd(e->builder, after);
+    Value result = {LLVMBuildPhi(e->builder, ll_type(e, node->type), ""), node->type};
+    LLVMAddIncoming(result.ref, &usual.ref, &before, 1);
+
+    LLVMPositionBuilderAtEnd(e->builder, slow);
+    Value exact = (e->isa->is_gpu ? formula_in_line : ll_formula_in_loop)(e, node->info, arguments);
+    ll_arrive(e, result.ref, ll_select(e, needed, exact, usual).ref);
+    LLVMBuildBr(e->builder, after);
+    LLVMMoveBasicBlockAfter(after, before);
+    LLVMPositionBuilderAtEnd(e->builder, after);
+    return result;
+}
+
 static Value address(Emitter *e, const Node *node)
 {
     const Node *pointer = node->kids[0];
@@ -140,6 +182,7 @@ static Value compute(Emitter *e, const Node *node)
     case OP_SLOTS: return emit_slots(e, node);
     case OP_RUNTIME: return emit_runtime_call(e, node);
     case OP_C_CALL: return emit_c_call(e, node);
+    case OP_SLOW_PATH: return slow_path(e, node);
     case OP_LOAD: return emit_load(e, node);
     case OP_ADDRESS: return address(e, node);
     case OP_SHUFFLE: return ll_shuffle(e, emit_joined(e, node), shuffle_picks(node), node->type.lanes);

@@ -1,5 +1,5 @@
-/* Accesses that go lane by lane. Each is a call to a small loop that the module shares, with vectors in scratch
- * memory, which is far less for LLVM to compile than a scalar access for each lane. */
+/* Work that goes lane by lane. Each kind is a call to a loop that the module shares, with vectors in scratch memory,
+ * which is far less for LLVM to compile than scalar code for each lane. */
 #include "targets/llvm/emitter.h"
 
 enum { ONLY_ARGUMENT_MEMORY = 3 }; /* memory(argmem: readwrite) */
@@ -8,18 +8,21 @@ enum { ONLY_ARGUMENT_MEMORY = 3 }; /* memory(argmem: readwrite) */
 typedef struct Shape {
     Type element, index; /* the second is void where lanes are a step apart */
     bool stores;
+    const Formula *formula;
 } Shape;
 
 typedef void Definer(Emitter *e, const Shape *shape, const Value *parameters);
 
-/* The loops keep all registers, so that the code around a call need not save its vectors. */
+/* The loops keep all registers, so that the code around a call need not save its vectors. One that computes floats
+ * cannot: LLVM would end it with a vzeroupper, after restoring them. */
 static Value call_shared(Emitter *e, const char *name, Definer *define, const Shape *shape, Type result,
                          const Value *args, int count)
 {
     LLVMValueRef function = ll_declare(e, name, result, args, count);
+    LLVMCallConv convention = shape->formula ? LLVMPreserveMostCallConv : LLVMPreserveAllCallConv;
     if (LLVMIsDeclaration(function)) {
         LLVMSetLinkage(function, LLVMInternalLinkage);
-        LLVMSetFunctionCallConv(function, LLVMPreserveAllCallConv);
+        LLVMSetFunctionCallConv(function, convention);
         LLVMAddAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex,
                                 ll_attribute(e, "memory", ONLY_ARGUMENT_MEMORY));
         Value *parameters = NEW_ARRAY(e->arena, Value, count);
@@ -31,7 +34,7 @@ static Value call_shared(Emitter *e, const char *name, Definer *define, const Sh
         LLVMPositionBuilderAtEnd(e->builder, caller);
     }
     Value call = ll_call_function(e, function, result, args, count);
-    LLVMSetInstructionCallConv(call.ref, LLVMPreserveAllCallConv);
+    LLVMSetInstructionCallConv(call.ref, convention);
     return call;
 }
 
@@ -71,8 +74,9 @@ static Value scratch_part(Emitter *e, int part, int lanes, Value contents)
 /* Gives the address of the vector. */
 static Value move_lanes(Emitter *e, Type type, Value stored, const Lanes *lanes)
 {
-    Shape shape = {TYPE_UINT(type.bits), lanes->indices.ref ? with_lanes(lanes->indices.type, 1) : TYPE_VOID,
-                   stored.ref != NULL};
+    Shape shape = {.element = TYPE_UINT(type.bits),
+                   .index = lanes->indices.ref ? with_lanes(lanes->indices.type, 1) : TYPE_VOID,
+                   .stores = stored.ref != NULL};
     const char *name = arena_format(e->arena, "lanes.%s.%d.%s", shape.stores ? "store" : "load", type.bits,
                                     lanes->indices.ref ? type_name(shape.index) : "step");
     Value vector = scratch_part(e, 0, type.lanes, stored);
@@ -89,6 +93,23 @@ Value ll_load_in_loop(Emitter *e, Type type, const Lanes *lanes)
 void ll_store_in_loop(Emitter *e, Value value, const Lanes *lanes)
 {
     move_lanes(e, value.type, value, lanes);
+}
+
+static void define_formula(Emitter *e, const Shape *shape, const Value *parameters)
+{
+    Value lane = ll_loop(e, ll_index(e, 0)), address = ll_offset(e, parameters[0], shape->element, lane);
+    ll_store(e, emit_formula(e, shape->formula, ll_load(e, shape->element, address, NULL)), address, NULL);
+    end_loop(e, lane, parameters[1]);
+    LLVMBuildRetVoid(e->builder);
+}
+
+Value ll_formula_in_loop(Emitter *e, const Formula *formula, Value arguments)
+{
+    Shape shape = {.element = formula->parameter->type, .formula = formula};
+    Value vector = scratch_part(e, 0, arguments.type.lanes, arguments);
+    call_shared(e, arena_format(e->arena, "lanes.%s", formula->name), define_formula, &shape, TYPE_VOID,
+                VALUES(vector, ll_index(e, arguments.type.lanes)));
+    return ll_load(e, arguments.type, vector, NULL);
 }
 
 static void define_window(Emitter *e, const Shape *shape, const Value *parameters)

@@ -64,7 +64,11 @@ Value ll_select(Emitter *e, Value condition, Value then, Value otherwise)
         Value chosen = ll_select(e, condition, ll_reinterpret(e, then, bits), ll_reinterpret(e, otherwise, bits));
         return ll_reinterpret(e, chosen, then.type);
     }
-    return (Value){LLVMBuildSelect(e->builder, condition.ref, then.ref, otherwise.ref, ""), then.type};
+    Value chosen = {LLVMBuildSelect(e->builder, condition.ref, then.ref, otherwise.ref, ""), then.type};
+    /* Or LLVM makes branches of a chain of clamps, and its passes take the square of the time on so many blocks. */
+    if (then.type.lanes == 1 && LLVMIsASelectInst(chosen.ref))
+        ll_annotate(e, chosen.ref, "unpredictable", NULL, 0);
+    return chosen;
 }
 
 Value ll_call_function(Emitter *e, LLVMValueRef function, Type result, const Value *args, int count)
@@ -89,7 +93,8 @@ LLVMValueRef ll_intrinsic(Emitter *e, const char *name, LLVMTypeRef *types, int 
 Value ll_call(Emitter *e, const char *name, Overload overload, Type result, const Value *args, int count)
 {
     LLVMTypeRef types[] = {ll_type(e, result), count ? LLVMTypeOf(args[count - 1].ref) : NULL};
-    return (Value){ll_intrinsic(e, name, types, (int)overload, args, count), result};
+    int first = !(overload & OVERLOAD_RESULT), end = overload & OVERLOAD_LAST ? 2 : 1;
+    return (Value){ll_intrinsic(e, name, types + first, end - first, args, count), result};
 }
 
 LLVMValueRef ll_declare(Emitter *e, const char *name, Type result, const Value *args, int count)

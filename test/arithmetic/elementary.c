@@ -50,11 +50,15 @@ static Pair any_pair(Type type)
     return (Pair){x, probe_random() % 2 ? any_number(type) : x * uniform(-2, 2)};
 }
 
-/* Many are next to a zero or a pole. */
+/* Half are of any size, and the rest on both sides of where the slow path starts. Many are next to a zero or a pole. */
 static Pair angle(Type type)
 {
-    static const double limits[2][2] = {{1e4, 1e7}, {1e5, 1e12}};
-    double size = limits[target_has_fma(&lab.target)][type.bits == 64] * exp2(uniform(-45, 0) * uniform(0, 1));
+    /* Of all floats, these are the nearest to a multiple of pi / 2. */
+    if (probe_random() % 1000 == 0)
+        return (Pair){either_sign(type.bits == 32 ? 0x1.f37c8ap+95 : ldexp(6381956970095103, 797)), 0};
+    if (probe_random() % 2)
+        return (Pair){float_from_bits(type, probe_random()), 0};
+    double size = (type.bits == 32 ? 1e7 : 1e15) * exp2(uniform(-50, 0) * uniform(0, 1));
     return (Pair){either_sign(probe_random() % 2 ? size : floor(size / M_PI_2) * M_PI_2), 0};
 }
 
@@ -161,7 +165,7 @@ static double ulps_off(Type type, double found, Exact right)
 static Pair *arguments(const Case *test, Type type)
 {
     const double least = float_from_bits(type, 1), most = type.bits == 32 ? FLT_MAX : DBL_MAX;
-    const double special[] = {0, least, 0.5, 1, 2, 3, 2.5, test->draw == angle ? 0 : most, INFINITY, NAN};
+    const double special[] = {0, least, 0.5, 1, 2, 3, 2.5, most, INFINITY, NAN};
     int count = COUNT_OF(special) * 2;
     Pair *pairs = NEW_ARRAY(&lab.ir.arena, Pair, SAMPLES);
     for (int i = 0; i < SAMPLES; i++) {
