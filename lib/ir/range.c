@@ -81,6 +81,16 @@ static Range hull(Range a, Range b)
     return (Range){min64(a.min, b.min), max64(a.max, b.max)};
 }
 
+static Range lesser(Range a, Range b)
+{
+    return (Range){min64(a.min, b.min), min64(a.max, b.max)};
+}
+
+static Range greater(Range a, Range b)
+{
+    return (Range){max64(a.min, b.min), max64(a.max, b.max)};
+}
+
 static Range magnitude(Range a)
 {
     return (Range){max64(0, max64(a.min, negate(a).min)), max64(a.max, negate(a).max)};
@@ -114,6 +124,12 @@ static Range shift_factor(const Node *node)
     if (count.min < 0 || count.max >= node->type.bits || count.max > 62)
         return (Range){1, INT64_MAX};
     return (Range){(int64_t)1 << count.min, (int64_t)1 << count.max};
+}
+
+/* The language's shifts go the other way for a negative count. */
+static bool counts_within_width(const Node *shift)
+{
+    return shift_factor(shift).max != INT64_MAX;
 }
 
 static Range bitwise(const Node *node, Range a, Range b)
@@ -168,7 +184,7 @@ static Range stored_values(const Buffer *buffer)
     return buffer->values.min || buffer->values.max ? buffer->values : UNBOUNDED;
 }
 
-static Range unwrapped_range(const Node *node)
+Range unwrapped_range(const Node *node)
 {
     Range a = node->count > 0 ? node->kids[0]->range : UNBOUNDED;
     Range b = node->count > 1 ? node->kids[1]->range : UNBOUNDED;
@@ -178,20 +194,27 @@ static Range unwrapped_range(const Node *node)
     case OP_SYMBOL: return symbol_of(node)->range;
     case OP_LOAD: return stored_values(buffer_of(node->kids[0]));
     case OP_COUNTER: return clip(a.min, max64(a.min, b.max));
-    case OP_ADD: return range_add(a, b);
-    case OP_SUB: return range_add(a, negate(b));
+    case OP_ADD:
+    case OP_WIDENING_ADD: return range_add(a, b);
+    case OP_SUB:
+    case OP_WIDENING_SUB: return range_add(a, negate(b));
+    case OP_WIDENING_MUL: return range_mul(a, b);
     case OP_MUL: return node->kids[0] == node->kids[1] ? range_mul(magnitude(a), magnitude(a)) : range_mul(a, b);
     case OP_DIV: return divide(a, b);
     case OP_QUOTIENT: return a.min >= 0 ? divide(a, b) : hull(a, negate(a));
     case OP_MOD: return modulo(a, b);
-    case OP_MIN: return (Range){min64(a.min, b.min), min64(a.max, b.max)};
-    case OP_MAX: return (Range){max64(a.min, b.min), max64(a.max, b.max)};
+    case OP_MIN: return lesser(a, b);
+    case OP_MAX: return greater(a, b);
     case OP_AND:
     case OP_OR:
     case OP_XOR: return bitwise(node, a, b);
     case OP_SHL: return range_mul(a, shift_factor(node));
     case OP_SHR: return divide(a, shift_factor(node));
-    case OP_SELECT: return any_operand(node, 1);
+    case OP_SHIFT_LEFT: return counts_within_width(node) ? range_mul(a, shift_factor(node)) : UNBOUNDED;
+    case OP_SHIFT_RIGHT: return counts_within_width(node) ? divide(a, shift_factor(node)) : UNBOUNDED;
+    case OP_CLAMP: return greater(lesser(a, node->kids[2]->range), b);
+    case OP_SELECT:
+    case OP_MUX: return any_operand(node, 1);
     case OP_SHUFFLE: return any_operand(node, 0);
     case OP_CAST:
     case OP_BROADCAST: return a;

@@ -12,6 +12,7 @@ Range type_range(Type type);
 Range range_of(const Node *node);
 
 /* Of the exact result, as if nothing wrapped. */
+Range unwrapped_range(const Node *node);
 Range range_add(Range a, Range b);
 Range range_mul(Range a, Range b);
 

@@ -1,4 +1,5 @@
 /* The typing of operators and conversions. */
+#include "ir/range.h"
 #include "lang/handlers.h"
 #include "lang/literal.h"
 #include "lang/typing.h"
@@ -96,6 +97,74 @@ Value handle_cast(Call *call)
                                                        : convert(call->ir, as_node(call, value), type));
 }
 
+/* The arithmetic that an expression does in its own type, and the first of it that can wrap. */
+typedef struct Arithmetic {
+    const Node *wraps;
+    int operations;
+    bool subtracts, multiplies;
+} Arithmetic;
+
+static bool can_grow(Op op)
+{
+    return op == OP_ADD || op == OP_SUB || op == OP_MUL || op == OP_SHIFT_LEFT || op == OP_POWI;
+}
+
+/* A mask, a remainder or a conversion says that what is under it was meant to wrap. */
+static bool shows_wrapping(Op op)
+{
+    return can_grow(op) || op == OP_DIV || op == OP_SHIFT_RIGHT || op == OP_MIN || op == OP_MAX || op == OP_CLAMP ||
+           op == OP_SELECT || op == OP_MUX || op == OP_LIKELY;
+}
+
+static Arithmetic arithmetic_of(Arena *arena, const Node *root)
+{
+    Arithmetic found = {0};
+    Map seen = {0};
+    Nodes pending = {0};
+    PUSH(arena, pending, root);
+    while (pending.count) {
+        const Node *node = pending.at[--pending.count];
+        if (!shows_wrapping(node->op) || !map_add(arena, &seen, node))
+            continue;
+        if (can_grow(node->op) && !range_fits(unwrapped_range(node), node->type)) {
+            found.wraps = !found.wraps || node->id < found.wraps->id ? node : found.wraps;
+            found.operations++;
+            found.subtracts |= node->op == OP_SUB;
+            found.multiplies |= node->op != OP_ADD && node->op != OP_SUB;
+        }
+        bool shifts = node->op == OP_SHIFT_LEFT || node->op == OP_SHIFT_RIGHT;
+        for (int i = node->op == OP_SELECT || node->op == OP_MUX; i < node->count - shifts; i++)
+            PUSH(arena, pending, node->kids[i]);
+    }
+    return found;
+}
+
+static const char *spell_operation(const Call *call, Op op, const char *a)
+{
+    if (op == OP_POWI)
+        return arena_format(call->arena, "pow(%s, n)", a);
+    return arena_format(call->arena, "%s %s b", a, op_info[op].spelling);
+}
+
+/* A cast to a type that holds all of its operand's saturates nothing, so whoever wrote it expected no wrapping. */
+static void refuse_wrapped_operand(const Call *call, Type type, const Node *operand)
+{
+    Type narrow = operand->type;
+    if (!is_integer(narrow) || !(same_type(narrow, type) || range_fits(type_range(narrow), type)))
+        return;
+    Arithmetic arithmetic = arithmetic_of(call->arena, operand);
+    if (!arithmetic.wraps)
+        return;
+    Op op = arithmetic.wraps->op;
+    int bits = (int)min64(narrow.bits * (arithmetic.multiplies && arithmetic.operations > 1 ? 4 : 2), 64);
+    Type wide = with_kind(with_bits(narrow, bits), arithmetic.subtracts ? KIND_INT : (Kind)narrow.kind);
+    const char *widened = arena_format(call->arena, "%s(a)", type_name(narrow.bits == 64 ? TYPE_FLOAT(64) : wide));
+    const char *exact = op == OP_ADD ? ", or saturating_add(a, b)" : op == OP_SUB ? ", or saturating_sub(a, b)" : "";
+    refuse(call, "%s can wrap in %s before it is saturated; widen it first, as in %s_sat(%s)%s",
+           spell_operation(call, op, "a"), type_name(narrow), type_name(type), spell_operation(call, op, widened),
+           same_type(narrow, type) ? exact : "");
+}
+
 Value handle_saturate(Call *call)
 {
     Type type = wanted_type(call);
@@ -104,6 +173,7 @@ Value handle_saturate(Call *call)
     Value value = call->operands[call->count - 1];
     Type widest = value.kind_ == VALUE_REAL ? TYPE_FLOAT(64) : value.kind_ == VALUE_UINT ? TYPE_UINT(64) : TYPE_INT(64);
     const Node *node = as_node_beside(call, value, widest);
+    refuse_wrapped_operand(call, type, node);
     if (node->type.kind == KIND_BOOL || same_type(node->type, type))
         return node_value(call->context, convert(call->ir, node, type));
     return node_value(call->context, node_make(call->ir, OP_SATURATE, type, 0, NULL, &node, 1));

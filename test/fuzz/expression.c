@@ -34,7 +34,7 @@ static const struct {
     {"mux($v % 3, $e, $e, $e)", NUMBERS},
     {"$T($i)", NUMBERS | BOOLS},
     {"$T($a)", FLOATS},
-    {"$T_sat($a)", INTEGERS},
+    {"$T_sat($A)", INTEGERS},
     {"($e & $e)", INTEGERS},
     {"($e | $e)", INTEGERS},
     {"($e ^ $e)", INTEGERS},
@@ -241,6 +241,12 @@ void write_expression(Scope *scope, wf_type type, int depth)
     }
 }
 
+/* A sum that can wrap cannot be saturated as it stands, so this hides it behind an operation that changes nothing. */
+static void write_saturable(Scope *scope, wf_type type, int depth)
+{
+    write_pattern(scope, class_of(type) & INTEGERS ? "($e | 0)" : "$e", type, depth);
+}
+
 void write_pattern(Scope *scope, const char *pattern, wf_type type, int depth)
 {
     Sketch *sketch = scope->sketch;
@@ -256,6 +262,7 @@ void write_pattern(Scope *scope, const char *pattern, wf_type type, int depth)
         case 'u': write_expression(scope, WF_U8, depth); break;
         case 'i': write_expression(scope, (wf_type)between(sketch, WF_U8, WF_I64), depth); break;
         case 'a': write_expression(scope, any_type(sketch), depth); break;
+        case 'A': write_saturable(scope, any_type(sketch), depth); break;
         case 'v': say(sketch, "%s", scope->vars[between(sketch, 0, scope->var_count - 1)]); break;
         case 'r':
             say(sketch, "%s", scope->domain[between(sketch, 0, scope->domain_rank - 1)]);

@@ -32,6 +32,7 @@ void write_stencil(Scope *scope, wf_type type, Func *callee);
 
 /* Writes the pattern, where $T is the type's name and these are replaced at random:
  *   $e an expression of the type   $b of bool   $u of u8   $i of any integer type   $a of any type
+ *   $A of any type, which a saturating cast accepts
  *   $v a Var   $r a Var of the domain   $n a number from 1 to 7   $k from -3 to 3 */
 void write_pattern(Scope *scope, const char *pattern, wf_type type, int depth);
 

@@ -106,6 +106,39 @@ Test(mistakes, of_definition)
                     mistakes, COUNT_OF(mistakes));
 }
 
+Test(mistakes, of_saturating_what_has_wrapped)
+{
+    static const Mistake mistakes[] = {
+        {"f(x) = @u8_sat(src(x) + 50);", "u8_sat(u16(a) + b), or saturating_add(a, b)"},
+        {"f(x) = @u8_sat(src(x) - src(x + 1));", "u8_sat(i16(a) - b), or saturating_sub(a, b)"},
+        {"f(x) = @saturating_cast(u8, 2 * src(x));", "u8_sat(u16(a) * b)"},
+        {"f(x) = @u8_sat(2 * src(x) - src(x + 1));", "u8_sat(i32(a) * b)"},
+        {"f(x) = @u8_sat(src(x) * 3 / 2);", "can wrap in u8"},
+        {"f(x) = @u8_sat(select(x > 0, src(x) << 1, 0));", "u8_sat(u16(a) << b)"},
+        {"f(x) = @u8_sat(-src(x));", "u8_sat(i16(a) - b)"},
+        {"f(x) = @u16_sat(src(x) * src(x));", "u16_sat(u16(a) * b)"},
+        {"f(x) = @i16_sat(i16(src(x)) * 200);", "i16_sat(i32(a) * b)"},
+        {"f(x) = @i32_sat(x * x);", "i32_sat(i64(a) * b)"},
+        {"f(x) = @u64_sat(u64(x) + 1);", "saturating_add"},
+    };
+    expect_refusals("input src(x): u8;", WF_ERROR_DEFINITION, mistakes, COUNT_OF(mistakes));
+
+    static const char *const harmless[] = {"u8_sat(u16(src(x)) + 50)",
+                                           "u8_sat(src(x) / 2 + 50)",
+                                           "u8_sat((src(x) >> 1) + (src(x) >> 2))",
+                                           "u8_sat(255 - src(x))",
+                                           "u8_sat(clamp(src(x), 5, 100) * 2)",
+                                           "u8_sat((src(x) + 1) & 15)",
+                                           "u16_sat(widening_add(src(x), 9) + 1)",
+                                           "u8_sat(u8(x + 1))",
+                                           "u8_sat(src(x))"};
+    for (int i = 0; i < COUNT_OF(harmless); i++) {
+        wf_context *context = wf_context_new();
+        cr_expect_eq(wf_parsef(context, "input src(x): u8; f(x) = %s;", harmless[i]), WF_OK, "%s", wf_last_error());
+        wf_context_free(context);
+    }
+}
+
 Test(mistakes, from_other_languages)
 {
     static const char prelude[] = "input src(x): u8; rdom r(0, 2);";
