@@ -2,6 +2,7 @@
 
 #include "ir/linear.h"
 #include "ir/simplify.h"
+#include "ir/walk.h"
 
 static void add_variable(Algebra *algebra, Domain *domain, wf_var *var, Role role, Interval whole)
 {
@@ -80,25 +81,19 @@ static void narrow(Algebra *algebra, Domain *domain, const Node *comparison)
     }
 }
 
-static void assume_conjuncts(Algebra *algebra, Domain *domain, Map *seen, const Node *condition)
-{
-    if (!map_add(algebra->arena, seen, condition))
-        return;
-    domain->is_empty |= is_value(condition, false);
-    if (condition->op == OP_AND) {
-        assume_conjuncts(algebra, domain, seen, condition->kids[0]);
-        assume_conjuncts(algebra, domain, seen, condition->kids[1]);
-    } else if ((condition->op == OP_LE || condition->op == OP_EQ) && condition->kids[0]->type.kind == KIND_INDEX &&
-               !(condition->flags & (HAS_READ | HAS_FLOAT))) {
-        narrow(algebra, domain, condition);
-        if (condition->op == OP_LE)
-            append(algebra->arena, &domain->facts, condition);
-    }
-}
-
 void domain_assume(Algebra *algebra, Domain *domain, const Node *lifted)
 {
-    assume_conjuncts(algebra, domain, &(Map){0}, lifted);
+    Nodes conjuncts = conjuncts_of(algebra->arena, &lifted, 1);
+    EACH(conjunct, conjuncts) {
+        const Node *condition = *conjunct;
+        domain->is_empty |= is_value(condition, false);
+        if ((condition->op == OP_LE || condition->op == OP_EQ) && condition->kids[0]->type.kind == KIND_INDEX &&
+            !(condition->flags & (HAS_READ | HAS_FLOAT))) {
+            narrow(algebra, domain, condition);
+            if (condition->op == OP_LE)
+                append(algebra->arena, &domain->facts, condition);
+        }
+    }
 }
 
 static const Node *if_fixed(Algebra *algebra, const Node *end)

@@ -530,13 +530,12 @@ Interval interval_of(Scope *scope, const Node *node)
     return result;
 }
 
-/* With `surely`, a condition that implies the given one; without, one that follows from it. */
-static const Node *bound_condition(Scope *scope, const Node *condition, bool surely)
+static const Node *bound_condition(Scope *scope, const Node *condition, bool surely);
+
+static const Node *bound_varying_condition(Scope *scope, const Node *condition, bool surely)
 {
     Ir *ir = scope->ir;
     const Node *const *kids = condition->kids;
-    if (!varies(scope, condition))
-        return condition;
     if (condition->op == OP_AND || condition->op == OP_OR)
         return make_binary(ir, condition->op, bound_condition(scope, kids[0], surely),
                            bound_condition(scope, kids[1], surely));
@@ -549,6 +548,17 @@ static const Node *bound_condition(Scope *scope, const Node *condition, bool sur
     const Node *not_above = make_le(ir, surely ? excess.max : excess.min, zero);
     return condition->op == OP_LE ? not_above
                                   : make_and(ir, not_above, make_le(ir, zero, surely ? excess.min : excess.max));
+}
+
+/* With `surely`, a condition that implies the given one; without, one that follows from it. */
+static const Node *bound_condition(Scope *scope, const Node *condition, bool surely)
+{
+    const Node *bound = varies(scope, condition) ? map_get(&scope->conditions[surely], condition) : condition;
+    if (!bound) {
+        bound = bound_varying_condition(scope, condition, surely);
+        map_put(&scope->ir->arena, &scope->conditions[surely], condition, bound);
+    }
+    return bound;
 }
 
 const Node *may_hold(Scope *scope, const Node *condition)

@@ -17,7 +17,7 @@ struct Scope {
     uint64_t loops; /* the counters that vary over their loops */
     Interval (*call)(Scope *scope, const Node *call);
     void *owner;
-    Map known;
+    Map known, conditions[2]; /* what interval_of, may_hold and must_hold have found */
     int nesting;
 };
 

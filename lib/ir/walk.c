@@ -102,6 +102,29 @@ Nodes collect(Arena *arena, const Node *node, Op op)
     return found;
 }
 
+typedef struct Conjunction {
+    Arena *arena;
+    Nodes terms;
+} Conjunction;
+
+static bool add_conjunct(void *state, const Node *node)
+{
+    Conjunction *conjunction = state;
+    bool has_parts = node->op == OP_AND || node->op == OP_LIKELY;
+    if (!has_parts && !is_value(node, true))
+        PUSH(conjunction->arena, conjunction->terms, node);
+    return has_parts;
+}
+
+Nodes conjuncts_of(Arena *arena, const Node *const *conditions, int count)
+{
+    Conjunction conjunction = {.arena = arena};
+    Visit walk = {.arena = arena, .see = add_conjunct, .state = &conjunction};
+    for (int i = 0; i < count; i++)
+        visit_node(&walk, conditions[i]);
+    return conjunction.terms;
+}
+
 typedef struct Search {
     const Node *part;
     bool found;

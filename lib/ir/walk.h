@@ -29,6 +29,9 @@ void visit(Arena *arena, const Node *node, bool (*see)(void *state, const Node *
 /* The distinct nodes with that operation, operands before their users. */
 Nodes collect(Arena *arena, const Node *node, Op op);
 
+/* The distinct terms of a conjunction, in order, but for those that are plainly true. It sees through `likely`. */
+Nodes conjuncts_of(Arena *arena, const Node *const *conditions, int count);
+
 bool contains(Arena *arena, const Node *node, const Node *part);
 
 #endif

@@ -234,16 +234,6 @@ static Translation translation(Factoring *work)
     return (Translation){{.ir = work->ir, .rule = call_partial_instead, .verbatim = true}, work};
 }
 
-static void add_conjuncts(Arena *arena, Map *seen, Nodes *conjuncts, const Node *predicate)
-{
-    if (!map_add(arena, seen, predicate))
-        return;
-    if (predicate->op != OP_AND)
-        PUSH(arena, *conjuncts, predicate);
-    for (int i = 0; i < 2 && predicate->op == OP_AND; i++)
-        add_conjuncts(arena, seen, conjuncts, predicate->kids[i]);
-}
-
 /* The value, limited as the predicate limits the Var, if it does. Wherever the predicate holds, that changes nothing.
  */
 static const Node *limit_by(Factoring *work, Rewriter *exact, const Node *predicate, const Node *var, const Node *value)
@@ -281,10 +271,7 @@ static Definition partial_update(Factoring *work)
     const Definition *old = &work->stage->definition;
     Definition update = {.site = work->site, .predicates = work->guards};
     Translation exact = translation(work), bounded = translation(work);
-    Nodes conjuncts = {0};
-    Map seen = {0};
-    EACH(predicate, old->predicates)
-        add_conjuncts(work->arena, &seen, &conjuncts, *predicate);
+    Nodes conjuncts = conjuncts_of(work->arena, old->predicates.at, old->predicates.count);
     EACH(span, old->domain)
         rewrite_as(&exact.rewriter, span->var->node, work->plans[stage_root_axis(work->stage, span->var)].value);
     EACH(span, old->domain)

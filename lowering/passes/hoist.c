@@ -2,6 +2,8 @@
  * before the first of them. Arithmetic cannot fail, so computing it early is safe. */
 #include "lowering/passes/passes.h"
 
+enum { DEEPEST_SHAPE = 8 };
+
 /* The body of a loop or of a Function. */
 typedef struct Home {
     Rewriter rewriter; /* for expressions that stand in it */
@@ -20,16 +22,21 @@ static Home *home_of(Home *home, const Node *node)
     return home;
 }
 
-/* The back end reads these shapes to see how an address's lanes lie, or that all lanes are alike. */
-static bool is_shape(const Node *node)
+static bool is_shape_within(const Node *node, int depth)
 {
     if (node->op == OP_RAMP || node->op == OP_BROADCAST)
         return true;
     bool keeps_shape = node->op == OP_ADD || node->op == OP_MIN || node->op == OP_MAX || node->op == OP_CAST;
     for (int i = 0; keeps_shape && i < node->count; i++)
-        keeps_shape =
-            node->type.lanes > 1 && !is_float(node->type) && (is_const(node->kids[i]) || is_shape(node->kids[i]));
+        keeps_shape = depth > 0 && node->type.lanes > 1 && !is_float(node->type) &&
+                      (is_const(node->kids[i]) || is_shape_within(node->kids[i], depth - 1));
     return keeps_shape;
+}
+
+/* The back end reads these shapes to see how an address's lanes lie, or that all lanes are alike. */
+static bool is_shape(const Node *node)
+{
+    return is_shape_within(node, DEEPEST_SHAPE);
 }
 
 static const Node *bind(Home *home, const Node *node)

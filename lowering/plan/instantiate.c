@@ -270,27 +270,18 @@ const Node *setting_value(Plan *plan, Setting setting)
     return setting.value ? instantiate_index(plan, setting.value) : NULL;
 }
 
-void add_conjuncts(Arena *arena, Nodes *conjuncts, const Node *condition)
-{
-    EACH(known, *conjuncts)
-        if (*known == condition)
-            return;
-    if (condition->op == OP_AND || condition->op == OP_LIKELY) {
-        for (int i = 0; i < condition->count; i++)
-            add_conjuncts(arena, conjuncts, condition->kids[i]);
-    } else if (!is_value(condition, true)) {
-        PUSH(arena, *conjuncts, condition);
-    }
-}
-
 static void add_conditions(Frame frame, const Definition *definition, Body *body)
 {
     Plan *plan = frame.plan;
-    Nodes conjuncts = {0};
+    Nodes conditions = {0};
+    EACH(constraint, body->constraints)
+        PUSH(plan->arena, conditions, *constraint);
     EACH(predicate, definition->predicates)
-        add_conjuncts(plan->arena, &conjuncts, lift_condition(plan, read_node(frame, *predicate)));
+        PUSH(plan->arena, conditions, lift_condition(plan, read_node(frame, *predicate)));
+    Nodes conjuncts = conjuncts_of(plan->arena, conditions.at, conditions.count);
+    body->predicates = body->constraints = (Nodes){0};
     EACH(conjunct, conjuncts)
-        add_conjuncts(plan->arena, (*conjunct)->flags & HAS_READ ? &body->predicates : &body->constraints, *conjunct);
+        PUSH(plan->arena, *((*conjunct)->flags & HAS_READ ? &body->predicates : &body->constraints), *conjunct);
 }
 
 const Body *body_of(Plan *plan, const Definition *definition)
@@ -306,7 +297,6 @@ const Body *body_of(Plan *plan, const Definition *definition)
      * fast variant does without the clamps. */
     if (body->constraints.count && !is_fast(plan)) {
         frame = (Frame){plan, &clamped, body->constraints};
-        body->predicates.count = 0;
         add_conditions(frame, definition, body);
     }
     EACH(coordinate, definition->coordinates)
@@ -329,8 +319,7 @@ Rewriter assuming(Ir *ir, const Level *inside, const Node *condition)
     for (const Level *level = inside; level; level = level->parent)
         if (level->counter)
             rewrite_as(&rewriter, level->counter, level->counter);
-    Nodes facts = {0};
-    add_conjuncts(&ir->arena, &facts, condition);
+    Nodes facts = conjuncts_of(&ir->arena, &condition, 1);
     EACH(item, facts) {
         const Node *fact = *item;
         if (is_const(fact))

@@ -27,9 +27,6 @@ const Node *coordinate_symbol(Plan *plan, const wf_var *var);
 
 bool is_inlined(const Plan *plan, const wf_func *func);
 
-/* Appends what the condition is a conjunction of. */
-void add_conjuncts(Arena *arena, Nodes *conjuncts, const Node *condition);
-
 /* A rewriter that simplifies as if the condition, which does not vary, were true inside that level. */
 Rewriter assuming(Ir *ir, const Level *inside, const Node *condition);
 

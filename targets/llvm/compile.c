@@ -9,7 +9,8 @@
 
 enum {
     MOST_THREADS = 16,
-    THREAD_STACK_BYTES = 64 << 20, /* for expressions as deep as MAX_HEIGHT */
+    THREAD_STACK_BYTES = 64 << 20,  /* for expressions as deep as MAX_HEIGHT */
+    MOST_OPTIMIZED_NODES = 1 << 15, /* in a function; LLVM's time grows with nearly their square */
     LOOP_WEIGHT = 30,
     UNIT_WEIGHT = 100 /* of setting LLVM up for a unit */
 };
@@ -42,6 +43,7 @@ typedef struct Survey {
     const Target *target;
     Nodes *foreign;
     Part part;
+    int nodes;
 } Survey;
 
 static bool survey_node(void *state, const Node *node)
@@ -50,6 +52,7 @@ static bool survey_node(void *state, const Node *node)
     Part *part = &survey->part;
     int registers = node->type.lanes * type_bytes(node->type) / target_vector_bytes(survey->target);
     part->weight += node->op == OP_FOR ? LOOP_WEIGHT : 1 + registers;
+    survey->nodes++;
     part->optimizes |= node->op == OP_FOR;
     part->streams |= node->op == OP_STORE && node->value == STORE_STREAM;
     if (node->op == OP_C_CALL || node->op == OP_EXTERN_STAGE)
@@ -60,9 +63,10 @@ static bool survey_node(void *state, const Node *node)
 /* An entry with no loop runs each of its instructions once, so the quickest way to compile it is best. */
 Part survey_function(Arena *arena, const Module *module, const Function *function, const Target *target, Nodes *foreign)
 {
-    Survey survey = {arena, target, foreign, {.function = function, .optimizes = function != LAST(module->functions)}};
+    Survey survey = {
+        arena, target, foreign, {.function = function, .optimizes = function != LAST(module->functions)}, 0};
     visit(arena, function->body, survey_node, &survey);
-    survey.part.optimizes &= !target_has(target, FEATURE_UNOPTIMIZED);
+    survey.part.optimizes &= !target_has(target, FEATURE_UNOPTIMIZED) && survey.nodes <= MOST_OPTIMIZED_NODES;
     return survey.part;
 }
 
@@ -70,7 +74,7 @@ static void add_part(Plan *plan, Part part)
 {
     PUSH(plan->arena, plan->parts, part);
     Part *at = &LAST(plan->parts);
-    for (; part.optimizes && at > plan->parts.at && at[-1].weight < part.weight; at--)
+    for (; part.optimizes && at > plan->parts.at && (!at[-1].optimizes || at[-1].weight < part.weight); at--)
         at[0] = at[-1];
     *at = part;
 }

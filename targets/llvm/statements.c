@@ -1,8 +1,9 @@
 /* Statements and whole Functions. */
+#include "ir/statement.h"
 #include "ir/walk.h"
 #include "targets/llvm/emitter.h"
 
-enum { INDEX_PARAMETER = 2, MANY_ACCESSES = 16 };
+enum { INDEX_PARAMETER = 2, MANY_ACCESSES = 16, MANY_CHOICES = 32 };
 
 static void forget_reads(Emitter *e)
 {
@@ -39,25 +40,36 @@ static void jump_and_enter(Emitter *e, LLVMBasicBlockRef target, LLVMBasicBlockR
 }
 
 typedef struct Body {
-    int accesses;
+    uint64_t counter;
+    int accesses, choices;
     bool has_loop;
 } Body;
+
+/* To LLVM's scalar evolution, the ands and ors of conditions are minima and maxima too. */
+static bool is_scalar_choice(const Node *node)
+{
+    bool joins = node->type.kind == KIND_BOOL && (node->op == OP_AND || node->op == OP_OR);
+    return node->type.lanes == 1 && !(node->flags & (HAS_READ | HAS_FLOAT)) &&
+           (joins || node->op == OP_MIN || node->op == OP_MAX || node->op == OP_SELECT);
+}
 
 static bool survey_body(void *state, const Node *node)
 {
     Body *body = state;
     body->accesses += node->op == OP_LOAD || node->op == OP_STORE;
+    body->choices += (node->loops & body->counter) && is_scalar_choice(node);
     body->has_loop |= node->op == OP_FOR;
     return !body->has_loop;
 }
 
-/* Strength reduction saves a few scalar instructions a round, and takes long for each address that it looks at. */
+/* Strength reduction saves a few scalar instructions a round. It takes long for each address that it looks at, and
+ * twice as long for each level of choices that share operands. */
 static bool gains_from_strength_reduction(Emitter *e, const Node *loop)
 {
-    if (e->isa->is_gpu)
-        return true;
-    Body body = {0};
+    Body body = {.counter = loop_bit(loop->kids[0])};
     visit(e->arena, loop->kids[1], survey_body, &body);
+    if (e->isa->is_gpu || body.choices >= MANY_CHOICES)
+        return body.choices < MANY_CHOICES;
     return !e->frame.cold && !body.has_loop && (body.accesses < MANY_ACCESSES || !e->isa->has_rich_addresses);
 }
 
