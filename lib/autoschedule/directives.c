@@ -159,8 +159,12 @@ static void split_all(Chain *chain)
     for (int ring = sweep->ring_count - 1; ring >= 0; ring--) {
         int track = sweep->rings[ring].track;
         const char *name = step->tracks.at[track].name;
+        double span = sweep->rings[ring].span;
+        /* A block has as many threads where each makes fewer copies. */
+        if (chain->writer->forecast->outline->hardware->is_gpu)
+            span = span / copies_along(&sweep->unrolling, track) * copies_written(chain, track);
         if (has_inner_ring(sweep, ring))
-            split(chain, track, name, ring_name(chain->writer, sweep, ring), name, sweep->rings[ring].span);
+            split(chain, track, name, ring_name(chain->writer, sweep, ring), name, span);
     }
     if (sweep->vector_track >= 0)
         split_vectors(chain, sweep->vector_track);

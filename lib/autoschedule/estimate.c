@@ -20,7 +20,7 @@ static const wf_estimate *estimate_of(const Problem *problem, const Member *buff
     return own || buffer->is_input ? own : estimate_named(problem, NULL);
 }
 
-static void estimate_param(Outline *outline, const Problem *problem, const wf_param *param, bool is_vast)
+static void estimate_param(Outline *outline, const Problem *problem, const wf_param *param, Scenario scenario)
 {
     const wf_estimate *estimate = estimate_named(problem, param->name);
     Type type = param->node->type;
@@ -31,8 +31,12 @@ static void estimate_param(Outline *outline, const Problem *problem, const wf_pa
         *value = is_float(type) ? param->fallback->real : (double)param->fallback->value;
     else
         *value = is_integer(type) ? USUAL_COUNT : 1;
-    if (is_vast && is_integer(type))
+    if (scenario.is_vast && is_integer(type))
         *value = (fabs(*value) + 1) * PARAM_GROWTH;
+    if (scenario.param == param) {
+        double scaled = (scenario.factor > 1 || *value == 0 ? fabs(*value) + 1 : fabs(*value)) * scenario.factor;
+        *value = lesser(is_float(type) ? scaled : ceil(scaled), ends_of_type(type).high);
+    }
     map_put(outline->arena, &outline->params, param, value);
 }
 
@@ -117,17 +121,17 @@ static void keep_promises(Outline *outline, Member *buffer)
     outline->buffer_bytes += dense * buffer->bytes;
 }
 
-void outline_estimate(Outline *outline, const Problem *problem, bool is_vast)
+void outline_estimate(Outline *outline, const Problem *problem, Scenario scenario)
 {
     EACH(parameter, problem->context->parameters)
         if (parameter->param)
-            estimate_param(outline, problem, parameter->param, is_vast);
+            estimate_param(outline, problem, parameter->param, scenario);
     EACH(member, outline->members) {
         if (!is_buffer(*member))
             continue;
         estimate_dims(outline, problem, *member);
-        spread_dims(*member, is_vast);
-        (*member)->is_given &= !is_vast;
+        spread_dims(*member, scenario.is_vast);
+        (*member)->is_given &= !scenario.is_vast;
     }
     EACH(member, outline->members)
         if (is_buffer(*member))

@@ -8,6 +8,9 @@
 
 enum { CACHE_LEVELS = 3, LINE_BYTES = 64 };
 
+/* Every OpenCL device in use allows as many. */
+enum { MOST_BLOCK_THREADS = 256 };
+
 typedef struct Hardware {
     bool is_gpu, keeps_float_order;
     bool shares_memory; /* within a block. PoCL miscompiles some kernels with barriers, so OpenCL goes without. */

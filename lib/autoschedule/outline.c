@@ -1,6 +1,8 @@
 #include "autoschedule/outline.h"
 
+#include "ir/walk.h"
 #include "lang/conflict.h"
+#include "lang/copy.h"
 #include "lang/declare.h"
 #include "lang/graph.h"
 #include "lang/wrappers.h"
@@ -102,7 +104,7 @@ static Member *add_member(Outline *outline, wf_func *func)
     return member;
 }
 
-Outline *outline_new(Arena *arena, const Problem *problem, bool is_vast)
+Outline *outline_new(Arena *arena, const Problem *problem, Scenario scenario)
 {
     Outline *outline = NEW(arena, Outline);
     *outline = (Outline){.arena = arena, .context = problem->context, .hardware = problem->hardware};
@@ -121,7 +123,52 @@ Outline *outline_new(Arena *arena, const Problem *problem, bool is_vast)
             member->steps.at[0].callees.at[0]->spare = member;
     }
     outline_restrict(outline);
-    outline_estimate(outline, problem, is_vast);
+    outline_estimate(outline, problem, scenario);
     outline_measure(outline);
     return outline;
+}
+
+typedef struct ParamSearch {
+    Arena *arena;
+    Nodes pending; /* expressions that shape a region */
+    Map seen;
+    Params found;
+} ParamSearch;
+
+static bool add_coordinates(void *state, const Node *node)
+{
+    ParamSearch *search = state;
+    for (int i = 0; node->op == OP_CALL && i < node->count; i++)
+        PUSH(search->arena, search->pending, node->kids[i]);
+    return node->flags & HAS_CALL;
+}
+
+static void follow_shape(ParamSearch *search, const Node *node)
+{
+    if (!map_add(search->arena, &search->seen, node))
+        return;
+    if (node->op == OP_PARAM)
+        PUSH(search->arena, search->found, node->info);
+    for (int i = 0; i < node->count; i++)
+        PUSH(search->arena, search->pending, node->kids[i]);
+    if (node->op == OP_CALL && func_of(node)->stages.count == 1)
+        PUSH(search->arena, search->pending, func_of(node)->stages.at[0]->definition.values.at[node->value]);
+}
+
+Params outline_shaping_params(const Outline *outline)
+{
+    ParamSearch search = {.arena = outline->arena};
+    EACH(step, outline->steps) {
+        const Definition *definition = &(*step)->stage->definition;
+        visit(outline->arena, definition_expressions(&outline->context->ir, definition), add_coordinates, &search);
+        EACH(coordinate, definition->coordinates)
+            PUSH(outline->arena, search.pending, *coordinate);
+        EACH(span, definition->domain) {
+            PUSH(outline->arena, search.pending, span->min);
+            PUSH(outline->arena, search.pending, span->extent);
+        }
+    }
+    while (search.pending.count)
+        follow_shape(&search, search.pending.at[--search.pending.count]);
+    return search.found;
 }

@@ -102,12 +102,22 @@ typedef struct Problem {
     const Hardware *hardware;
 } Problem;
 
-/* With `is_vast`, all sizes and counts but those of channels are far greater than the estimates say. */
-Outline *outline_new(Arena *arena, const Problem *problem, bool is_vast);
+/* How a run differs from the estimates. */
+typedef struct Scenario {
+    bool is_vast;          /* all sizes and counts but those of channels are far greater */
+    const wf_param *param; /* or this one, if any, is so many times its estimate */
+    double factor;
+} Scenario;
+
+Outline *outline_new(Arena *arena, const Problem *problem, Scenario scenario);
+
+/* The Params that coordinates and reduction domains depend on. */
+typedef VEC(const wf_param *) Params;
+Params outline_shaping_params(const Outline *outline);
 
 /* The parts of that, in order. */
 void outline_restrict(Outline *outline);
-void outline_estimate(Outline *outline, const Problem *problem, bool is_vast);
+void outline_estimate(Outline *outline, const Problem *problem, Scenario scenario);
 void outline_measure(Outline *outline);
 
 /* The Member that the consumer reads where its definition calls the Func. */

@@ -368,5 +368,8 @@ Ends quantity_over(const Quantity *quantity, const Ends *tracks)
         ends.low = ceil(ends.low - SLACK);
         ends.high = greater(ends.low, floor(ends.high + SLACK));
     }
-    return (Ends){held(ends.low, quantity->reach.ends), held(ends.high, quantity->reach.ends)};
+    /* One iteration stands for all, so it must not be one that a clamp has flattened. */
+    Ends reach = quantity->reach.ends;
+    double shift = ends.high < reach.low ? reach.low - ends.low : ends.low > reach.high ? reach.high - ends.high : 0;
+    return (Ends){held(ends.low + shift, reach), held(ends.high + shift, reach)};
 }

@@ -15,6 +15,10 @@ static const double HOPELESS = 6;
 /* How much more work than the least a schedule may need at vast sizes. */
 static const double MOST_REDUNDANCY = 16;
 
+/* A Param is tried at so many times its estimate, and at that fraction. There, a schedule may need so much more work
+ * than a plain one. */
+static const double PARAM_FACTOR = 512, MOST_EXCESS = 3;
+
 /* A Func is mostly wasted if it has so many points for each that is read, or computes each so often. */
 static const double SPARSE = 16;
 
@@ -23,27 +27,22 @@ static const int64_t EFFORT = 2000000;
 
 enum { MOST_PASSES = 6, MOST_RESHAPINGS = 3, FOLLOWERS = 8 };
 
-Search *search_new(Arena *arena, const Problem *problem)
+/* The extremes have an allowance of their own, so that a few Params do not cut the search short. */
+static int64_t effort_so_far(const Search *search)
 {
-    Search *search = NEW(arena, Search);
-    search->outline = outline_new(arena, problem, false);
-    search->forecast = forecast_new(search->outline);
-    search->vast = forecast_new(outline_new(arena, problem, true));
-    search->least_work = FAR * FAR * FAR;
-    search->deadline = INT64_MAX;
-    search->trial = choices_plain(search->outline);
-    search->saved = choices_plain(search->outline);
-    search->fitted = choices_plain(search->outline);
-    return search;
+    int64_t for_params = -EFFORT;
+    EACH(extreme, search->extremes)
+        for_params += extreme->forecast->effort;
+    return search->forecast->effort + search->vast->effort + (for_params > 0 ? for_params : 0);
 }
 
 static bool has_time(const Search *search)
 {
-    return search->forecast->effort + search->vast->effort < search->deadline;
+    return effort_so_far(search) < search->deadline;
 }
 
-/* A tile is cut down to the estimates, and stays so at any size. */
-static void forecast_vast(Search *search, Choices choices)
+/* In another scenario. A tile is cut down to the estimates, and stays so at any size. */
+static double work_in(Search *search, Forecast *scenario, Choices choices)
 {
     choices_copy(search->outline, search->fitted, choices);
     EACH(step, search->outline->steps) {
@@ -51,15 +50,20 @@ static void forecast_vast(Search *search, Choices choices)
         for (int t = 0; t < (*step)->tracks.count; t++)
             tile[t] = (int)lesser(tile[t], greater(2, breadth((*step)->tracks.at[t].reach.ends)));
     }
-    forecast_for(search->vast, search->fitted);
+    forecast_for(scenario, search->fitted);
+    return scenario->work;
 }
 
 bool search_scales(Search *search, Choices choices)
 {
-    forecast_vast(search, choices);
+    double work = work_in(search, search->vast, choices);
     if (!search->vast->is_impossible && !search->vast->is_truncated)
-        search->least_work = lesser(search->least_work, search->vast->work);
-    return !search->vast->is_impossible && search->vast->work <= MOST_REDUNDANCY * search->least_work;
+        search->least_work = lesser(search->least_work, work);
+    bool scales = !search->vast->is_impossible && work <= MOST_REDUNDANCY * search->least_work;
+    EACH(extreme, search->extremes)
+        scales = scales && work_in(search, extreme->forecast, choices) <= extreme->most_work &&
+                 !extreme->forecast->is_impossible;
+    return scales;
 }
 
 static bool is_sparse(const Lodging *lodging)
@@ -73,37 +77,76 @@ static bool is_redundant(const Lodging *lodging)
     return lodging->visits * points_at(lodging, lodging->tier->depth) > SPARSE * points_at(lodging, 0);
 }
 
-static void inline_if_less_work(Search *search, Choices choices, int member)
+static void inline_if_less_work(Search *search, Forecast *scenario, Choices choices, int member)
 {
-    const Forecast *vast = search->vast;
-    double before = vast->work;
+    double before = scenario->work;
     int old = choices.berths[member].spot;
     choices.berths[member].spot = SPOT_INLINE;
-    forecast_vast(search, choices);
-    if (vast->work < before && !vast->is_truncated)
+    if (work_in(search, scenario, choices) < before && !scenario->is_truncated)
         return;
     choices.berths[member].spot = old;
-    forecast_vast(search, choices);
+    work_in(search, scenario, choices);
+}
+
+static void avoid_waste(Search *search, Forecast *scenario, Choices choices, int64_t deadline)
+{
+    work_in(search, scenario, choices);
+    for (int i = search->outline->members.count - 1; i >= 0; i--) {
+        const Lodging *lodging = &scenario->lodgings[i];
+        bool may_look_again = effort_so_far(search) < deadline;
+        if (lodging->is_stored && lodging->tier->host && (scenario->is_impossible || is_redundant(lodging))) {
+            choices.berths[i].spot = SPOT_ROOT;
+            if (may_look_again)
+                work_in(search, scenario, choices);
+        }
+        if (may_look_again && is_sparse(lodging))
+            inline_if_less_work(search, scenario, choices, i);
+    }
 }
 
 Choices search_start(Search *search, bool fuses)
 {
     Choices choices = choices_by_rule(search->outline, fuses);
-    int64_t deadline = search->vast->effort + EFFORT;
-    forecast_vast(search, choices);
-    for (int i = search->outline->members.count - 1; i >= 0; i--) {
-        const Lodging *lodging = &search->vast->lodgings[i];
-        bool may_look_again = search->vast->effort < deadline;
-        if (lodging->is_stored && lodging->tier->host && (search->vast->is_impossible || is_redundant(lodging))) {
-            choices.berths[i].spot = SPOT_ROOT;
-            if (may_look_again)
-                forecast_vast(search, choices);
-        }
-        if (may_look_again && is_sparse(lodging))
-            inline_if_less_work(search, choices, i);
-    }
+    int64_t deadline = effort_so_far(search) + EFFORT;
+    avoid_waste(search, search->vast, choices, deadline);
+    EACH(extreme, search->extremes)
+        avoid_waste(search, extreme->forecast, choices, deadline);
     search_scales(search, choices);
     return choices;
+}
+
+static void add_extremes(Search *search, const Problem *problem)
+{
+    Arena *arena = search->outline->arena;
+    Params params = outline_shaping_params(search->outline);
+    EACH(param, params) {
+        for (int grows = 0; grows < 2; grows++) {
+            Scenario scenario = {.param = *param, .factor = grows ? PARAM_FACTOR : 1 / PARAM_FACTOR};
+            PUSH(arena, search->extremes, (Extreme){.forecast = forecast_new(outline_new(arena, problem, scenario))});
+        }
+    }
+    if (!params.count)
+        return;
+    /* The plain schedule may be too large to trace, and the search needs a start that passes. */
+    Choices plain = choices_plain(search->outline), start = search_start(search, false);
+    EACH(extreme, search->extremes)
+        extreme->most_work =
+            MOST_EXCESS * greater(work_in(search, extreme->forecast, plain), work_in(search, extreme->forecast, start));
+}
+
+Search *search_new(Arena *arena, const Problem *problem)
+{
+    Search *search = NEW(arena, Search);
+    search->outline = outline_new(arena, problem, (Scenario){0});
+    search->forecast = forecast_new(search->outline);
+    search->vast = forecast_new(outline_new(arena, problem, (Scenario){.is_vast = true}));
+    search->least_work = FAR * FAR * FAR;
+    search->deadline = INT64_MAX;
+    search->trial = choices_plain(search->outline);
+    search->saved = choices_plain(search->outline);
+    search->fitted = choices_plain(search->outline);
+    add_extremes(search, problem);
+    return search;
 }
 
 /* The cycles of the Func's own loops, or a guess at its part in those that it is inlined into. */
@@ -287,7 +330,7 @@ static void try_compound_moves(Search *search, Choices start, Choices best, doub
 Choices search_best(Search *search)
 {
     static Listing *const leaps[] = {list_spot_moves, list_layout_moves, list_shape_moves};
-    int64_t first = search->forecast->effort + search->vast->effort;
+    int64_t first = effort_so_far(search);
     Choices start = search_start(search, false), best = choices_clone(search->outline, start);
     double least = forecast_for(search->forecast, best);
     search->deadline = first + EFFORT / 2;

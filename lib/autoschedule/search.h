@@ -4,12 +4,19 @@
 
 #include "autoschedule/moves.h"
 
+/* The pipeline with one Param far from its estimate. */
+typedef struct Extreme {
+    Forecast *forecast;
+    double most_work; /* that a schedule may need there */
+} Extreme;
+
 typedef struct Search {
     Outline *outline;
     Forecast *forecast;
     Forecast *vast;    /* of the same pipeline at far greater sizes */
     double least_work; /* that any schedule so far needs there */
-    int64_t deadline;  /* as the forecast's effort */
+    VEC(Extreme) extremes;
+    int64_t deadline; /* as the forecast's effort */
     Choices trial, saved, fitted;
     Moves moves;
     const Move *pinned; /* a field that the moves after a leap must not just set back */
@@ -26,7 +33,7 @@ Choices search_start(Search *search, bool fuses);
 /* Improves the shapes of the Func and of those that it is computed inside. Returns the cycles. */
 double search_reshape(Search *search, Choices choices, const Member *member);
 
-/* Whether the choices keep their work in proportion, and within a device's limits, at any size. */
+/* Whether the choices keep their work in proportion, and within a device's limits, at any size and for any Params. */
 bool search_scales(Search *search, Choices choices);
 
 #endif

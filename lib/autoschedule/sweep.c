@@ -7,7 +7,6 @@
 enum {
     MOST_COPIES = 64,
     MOST_IN_REGISTERS = 32, /* vectors, counting those that would spill */
-    MOST_THREADS = 256,     /* in a block; every OpenCL device in use allows as many */
     MOST_TILE = 1 << 24
 };
 
@@ -211,7 +210,7 @@ static void count_threads(const Sweep *sweep, const Shape *shape, const int trac
             threads[found++] = host->rings[i].count;
     for (int i = 0; !host && i < 2 && tracks[i] >= 0; i++) {
         double needed = ceil(sweep->extents[tracks[i]] / block_along(sweep, tracks[i]));
-        double room = floor(MOST_THREADS / (i ? threads[0] : 1));
+        double room = floor(MOST_BLOCK_THREADS / (i ? threads[0] : 1));
         threads[i] = greater(1, lesser(lesser(shape->tile[tracks[i]], needed), room));
     }
 }

@@ -1,5 +1,6 @@
 #include "autoschedule/workshop.h"
 
+#include "autoschedule/outline.h"
 #include "driver/pipeline.h"
 #include "lang/builtin.h"
 #include "lang/history.h"
@@ -210,19 +211,52 @@ Problem workshop_problem(Workshop *workshop, const char *schedule)
     return problem;
 }
 
-bool workshop_accepts(Workshop *workshop, const char *schedule)
+/* The threads in the largest block of any kernel, or -1 if the compiler refuses the pipeline. */
+static int largest_block(const Workshop *workshop, Ir *ir, const wf_pipeline *pipeline, const Variant *variant)
+{
+    Trap trap;
+    TRY(&ir->arena, &trap) {
+        /* Only kernels and the user's own directives can be refused after the loops are planned. */
+        Module module = {0};
+        if (*workshop->given || workshop->target.gpu)
+            module = lower(ir, pipeline->program, &pipeline->target, variant);
+        else
+            make_plan(ir, pipeline->program, &pipeline->target, variant);
+        int largest = 0;
+        EACH(kernel, module.kernels) {
+            const int *threads = (*kernel)->threads;
+            largest = (int)greater(largest, (double)threads[0] * threads[1] * threads[2]);
+        }
+        trap_leave(&ir->arena);
+        return largest;
+    }
+    report_failure(&ir->arena);
+    return -1;
+}
+
+static int largest_block_with(Workshop *workshop, const char *schedule)
 {
     wf_func **outputs = NEW_ARRAY(&workshop->arena, wf_func *, workshop->outputs.count);
     wf_context *twin = new_twin(workshop, schedule, outputs);
-    /* Only kernels and the user's own directives can be refused after the loops are planned. */
-    wf_listing listing = *workshop->given || workshop->target.gpu ? WF_LISTING_IR : WF_LISTING_LOOPS;
-    char *text = wf_show_array(twin, workshop->target_name, listing, outputs, workshop->outputs.count);
-    bool is_accepted = text != NULL;
-    free(text);
+    Variant usual = {0};
+    wf_pipeline *pipeline = pipeline_to_show(twin, workshop->target_name, outputs, workshop->outputs.count, &usual);
+    Ir ir = {0};
+    int threads = pipeline ? largest_block(workshop, &ir, pipeline, &usual) : -1;
+    arena_free(&ir.arena);
+    wf_pipeline_free(pipeline);
     wf_context_free(twin);
-    if (!is_accepted && wf_last_status() == WF_ERROR_MEMORY)
+    if (threads < 0 && wf_last_status() == WF_ERROR_MEMORY)
         workshop_fail(workshop);
-    return is_accepted;
+    return threads;
+}
+
+bool workshop_accepts(Workshop *workshop, const char *schedule)
+{
+    int threads = largest_block_with(workshop, schedule);
+    if (threads <= MOST_BLOCK_THREADS)
+        return threads >= 0;
+    /* The user's own blocks may be larger. */
+    return *workshop->given && threads <= greater(largest_block_with(workshop, workshop->given), MOST_BLOCK_THREADS);
 }
 
 wf_pipeline *workshop_compile(Workshop *workshop, const char *schedule)

@@ -30,7 +30,7 @@ void workshop_close(Workshop *workshop);
 /* The algorithm with that schedule. */
 Problem workshop_problem(Workshop *workshop, const char *schedule);
 
-/* Whether the compiler takes that schedule. */
+/* Whether the compiler takes that schedule, with blocks that any device can run. */
 bool workshop_accepts(Workshop *workshop, const char *schedule);
 
 /* Null if it is refused. */

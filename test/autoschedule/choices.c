@@ -171,3 +171,62 @@ Test(choices, the_given_input_stays_large_enough)
                               DESKTOP, ESTIMATES({"src", .extent = {2008}}, {.extent = {1000, 1000}}));
     EXPECT_LACKS(text, "costly");
 }
+
+static void expect_little_staged(const char *read, int value)
+{
+    wf_context *context = wf_context_new();
+    wf_parsef(context,
+              "param k: i32 = 1; param s: f32 = 1; h(x, y) = exp(sqrt(f32(x * y & 15))); var x, y; rdom r(0, 3);"
+              "f(x, y) = %s; output f;",
+              read);
+    ASSERT_OK(wf_autoschedule_array(context, "host", ESTIMATES({.extent = {512, 512}}), NULL, 0));
+    wf_pipeline *pipeline = wf_compile_array(context, "host", NULL, 0);
+    wf_buffer *result = wf_buffer_new(WF_F32, 512, 512);
+    watch_memory(0);
+    ASSERT_OK(wf_run(pipeline, value, (float)value, result));
+    cr_expect_leq(ledger.largest, (size_t)8 * 512 * 512 * sizeof(float), "%s takes %zu bytes", read, ledger.largest);
+    wf_buffer_free(result);
+    wf_pipeline_free(pipeline);
+    wf_context_free(context);
+}
+
+Test(choices, no_param_blows_up_what_is_staged)
+{
+    static const char *const reads[] = {
+        "h(x * k, y * k) + h(x * k + 1, y * k) + h(x * k, y * k + 1) + h(x * k + 1, y * k + 1)",
+        "h(i32(x * s), i32(y * s)) + h(i32(x * s) + 1, i32(y * s)) + h(i32(x * s), i32(y * s) + 1)",
+        "h(x, y) + h(x + k, y) + h(x, y + k) + h(x + k, y + k)",
+        "sum(h(x + r * k, y) + h(x, y + r * k))",
+        "sum(h(clamp(x + y * (k - 1) + r, 0, 9999), clamp(y + x * (k - 1), 0, 9999)))",
+    };
+    for (int i = 0; i < (int)(sizeof reads / sizeof *reads); i++)
+        expect_little_staged(reads[i], 3000);
+}
+
+Test(choices, a_footprint_that_grows_with_its_reads_is_still_staged)
+{
+    const char *text = chosen("input src(x, y): f32; param n: i32 = 9; func e = repeat_edge(src); rdom r(0, n);"
+                              "across(x, y) = sum(e(x + r, y)); f(x, y) = sum(across(x, y + r)); output f;",
+                              DESKTOP, NULL);
+    cr_expect(strstr(text, "across.") || strstr(text, "sum_1.store"), "%s", text);
+}
+
+Test(choices, the_stage_beside_a_specialization_keeps_to_256_threads)
+{
+    wf_context *context = completed("input src(x, y, c): u8; func e = repeat_edge(src);"
+                                    "f(x, y, c) = select(x % 2 == y % 2, e(x / 4, y / 4, c), e(x / 4 + 1, y / 4, c));"
+                                    "output f;",
+                                    "host-cuda", NULL);
+    char *ptx = wf_show_array(context, "host-cuda", WF_LISTING_DEVICE, NULL, 0);
+    cr_assert_not_null(ptx, "%s", wf_last_error());
+    int kernels = 0;
+    for (char *at = ptx; (at = strstr(at, "ntid ")); kernels++) {
+        long threads = strtol(at + strlen("ntid "), &at, 10);
+        while (*at == ',')
+            threads *= strtol(at + 1, &at, 10);
+        cr_expect_leq(threads, 256);
+    }
+    cr_expect_eq(kernels, 2);
+    free(ptx);
+    wf_context_free(context);
+}
