@@ -10,10 +10,10 @@ enum { AT_ROOT = 1 << SPOT_ROOT, INLINED = 1 << SPOT_INLINE, ANYWHERE = (1 << SP
 static bool has_directives(const wf_stage *stage)
 {
     bool found = stage->splits.count || stage->specializations.count || stage->prefetches.count ||
-                 stage->compute_with.is_set || stage->gpu_single_thread.is_set || stage->reorder_site.file ||
+                 stage->compute_with.is_set || stage->gpu_single_thread.is_set || stage->reordered.is_set ||
                  stage->axes.count > MAX_TRACKS;
     EACH(axis, stage->axes)
-        found |= axis->kind != LOOP_SERIAL || axis->site.file || axis->never_partition || !axis->var;
+        found |= axis->kind != LOOP_SERIAL || axis->has_kind || axis->never_partition || !axis->var;
     return found;
 }
 

@@ -79,7 +79,7 @@ RECORD(wf_var, SKIP(context), ONE(name), SKIP(node), SKIP(rdom))
 RECORD(wf_param, SKIP(context), ONE(name), ONE(site), ONE(node), ONE(fallback))
 RECORD(Span, ONE(var), ONE(min), ONE(extent))
 RECORD(Definition, ONE(site), LIST(coordinates), LIST(values), LIST(domain), LIST(predicates))
-RECORD(Axis, ONE(var), ONE(root), ONE(is_reduction), ONE(never_partition), ONE(kind), ONE(site))
+RECORD(Axis, ONE(var), ONE(root), ONE(is_reduction), ONE(never_partition), ONE(kind), ONE(has_kind), ONE(site))
 RECORD(Split, ONE(is_fuse), ONE(whole), ONE(outer), ONE(inner), ONE(factor), ONE(tail), ONE(site))
 RECORD(Place, ONE(is_set), ONE(func), ONE(stage), ONE(var), ONE(site))
 RECORD(Prefetch, ONE(func), ONE(at), ONE(from), ONE(distance), ONE(site))
@@ -87,7 +87,7 @@ RECORD(Specialization, ONE(condition), ONE(stage))
 RECORD(Flag, ONE(is_set), ONE(site))
 RECORD(wf_stage, ONE(func), ONE(index), ONE(definition), LIST(axes), LIST(splits), LIST(loops), LIST(specializations),
        LIST(prefetches), LIST(counts), ONE(compute_with), ONE(atomic), ONE(allow_race_conditions),
-       ONE(reduce_per_block), ONE(is_task), ONE(is_factored), ONE(reorder_site), ONE(gpu_single_thread), ONE(general))
+       ONE(reduce_per_block), ONE(is_task), ONE(is_factored), ONE(reordered), ONE(gpu_single_thread), ONE(general))
 RECORD(Setting, ONE(value), ONE(site))
 RECORD(DimSchedule, ONE(bound_min), ONE(bound_extent), ONE(align_modulus), ONE(align_remainder), ONE(fold),
        ONE(align_storage), ONE(bound_storage), ONE(promised_min), ONE(promised_extent), ONE(promised_stride))

@@ -9,9 +9,9 @@
 
 static bool has_schedule(const wf_stage *stage)
 {
-    bool is_scheduled = stage->splits.count || stage->reorder_site.file || stage->gpu_single_thread.is_set;
+    bool is_scheduled = stage->splits.count || stage->reordered.is_set || stage->gpu_single_thread.is_set;
     EACH(axis, stage->axes)
-        is_scheduled |= axis->site.file != NULL;
+        is_scheduled |= axis->has_kind;
     return is_scheduled;
 }
 

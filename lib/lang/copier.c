@@ -164,7 +164,7 @@ wf_stage *fill_stage(Copier *copier, const wf_stage *stage)
     copy->definition = copy_definition(copier, stage->definition);
     copy_place(copier, &copy->compute_with);
     keep_site(copier, &copy->gpu_single_thread.site);
-    keep_site(copier, &copy->reorder_site);
+    keep_site(copier, &copy->reordered.site);
     EACH(axis, copy->axes) {
         axis->var = copy_var(copier, axis->var);
         axis->root = copy_var(copier, axis->root);

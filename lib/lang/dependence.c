@@ -91,8 +91,8 @@ bool stage_keeps_order(Arena *arena, const wf_stage *stage, const int *loops, in
 
 static wf_site order_site(const wf_stage *stage)
 {
-    if (stage->reorder_site.file)
-        return stage->reorder_site;
+    if (stage->reordered.is_set)
+        return stage->reordered.site;
     return stage->splits.count ? LAST(stage->splits).site : stage->definition.site;
 }
 

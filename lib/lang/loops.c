@@ -92,6 +92,7 @@ static Axis *axis_at(const wf_stage *stage, int position)
 static void set_kind(const Call *call, Axis *axis, LoopKind kind)
 {
     axis->kind = kind;
+    axis->has_kind = true;
     axis->site = call->site;
 }
 
@@ -197,7 +198,7 @@ Value handle_reorder(Call *call)
     for (int i = 0; i < count; i++)
         positions[i] = existing_loop(call, stage, call->operands[i + 1]);
     reorder_items(call, stage->loops.at, positions, count);
-    stage->reorder_site = call->site;
+    stage->reordered = (Flag){true, call->site};
     return call->operands[0];
 }
 
@@ -232,7 +233,7 @@ Value handle_tile(Call *call)
             set_kind(call, axis_at(stage, positions[i]), i < rank ? LOOP_GPU_THREADS : LOOP_GPU_BLOCKS);
     }
     reorder_items(call, stage->loops.at, positions, 2 * rank);
-    stage->reorder_site = call->site;
+    stage->reordered = (Flag){true, call->site};
     return call->operands[0];
 }
 
@@ -251,7 +252,7 @@ Value handle_fuse(Call *call)
     Split fuse = {true, stage_add_axis(stage, axis), stage->loops.at[outer], stage->loops.at[inner],
                   .site = call->site};
     PUSH(call->arena, stage->splits, fuse);
-    stage->reorder_site = call->site;
+    stage->reordered = (Flag){true, call->site};
     stage->loops.at[inner] = fuse.whole;
     stage->loops.count--;
     for (int i = outer; i < stage->loops.count; i++)

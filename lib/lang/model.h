@@ -65,7 +65,8 @@ typedef struct Axis {
     bool is_reduction; /* it comes, at least in part, from the domain */
     bool never_partition;
     LoopKind kind;
-    wf_site site; /* of the directive that gave the kind */
+    bool has_kind; /* from a directive, which may have said serial */
+    wf_site site;  /* of that */
 } Axis;
 
 /* whole = outer * factor + inner. A fuse makes `whole` from the other two, and a split does the opposite. */
@@ -117,9 +118,9 @@ struct wf_stage {
     VEC(Setting) counts; /* i64 numbers of points that rfactor counts in i32, so a run must check that they fit */
     Place compute_with;
     bool atomic, allow_race_conditions, reduce_per_block;
-    bool is_task;         /* it works by OP_WRITEs, whose order lib/fields has checked */
-    bool is_factored;     /* rfactor has left it to merge partial results */
-    wf_site reorder_site; /* of the latest directive that moved a loop */
+    bool is_task;     /* it works by OP_WRITEs, whose order lib/fields has checked */
+    bool is_factored; /* rfactor has left it to merge partial results */
+    Flag reordered;   /* by the latest directive that moved a loop */
     Flag gpu_single_thread;
     wf_stage *general; /* that it is a specialization of */
 };

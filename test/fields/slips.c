@@ -181,3 +181,29 @@ Test(slips, an_adjoint_sees_its_launchs_random_numbers)
     OK(wf_tape_begin(loss) || wf_launch(kernel) || wf_launch(kernel) || wf_tape_end(loss));
     cr_expect(fabsf(float_at(wf_field_gradient(x), NULL) - float_at(loss, NULL)) < 1e-5 && float_at(loss, NULL) > 0);
 }
+
+static void count_and_run(void *loops, wf_task *task, void *closure, int64_t count)
+{
+    ++*(int *)loops;
+    for (int64_t i = 0; i < count; i++)
+        task(closure, i);
+}
+
+Test(slips, a_schedule_needs_no_site)
+{
+    if (is_on_gpu())
+        cr_skip_test("it counts the host's parallel loops");
+    static const char *const directives[] = {"serial", "reorder", NULL};
+    int loops = 0;
+    wf_set_parallel_for(count_and_run, &loops);
+    wf_field *a = wf_field_new_dense(queue, "a", WF_I32, 1 << 17);
+    for (int i = 0; i < 3; i++) {
+        wf_context *wf = CONTEXT(a);
+        OK(wf_parse(wf, "a(i) = i;"));
+        wf_expr operands[] = {wf_expr_stage(wf_update(wf_func_find(wf, "a"))), wf_find(wf, "i")};
+        if (directives[i])
+            wf_apply((wf_site){0}, directives[i], operands, 2);
+        OK(wf_launch(try_kernel(wf, "")) || wf_queue_sync(queue));
+        cr_expect_eq(loops, !directives[i]);
+    }
+}
