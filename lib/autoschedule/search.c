@@ -17,7 +17,7 @@ static const double MOST_REDUNDANCY = 16;
 
 /* A Param is tried at so many times its estimate, and at that fraction. There, a schedule may need so much more work
  * than a plain one. */
-static const double PARAM_FACTOR = 512, MOST_EXCESS = 3;
+static const double PARAM_FACTOR = 1 << 26, MOST_EXCESS = 3;
 
 /* A Func is mostly wasted if it has so many points for each that is read, or computes each so often. */
 static const double SPARSE = 16;

@@ -16,6 +16,9 @@ from conformance.cases import Case, difference, noise, read_case
 
 PEER = [sys.executable, str(Path(__file__).with_name("peer.py"))]
 
+# Left alone, glibc gives Halide's large buffers back after each run, and the page faults would flatter Weft's pool.
+KEEP_PAGES = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(16 << 30)}
+
 
 @dataclass
 class Method:
@@ -84,6 +87,7 @@ def count_operations(name: str, inputs: Inputs, result: np.ndarray) -> int | Non
 
 def run_side(side: str, command: list[str], threads: int) -> Times:
     environment = os.environ | {"WEFT_THREADS": str(threads), "HL_NUM_THREADS": str(threads)}
+    environment |= KEEP_PAGES if side == "Halide" else {}
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
     if done.returncode:
         raise RuntimeError(f"{side} ended with status {done.returncode}: {' '.join(done.stderr.split())[:300]}")
