@@ -170,6 +170,8 @@ def test_bad_outputs_leave_no_file() -> None:
     refuse("run pair.weft --size 4x4 -o a.npy", "2 -o")
     refuse("run pair.weft --size 4x4 -o a.npy -o b.gif", "b.gif")
     refuse("run pair.weft --size 4x4 -o a.npy -o absent/b.npy", "absent/b.npy")
+    for memory in ("", "--memory 1M"):
+        refuse(f"run pair.weft --size 4x4 {memory} -o a.npy -o ./a.npy", "one file")
     refuse("run pair.weft --size 4x0 -o a.npy -o b.png", "empty")
     refuse("run pair.weft --size 4x4 --min 2147483647,0 -o a.npy -o b.npy", "i32")
     refuse("run pair.weft --size 100000000x100000000 -o a.npy -o b.npy", "memory")

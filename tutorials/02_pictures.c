@@ -40,7 +40,8 @@ int main(void)
     CHECK(AT(uint8_t, relief, 4, 0, 0) == 255);
     CHECK(AT(uint8_t, relief, 12, 0, 0) == 0);
 
-    /* The path's ending chooses PNG, JPEG or NumPy's .npy. */
+    /* The path's ending chooses PNG, JPEG or NumPy's .npy. Had the photo come from a file, the run would have passed
+     * its colour profile and resolution on to the relief, and they would be saved too. */
     CHECK(wf_image_save(relief, "relief.png") == WF_OK);
     wf_buffer *loaded = wf_image_load("relief.png");
     CHECK(loaded && AT(uint8_t, loaded, 4, 7, 0) == 255);

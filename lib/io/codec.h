@@ -22,6 +22,9 @@ bool check_errno(bool succeeded);
 /* Puts "cannot ACTION PATH: " before the last error. */
 wf_status blame_file(const char *action, const char *path);
 
+/* For two outputs whose drafts collide. */
+wf_status refuse_same_file(const char *path, const char *other);
+
 /* Sets the last error if it is not. */
 bool picture_is_within_limits(int64_t width, int64_t height);
 

@@ -177,6 +177,19 @@ bool draft_join(Draft *draft, const char *name, bool is_named, bool replaces)
     return open_stream(draft, open(name, O_WRONLY | O_CLOEXEC));
 }
 
+static bool describe_folder(const Draft *draft, struct stat *facts)
+{
+    Path folder;
+    return find_sibling(&folder, draft->path, ".") && stat(folder.text, facts) == 0;
+}
+
+bool drafts_collide(const Draft *a, const Draft *b)
+{
+    struct stat one, other;
+    return a->path && b->path && strcmp(basename(a->path), basename(b->path)) == 0 && describe_folder(a, &one) &&
+           describe_folder(b, &other) && one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
 /* EINVAL is from a file system that has nothing to wait for. */
 static bool reach_disk(int descriptor)
 {

@@ -26,6 +26,9 @@ bool draft_name(Draft *draft);
 /* Opens another process's draft, to write a part of it. */
 bool draft_join(Draft *draft, const char *name, bool is_named, bool replaces);
 
+/* Whether both would take the same place, however their paths were spelled. */
+bool drafts_collide(const Draft *a, const Draft *b);
+
 /* If the draft is to replace a file, this waits until the disk has it. */
 bool draft_close(Draft *draft);
 

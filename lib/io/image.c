@@ -73,6 +73,11 @@ wf_status blame_file(const char *action, const char *path)
     return wf_rt_set_error(wf_last_status(), "cannot %s %.700s: %s", action, path, wf_last_error());
 }
 
+wf_status refuse_same_file(const char *path, const char *other)
+{
+    return wf_rt_set_error(WF_ERROR_ARGUMENT, "cannot write both %.400s and %.400s, which are one file", path, other);
+}
+
 wf_buffer *wf_image_load(const char *path)
 {
     if (!path) {
@@ -98,9 +103,13 @@ static bool write_draft(Draft *draft, const wf_buffer *image, const char *path)
 
 static wf_status write_and_publish(Draft *drafts, const wf_buffer *const *images, const char *const *paths, int count)
 {
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         if (!write_draft(&drafts[i], images[i], paths[i]))
             return blame_file("write", paths[i]);
+        for (int j = 0; j < i; j++)
+            if (drafts_collide(&drafts[j], &drafts[i]))
+                return refuse_same_file(paths[j], paths[i]);
+    }
     for (int i = 0; i < count; i++)
         if (!check_errno(draft_publish(&drafts[i])))
             return blame_file("write", paths[i]);

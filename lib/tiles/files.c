@@ -108,9 +108,13 @@ static bool create_output(Whole *output)
 
 wf_status wf_rt_parts_create_outputs(Parts *parts)
 {
-    for (Whole *whole = parts->wholes + parts->first_output; whole < parts->wholes + parts->count; whole++)
+    for (Whole *whole = parts->wholes + parts->first_output; whole < parts->wholes + parts->count; whole++) {
         if (!create_output(whole))
             return blame_file("write", whole->path);
+        for (const Whole *other = parts->wholes + parts->first_output; other < whole; other++)
+            if (drafts_collide(&other->output, &whole->output))
+                return refuse_same_file(other->path, whole->path);
+    }
     return WF_OK;
 }
 
