@@ -1,12 +1,9 @@
 /* Targets by name, and what this machine can run. */
+#include "runtime/call.h"
 #include "support/text.h"
 #include "targets/backend.h"
 
 #include <string.h>
-
-#ifdef __aarch64__
-#include <sys/auxv.h>
-#endif
 
 static const struct {
     const char *name, *alias;
@@ -39,24 +36,22 @@ static const char *const gpus[] = {[GPU_CUDA] = "cuda", [GPU_OPENCL] = "opencl"}
 enum { USUAL_CAPABILITY = 75 };
 static const int capabilities[] = {60, 61, 70, 75, 80, 86, 87, 89, 90};
 
-static Target host_target(void)
-{
 #if defined(__x86_64__)
-    bool sse41 = __builtin_cpu_supports("sse4.1");
-    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
-    bool avx512 = avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-                  __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-    return (Target){.arch = ARCH_X86_64,
-                    .is_host = true,
-                    .features =
-                        (sse41 ? FEATURE_SSE41 : 0U) | (avx2 ? FEATURE_AVX2 : 0U) | (avx512 ? FEATURE_AVX512 : 0U)};
+static const Arch HOST_ARCH = ARCH_X86_64;
 #elif defined(__aarch64__)
-    return (Target){.arch = ARCH_AARCH64,
-                    .is_host = true,
-                    .features = getauxval(AT_HWCAP) & HWCAP_ASIMDDP ? FEATURE_DOT_PRODUCT : 0U};
+static const Arch HOST_ARCH = ARCH_AARCH64;
 #else
 #error "Weft runs on x86-64 and AArch64"
 #endif
+
+static Target host_target(void)
+{
+    unsigned has = wf_rt_cpu_features();
+    return (Target){.arch = HOST_ARCH,
+                    .is_host = true,
+                    .features = (has & WF_RT_SSE41 ? FEATURE_SSE41 : 0U) | (has & WF_RT_AVX2 ? FEATURE_AVX2 : 0U) |
+                                (has & WF_RT_AVX512 ? FEATURE_AVX512 : 0U) |
+                                (has & WF_RT_DOT_PRODUCT ? FEATURE_DOT_PRODUCT : 0U)};
 }
 
 /* Steps over the word if it is a whole number of the text's parts. */

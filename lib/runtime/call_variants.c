@@ -4,18 +4,32 @@
 
 #include <stdatomic.h>
 
-#ifdef __aarch64__
+#if defined(__x86_64__)
+#include <cpuid.h>
+
+/* Not every compiler's __builtin_cpu_supports knows these parts of x86-64-v3. */
+static bool has_f16c_movbe_and_lzcnt(void)
+{
+    unsigned a, b, basic = 0, extended = 0, d;
+    __get_cpuid(1, &a, &b, &basic, &d);
+    __get_cpuid(0x80000001, &a, &b, &extended, &d);
+    return (basic & bit_F16C) && (basic & bit_MOVBE) && (extended & bit_LZCNT);
+}
+#elif defined(__aarch64__)
 #include <sys/auxv.h>
 #endif
 
+/* Each must cover all that LLVM may use for it: avx2 is x86-64-v3, and avx512 is x86-64-v4. */
 static unsigned detect_features(void)
 {
 #if defined(__x86_64__)
     __builtin_cpu_init(); /* a constructor may be the caller */
     bool sse41 = __builtin_cpu_supports("sse4.1");
-    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi") &&
+                __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt") && has_f16c_movbe_and_lzcnt();
     bool avx512 = avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-                  __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+                  __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+                  __builtin_cpu_supports("avx512cd");
     return (sse41 ? WF_RT_SSE41 : 0U) | (avx2 ? WF_RT_AVX2 : 0U) | (avx512 ? WF_RT_AVX512 : 0U);
 #elif defined(__aarch64__)
     return getauxval(AT_HWCAP) & HWCAP_ASIMDDP ? WF_RT_DOT_PRODUCT : 0U;

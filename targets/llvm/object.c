@@ -32,12 +32,20 @@ static void name_foreign(Emitter *e, const Object *object, const Node *node)
     map_put(e->arena, &e->naming.foreign, node->info, function ? function->name : map_get(&object->stages, node->info));
 }
 
+/* The runtime checks only a target's named features, so the host's others stay off, and its name serves for tuning. */
+static void claim_for_target(Emitter *e, LLVMValueRef function)
+{
+    ll_describe(e, function, "target-cpu", e->isa->cpu(e->target));
+    ll_describe(e, function, "target-features", e->isa->features(e->target));
+    ll_describe(e, function, "tune-cpu", e->cpu);
+}
+
 static void add_entry(Emitter *e, const Object *object, const Entry *entry)
 {
-    Machine *machine = machine_take(e->arena, e->isa, &entry->target, true), processor = *machine;
+    Machine *machine = machine_take(e->arena, e->isa, &entry->target, true);
+    e->cpu = machine->cpu;
     machine_return(machine);
     e->target = &entry->target;
-    e->cpu = processor.cpu;
     e->naming = (Naming){.prefix = entry->symbol};
     LLVMValueRef code = emit_device_code(e, entry->module.device_code);
     if (code)
@@ -56,7 +64,7 @@ static void add_entry(Emitter *e, const Object *object, const Entry *entry)
     for (LLVMValueRef f = LLVMGetFirstFunction(e->module); f; f = LLVMGetNextFunction(f))
         if (!LLVMIsDeclaration(f) &&
             !LLVMGetStringAttributeAtIndex(f, (unsigned)LLVMAttributeFunctionIndex, "target-cpu", strlen("target-cpu")))
-            machine_claim(e, &processor, f);
+            claim_for_target(e, f);
 }
 
 static size_t word_count(const Datum *datum)

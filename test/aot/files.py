@@ -34,6 +34,15 @@ def test_every_run_writes_the_same_bytes() -> None:
         assert {"host": b"p.o", "cuda": b".entry", "opencl": b"get_group_id"}[target] in files_in("a")["libp.a"]
 
 
+def test_host_code_has_only_the_features_that_its_guard_checks() -> None:
+    Path("p.weft").write_text(COPY)
+    WEFT.succeed("compile p.weft --name p -o . --emit llvm")
+    text = Path("p.ll").read_text()
+    assert set(re.findall('"target-cpu"="(.*?)"', text)) <= {"x86-64", "x86-64-v3", "x86-64-v4", "generic"}
+    assert set(re.findall('"target-features"="(.*?)"', text)) <= {"", "+sse4.1", "+neon", "+neon,+dotprod"}
+    assert re.search('"target-cpu"=.*"tune-cpu"=', text)
+
+
 def test_compile_refuses_and_writes_nothing() -> None:
     Path("p.weft").write_text(COPY)
     Path("shift.weft").write_text(COPY.replace("= src(x)", "= src(x - 1)"))
