@@ -8,6 +8,7 @@
 #include "lowering/plan/instantiate.h"
 #include "lowering/plan/placement.h"
 #include "lowering/plan/regions.h"
+#include "lowering/plan/stack.h"
 
 enum {
     LARGEST_AUTOMATIC_FOLD = 1024,
@@ -15,10 +16,8 @@ enum {
         2048, /* a constant bound serves as the extent up to this, for the sake of constant strides */
     LARGEST_FIXED_SIZE = 1 << 20,
     LARGEST_ON_STACK = 32 << 10,
-    MOST_IN_THREAD = 4096,       /* elements of one Func, on a GPU */
-    AUTOMATIC_STACK = 256 << 10, /* in all, as is the next */
-    REQUESTED_STACK = 1 << 20,
-    LONG_ROW = 256 /* bytes from which a row is worth padding */
+    MOST_IN_THREAD = 4096, /* elements of one Func, on a GPU */
+    LONG_ROW = 256         /* bytes from which a row is worth padding */
 };
 
 static bool has_vector_loop(const Nest *nest)
@@ -190,7 +189,7 @@ static const Node **choose_strides(Plan *plan, Producer *producer)
     return strides;
 }
 
-static bool fits_stack(Plan *plan, const Producer *producer, int64_t elements, int64_t *stack)
+static bool suits_stack(Plan *plan, const Producer *producer, int64_t elements)
 {
     const FuncSchedule *schedule = &producer->func->schedule;
     if (schedule->memory == MEMORY_REGISTER && elements == INT64_MAX && is_fast(plan) && !producer->exact_dims)
@@ -198,20 +197,12 @@ static bool fits_stack(Plan *plan, const Producer *producer, int64_t elements, i
              "the schedule stores %s in registers, but its size at %s has no constant bound; store it further in, or "
              "use bound_storage",
              producer->func->name, level_name(plan->arena, producer->allocate));
-    if (schedule->memory == MEMORY_HEAP || elements > REQUESTED_STACK || producer->ring)
+    if (schedule->memory == MEMORY_HEAP || elements > STACK_BUDGET || producer->ring)
         return false;
     int64_t bytes = 0;
     EACH(type, producer->func->types)
         bytes += elements * type_bytes(*type);
-    bool automatic = schedule->memory == MEMORY_AUTO;
-    if (automatic && bytes > LARGEST_ON_STACK)
-        return false;
-    for (const Level *level = producer->allocate; level->nest && bytes <= REQUESTED_STACK; level = level->parent)
-        bytes *= level->counter && level_kind(level) == LOOP_VECTORIZED ? loop_of(level->counter)->most : 1;
-    if (bytes > BUFFER_ALIGNMENT && *stack + bytes > (automatic ? AUTOMATIC_STACK : REQUESTED_STACK))
-        return false;
-    *stack += bytes;
-    return true;
+    return schedule->memory != MEMORY_AUTO || bytes <= LARGEST_ON_STACK;
 }
 
 /* Memory of the same size serves every iteration. */
@@ -277,13 +268,14 @@ static Memory thread_memory(Plan *plan, const Producer *producer, int64_t elemen
     return MEMORY_STACK;
 }
 
-static Memory choose_memory(Plan *plan, Producer *producer, int64_t elements, int64_t *stack)
+/* On the host, the stack is only a wish until all are known. */
+static Memory choose_memory(Plan *plan, Producer *producer, int64_t elements)
 {
     Memory asked = producer->func->schedule.memory;
     if ((asked == MEMORY_STACK || asked == MEMORY_REGISTER) && (producer->sides & SIDE_DEVICE))
         return thread_memory(plan, producer, elements);
     if (!producer->allocate->on_device)
-        return !is_copied(producer) && fits_stack(plan, producer, elements, stack) ? MEMORY_STACK : MEMORY_HEAP;
+        return !is_copied(producer) && suits_stack(plan, producer, elements) ? MEMORY_STACK : MEMORY_HEAP;
     if (asked == MEMORY_HEAP || asked == MEMORY_GPU_SHARED)
         return asked;
     if (producer->allocate->has_threads)
@@ -317,23 +309,40 @@ static Array new_array(Plan *plan, const Producer *producer, int element, Memory
     return array;
 }
 
-static void lay_out(Plan *plan, Producer *producer, int64_t *stack)
+typedef struct Layout {
+    Producer *producer;
+    Memory memory;
+    const Node **strides;
+} Layout;
+
+static Layout lay_out(Plan *plan, Producer *producer)
 {
     Storage *storage = &producer->storage;
     place_ring(plan, producer);
     storage->mins = NEW_ARRAY(plan->arena, const Node *, producer->rank);
     storage->extents = NEW_ARRAY(plan->arena, const Node *, producer->rank);
-    Memory memory = choose_memory(plan, producer, choose_extents(plan, producer), stack);
-    storage->is_scoped = memory == MEMORY_STACK || producer->allocate->on_device;
+    Memory memory = choose_memory(plan, producer, choose_extents(plan, producer));
+    return (Layout){producer, memory, choose_strides(plan, producer)};
+}
+
+static void allocate(Plan *plan, Layout layout)
+{
+    Producer *producer = layout.producer;
+    Storage *storage = &producer->storage;
+    storage->is_scoped = layout.memory == MEMORY_STACK || producer->allocate->on_device;
     storage->is_pinned = is_copied(producer);
-    const Node **strides = choose_strides(plan, producer);
     if (!storage->is_scoped)
         hoist_allocation(plan, producer);
     PUSH(plan->arena, producer->allocate->allocated, producer);
     for (int i = 0; i < producer->func->types.count; i++) {
-        storage->arrays[i] = new_array(plan, producer, i, memory);
-        storage->arrays[i].strides = strides;
+        storage->arrays[i] = new_array(plan, producer, i, layout.memory);
+        storage->arrays[i].strides = layout.strides;
     }
+}
+
+static bool wants_host_stack(const Layout *layout)
+{
+    return layout->memory == MEMORY_STACK && !layout->producer->allocate->on_device;
 }
 
 static void use_argument(Plan *plan, Producer *producer)
@@ -350,7 +359,7 @@ static void use_argument(Plan *plan, Producer *producer)
 
 void plan_storage(Plan *plan)
 {
-    int64_t stack = 0;
+    VEC(Layout) layouts = {0};
     EACH(item, plan->producers) {
         Producer *producer = *item;
         producer->storage.arrays = NEW_ARRAY(plan->arena, Array, producer->func->types.count);
@@ -358,7 +367,17 @@ void plan_storage(Plan *plan)
         if (producer->argument >= 0)
             use_argument(plan, producer);
         else
-            lay_out(plan, producer, &stack);
+            PUSH(plan->arena, layouts, lay_out(plan, producer));
+    }
+    Producers candidates = {0};
+    EACH(layout, layouts)
+        if (wants_host_stack(layout))
+            PUSH(plan->arena, candidates, layout->producer);
+    Map on_stack = choose_for_stack(plan, candidates);
+    EACH(layout, layouts) {
+        if (wants_host_stack(layout) && !map_get(&on_stack, layout->producer))
+            layout->memory = MEMORY_HEAP;
+        allocate(plan, *layout);
     }
 }
 
