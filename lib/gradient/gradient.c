@@ -20,6 +20,7 @@ typedef struct Gradients {
     wf_func *output;
     Network network;
     Map derived;
+    Map asked; /* the sources whose paths have been derived */
 } Gradients;
 
 static bool has_floats(const wf_func *func)
@@ -98,7 +99,7 @@ static Gradients *gradients_new(const Call *call, wf_func *output, Nodes values,
 {
     Gradients *gradients = NEW(call->arena, Gradients);
     Algebra *algebra = algebra_new(call->context);
-    *gradients = (Gradients){algebra, output, network_new(output), {0}};
+    *gradients = (Gradients){algebra, output, network_new(output), {0}, {0}};
     Read read = {.coordinates = var_nodes(call->arena, output->vars)};
     for (int d = 0; d < output->vars.count; d++)
         domain_add_span(algebra, &read.domain, (Span){output->vars.at[d], ends.at[2 * d], ends.at[2 * d + 1]});
@@ -203,7 +204,8 @@ Value handle_gradient(Call *call)
     Gradients *gradients = gradients_for(call);
     if (source != gradients->output && !map_get(&gradients->network.consumers, source))
         refuse(call, "'%s' does not use '%s'", gradients->output->name, blueprint.name);
-    derive_path(gradients, source, call->site);
+    if (map_add(call->arena, &gradients->asked, source))
+        derive_path(gradients, source, call->site);
     const Derived *derived = map_get(&gradients->derived, source);
     derived = derived ? derived : derive(gradients, source, func, blueprint, reads_of(gradients, source));
     return wf_expr_func(derived->adjoint.func);
