@@ -92,6 +92,8 @@ libweft = shared_library(
   objects: libweft_internal.extract_all_objects(recursive: false),
   link_with: libweft_runtime.get_shared_lib(),
   dependencies: compiler_dependencies,
+  # LLVM cannot give back what it has taken, so a plugin that is loaded again must find the same copy.
+  link_args: '-Wl,-z,nodelete',
   version: meson.project_version(),
   install: true,
   install_rpath: '$ORIGIN',

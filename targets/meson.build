@@ -13,6 +13,7 @@ compiler_sources += files(
   'llvm/compile.c',
   'llvm/expressions.c',
   'llvm/fixed_point.c',
+  'llvm/frames.c',
   'llvm/jit.c',
   'llvm/lane_loops.c',
   'llvm/lanes.c',

@@ -6,6 +6,8 @@ criterion_tests = [
   'arithmetic/relax',
   'arithmetic/spell',
   'driver/cache',
+  'driver/growth',
+  'driver/stack',
   'io/files',
   'ir/fold',
   'ir/interval',
@@ -30,6 +32,7 @@ criterion_tests = [
   'reference/rfactor',
   'runtime/buffers',
   'runtime/calls',
+  'runtime/cpus',
   'runtime/memory',
   'targets/accesses',
   'targets/c',
@@ -93,6 +96,16 @@ foreach name : ['malloc', 'calloc', 'realloc', 'aligned_alloc', 'strdup', 'strnd
 endforeach
 test('driver-allocation', executable('driver-allocation', 'driver/allocation.c', dependencies: helpers, link_args: wrapped),
      args: '--tap=-', protocol: 'tap', timeout: 600)
+
+# It forks, sets limits and counts malloc's bytes, none of which suits a sanitizer.
+if get_option('b_sanitize') == 'none'
+  plugin = shared_module('driver-plugin', 'driver/plugin.c', dependencies: weft_dep)
+  test('driver-process', executable('driver-process', 'driver/process.c', include_directories: '.',
+                                    dependencies: [weft_dep, threads]),
+       protocol: 'tap', timeout: 600)
+  test('driver-reloading', executable('driver-reloading', 'driver/reloading.c', include_directories: '.'),
+       args: plugin, protocol: 'tap')
+endif
 
 thread_programs = []
 foreach topic : thread_tests

@@ -160,8 +160,9 @@ static bool write_draft(File *file)
 }
 
 /* No file takes its place until all are whole. */
-static void write_files(Job *job)
+static void write_files(void *state)
 {
+    Job *job = state;
     make_folder(&job->aot.arena, job->folder);
     for (int publishes = 0; publishes <= 1; publishes++)
         for (File *file = job->files; file < job->files + FILE_KIND_COUNT; file++)
@@ -182,7 +183,12 @@ static void compile(Job *job)
                 (File){.path = arena_format(&aot->arena, "%s/%s%s.%s", job->folder, affix[0], aot->name, affix[1]),
                        .content = content_of(job, kind)};
     }
-    write_files(job);
+}
+
+/* On the caller's thread, which is the one that takes signals and so must hold them back. */
+static void deliver(Job *job)
+{
+    process_protect(&job->aot.arena, write_files, job);
 }
 
 static void attempt(Job *job, void (*step)(Job *job))
@@ -207,6 +213,8 @@ static wf_status compile_outputs(Job *job, wf_context *context, wf_func *const *
     job->aot.pipeline = pipeline;
     wf_status status = pipeline ? on_compiler_stack(work, job) : wf_last_status();
     wf_pipeline_free(pipeline);
+    if (status == WF_OK && job->aot.arena.status == WF_OK)
+        attempt(job, deliver);
     return status == WF_OK ? report_failure(&job->aot.arena) : status;
 }
 

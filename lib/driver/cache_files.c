@@ -4,6 +4,7 @@
 #include "driver/cache.h"
 
 #include "ir/range.h"
+#include "support/process.h"
 #include "support/text.h"
 
 #include <dirent.h>
@@ -232,18 +233,29 @@ static void unlock_folder(int folder)
     close(folder);
 }
 
-void cache_write(Arena *arena, const Key *key, Bytes bytes)
-{
-    const char *name = entry_name(arena, key);
+typedef struct Addition {
+    const char *name;
+    Bytes bytes;
     unsigned char digest[DIGEST_BYTES];
-    checksum(key, bytes, digest);
-    int64_t size = DIGEST_BYTES + (int64_t)bytes.size, most = limit();
+} Addition;
+
+static void add(void *state)
+{
+    const Addition *addition = state;
+    int64_t size = DIGEST_BYTES + (int64_t)addition->bytes.size, most = limit();
     int folder = size <= most ? lock_folder(true) : -1;
     if (folder < 0)
         return;
     if (make_room(folder, size, most))
-        add_entry(folder, name, digest, bytes);
+        add_entry(folder, addition->name, addition->digest, addition->bytes);
     unlock_folder(folder);
+}
+
+void cache_write(Arena *arena, const Key *key, Bytes bytes)
+{
+    Addition addition = {.name = entry_name(arena, key), .bytes = bytes};
+    checksum(key, bytes, addition.digest);
+    process_protect(arena, add, &addition);
 }
 
 void wf_cache_set_limit(size_t bytes)
@@ -261,12 +273,18 @@ size_t wf_cache_size(void)
     return bytes == INT64_MAX ? 0 : (size_t)bytes;
 }
 
-void wf_cache_clear(void)
+static void clear(void *unused)
 {
+    (void)unused;
     int folder = lock_folder(false);
     if (folder < 0)
         return;
     trim(folder, -1);
     unlinkat(folder, usage_name, 0);
     unlock_folder(folder);
+}
+
+void wf_cache_clear(void)
+{
+    process_tidy(clear, NULL);
 }

@@ -3,13 +3,11 @@
 #include "driver/pipeline.h"
 #include "ir/print.h"
 #include "runtime/run.h"
+#include "support/stack.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <weft/profile.h>
-
-/* Walks recurse as deep as expressions nest, which no caller's stack should have to allow for. */
-static const size_t COMPILER_STACK = (size_t)512 << 20;
 
 typedef struct Job {
     const wf_pipeline *pipeline;
@@ -67,20 +65,31 @@ wf_status report_failure(Arena *arena)
     return status == WF_OK ? WF_OK : wf_rt_set_error(status, "%s", arena->message);
 }
 
+typedef struct Errand {
+    void *(*work)(void *state);
+    void *state;
+} Errand;
+
+static void do_errand(void *state)
+{
+    const Errand *errand = state;
+    errand->work(errand->state);
+}
+
+static void try_errand(Arena *arena, Errand *errand)
+{
+    Trap trap;
+    TRY(arena, &trap) {
+        stack_call(arena, WALK_PIPELINE, do_errand, errand);
+        trap_leave(arena);
+    }
+}
+
 wf_status on_compiler_stack(void *(*work)(void *state), void *state)
 {
-    pthread_attr_t attributes;
-    pthread_t thread;
-    int error = pthread_attr_init(&attributes);
-    if (!error) {
-        pthread_attr_setstacksize(&attributes, COMPILER_STACK);
-        error = pthread_create(&thread, &attributes, work, state);
-        pthread_attr_destroy(&attributes);
-    }
-    if (error)
-        return wf_rt_set_error(WF_ERROR_MEMORY, "cannot start a thread to compile on: %s", strerror(error));
-    pthread_join(thread, NULL);
-    return WF_OK;
+    Arena arena = {0};
+    try_errand(&arena, &(Errand){work, state});
+    return report_failure(&arena);
 }
 
 static wf_status run_job(Job *job)
@@ -115,9 +124,22 @@ static int32_t turn_down(wf_rt_run *run, const wf_rt_slot *slots, int64_t index)
     return WF_RT_UNSUITED;
 }
 
-static const Compiled *add_variant(wf_pipeline *pipeline, const Variant *variant)
+static void list_variant(wf_pipeline *pipeline, const Variant *variant, Code code)
 {
     Arena *arena = &pipeline->arena;
+    Trap trap;
+    TRY(arena, &trap) {
+        Compiled *compiled = NEW(arena, Compiled);
+        *compiled = (Compiled){pipeline->compiled, *variant, code};
+        UNSHARE(arena, compiled->variant.known);
+        UNSHARE(arena, compiled->variant.overlaps);
+        trap_leave(arena);
+        pipeline->compiled = compiled;
+    }
+}
+
+static const Compiled *add_variant(wf_pipeline *pipeline, const Variant *variant)
+{
     Job job = {.pipeline = pipeline, .variant = variant};
     wf_status status = run_job(&job);
     /* A schedule that has been accepted stays so for other layouts, which the general variant can always take. */
@@ -125,18 +147,13 @@ static const Compiled *add_variant(wf_pipeline *pipeline, const Variant *variant
         job.code.entry = turn_down;
     else if (status != WF_OK)
         return NULL;
-    Trap trap;
-    TRY(arena, &trap) {
-        Compiled *compiled = NEW(arena, Compiled);
-        *compiled = (Compiled){pipeline->compiled, *variant, job.code};
-        UNSHARE(arena, compiled->variant.known);
-        UNSHARE(arena, compiled->variant.overlaps);
-        trap_leave(arena);
-        pipeline->compiled = compiled;
-        return compiled;
-    }
+    process_lock();
+    list_variant(pipeline, variant, job.code);
+    status = report_failure(&pipeline->arena);
+    process_unlock();
+    if (status == WF_OK)
+        return pipeline->compiled;
     llvm_backend.unload(job.code);
-    report_failure(arena);
     return NULL;
 }
 
@@ -145,10 +162,10 @@ const Compiled *pipeline_variant(wf_pipeline *pipeline, const Variant *variant)
     const Compiled *compiled = find_variant(pipeline, variant);
     if (compiled)
         return compiled;
-    pthread_mutex_lock(&pipeline->lock);
+    turn_take(&pipeline->compiling);
     compiled = find_variant(pipeline, variant);
     compiled = compiled ? compiled : add_variant(pipeline, variant);
-    pthread_mutex_unlock(&pipeline->lock);
+    turn_end(&pipeline->compiling);
     return compiled;
 }
 
@@ -195,7 +212,6 @@ static wf_pipeline *pipeline_of(Program *program, const char *target, const wf_p
     if (!pipeline)
         return NULL;
     pipeline->program = program;
-    pthread_mutex_init(&pipeline->lock, NULL);
     if (try_describe(pipeline, target, like, usual) == WF_OK)
         return pipeline;
     wf_pipeline_free(pipeline);
@@ -260,25 +276,25 @@ void wf_pipeline_free(wf_pipeline *pipeline)
         llvm_backend.unload(compiled->code);
     wf_rt_forget(pipeline);
     wf_profile_clear(pipeline);
-    pthread_mutex_destroy(&pipeline->lock);
     program_free(pipeline->program);
     arena_free(&pipeline->arena);
     free(pipeline);
 }
 
-static void warm_up(Arena *arena)
+static void *warm_up(void *arena)
 {
     Trap trap;
     TRY(arena, &trap) {
         llvm_backend.warm_up(arena);
         trap_leave(arena);
     }
+    return NULL;
 }
 
 wf_status wf_warm_up(void)
 {
     Arena arena = {0};
-    warm_up(&arena);
+    wf_status status = on_compiler_stack(warm_up, &arena);
     arena_free(&arena);
-    return report_failure(&arena);
+    return status == WF_OK ? report_failure(&arena) : status;
 }

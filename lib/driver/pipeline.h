@@ -4,12 +4,12 @@
 
 #include "lowering/lowering.h"
 #include "runtime/call.h"
+#include "support/process.h"
 #include "targets/backend.h"
 
-#include <pthread.h>
 #include <weft/pipeline.h>
 
-/* The code for one variant. The list of them only grows, so runs walk it without the lock. */
+/* The code for one variant. The list of them only grows, so runs walk it without a lock. */
 typedef struct Compiled {
     struct Compiled *next;
     Variant variant;
@@ -18,11 +18,11 @@ typedef struct Compiled {
 
 struct wf_pipeline {
     wf_rt_pipeline runtime;
-    Arena arena; /* guarded by the lock */
+    Arena arena;
     Program *program;
     Target target;
     Funcs funcs; /* of each argument; null for a Param */
-    pthread_mutex_t lock;
+    Turn compiling;
     Compiled *_Atomic compiled;
 };
 
@@ -44,7 +44,7 @@ wf_pipeline *pipeline_for_parts(const wf_pipeline *whole, const wf_argument *arg
 /* A Module that is ready for the host's back end, with its kernels as device code. */
 Module lower_for(Ir *ir, const Program *program, const Target *target, const Variant *variant);
 
-/* Calls the work on a thread with room for the compiler's recursion, and waits for it. */
+/* Calls the work with room for the compiler's recursion, which may be on another thread. */
 wf_status on_compiler_stack(void *(*work)(void *state), void *state);
 
 /* Moves the arena's failure, if it has one, to wf_last_error(). */

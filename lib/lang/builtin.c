@@ -1,17 +1,37 @@
 #include "lang/builtin.h"
 
+#include "lang/advice.h"
 #include "lang/deferred.h"
 #include "lang/handlers.h"
 #include "lang/history.h"
 #include "lang/literal.h"
 #include "lang/names.h"
+#include "support/stack.h"
 
 #include <string.h>
 
-enum { MAX_SPREAD_DEPTH = 8 };
+enum { FEW_OPERANDS = 4 };
+
+typedef struct Derivation {
+    Call *call;
+    Value result;
+} Derivation;
+
+static void derive(void *state)
+{
+    Derivation *derivation = state;
+    derivation->result = handle_gradient(derivation->call);
+}
+
+static Value handle_deep_gradient(Call *call)
+{
+    Derivation derivation = {.call = call};
+    stack_call(call->arena, WALK_PIPELINE, derive, &derivation);
+    return derivation.result;
+}
 
 /* These make Funcs from whole pipelines. */
-static const Builtin transformations[] = {{"gradient", 2, MANY, handle_gradient, 0, USAGE_FUNCTION, NULL, 0}};
+static const Builtin transformations[] = {{"gradient", 2, MANY, handle_deep_gradient, 0, USAGE_FUNCTION, NULL, 0}};
 
 const Builtin *builtin_at(int index)
 {
@@ -66,6 +86,17 @@ void refuse_operand(const Call *call, Value given, const char *wanted)
     refuse(call, "expected %s, not %s", wanted, value_describe(call->arena, given));
 }
 
+void refuse_name(Arena *arena, wf_site site, const char *function, const char *name)
+{
+    Spelling spelling = {.wrong = name};
+    for (int i = 0; builtin_at(i); i++)
+        spelling_consider(&spelling, builtin_at(i)->name);
+    for (int i = WORD_NONE + 1; i < WORD_COUNT; i++)
+        spelling_consider(&spelling, word_names[i]);
+    fail(arena, site, WF_ERROR_ARGUMENT, "%s knows no '%s'%s", function, name,
+         spelling.distance ? spelling_advice(arena, &spelling) : "");
+}
+
 Value record(const Call *call, Value result)
 {
     Values operands = {call->operands, call->count, call->count};
@@ -82,10 +113,12 @@ static Value read_reference(const Reference *reference)
     if (reference->coordinates.count != func->vars.count)
         fail(arena, reference->site, WF_ERROR_DEFINITION, "'%s' takes %d coordinate%s, not %d", func->name,
              func->vars.count, func->vars.count == 1 ? "" : "s", reference->coordinates.count);
+    if (func->types.count == 1)
+        return node_value(func->context, func_call(func, 0, reference->coordinates.at));
     Values elements = {0};
     for (int i = 0; i < func->types.count; i++)
         PUSH(arena, elements, node_value(func->context, func_call(func, i, reference->coordinates.at)));
-    return elements.count == 1 ? elements.at[0] : tuple_value(func->context, elements);
+    return tuple_value(func->context, elements);
 }
 
 static Value settle(const Call *call, Value value, bool keep_reference)
@@ -103,7 +136,7 @@ static Value settle(const Call *call, Value value, bool keep_reference)
              : value.detail_ == WF_ERROR_LIMIT ? "nests numbers and wf_lanes alone deeper than the limit"
                                                : "is null, or came from a call that failed");
     case VALUE_STRING: return wf_expr_string(node_string(call->ir, value.as_.pointer_)->info);
-    case VALUE_DEFERRED: return settle(call, deferred_evaluate(call->context, value), false);
+    case VALUE_DEFERRED: return settle(call, deferred_evaluate(call->context, call->site, value), false);
     case VALUE_REFERENCE: return keep_reference ? value : read_reference(value.as_.pointer_);
     default: return value;
     }
@@ -134,14 +167,20 @@ static void gather(const Call *call, Values *settled, const Value *operands, int
     }
 }
 
-Call call_new(wf_context *context, wf_site site, const Builtin *builtin, const Value *operands, int count)
+/* The operands go into `settled`, which may have room for them already. */
+static Call call_into(Values settled, wf_context *context, wf_site site, const Builtin *builtin, const Value *operands,
+                      int count)
 {
     Call call = {context, &context->ir, arena_of(context), site_keep(context, site), builtin, NULL, 0};
-    Values settled = {0};
     gather(&call, &settled, operands, count, 0);
     call.operands = settled.at;
     call.count = settled.count;
     return call;
+}
+
+Call call_new(wf_context *context, wf_site site, const Builtin *builtin, const Value *operands, int count)
+{
+    return call_into((Values){0}, context, site, builtin, operands, count);
 }
 
 static void check_count(const Call *call)
@@ -155,12 +194,21 @@ static void check_count(const Call *call)
     refuse(call, "expected %s%d operand%s, not %d", bound, limit, limit == 1 ? "" : "s", call->count - before_dot);
 }
 
+/* These only ask about a context, so repeating them must not make it grow. */
+static bool is_query(const Builtin *builtin)
+{
+    return strcmp(builtin->name, "update") == 0 || strcmp(builtin->name, "type_of") == 0;
+}
+
 Value apply(wf_context *context, wf_site site, const Builtin *builtin, const Value *operands, int count)
 {
-    Call call = call_new(context, site, builtin, operands, count);
+    Value few[FEW_OPERANDS];
+    bool asks = is_query(builtin);
+    Values room = asks ? (Values){few, 0, FEW_OPERANDS} : (Values){0};
+    Call call = call_into(room, context, site, builtin, operands, count);
     check_count(&call);
     Value result = builtin->handler(&call);
-    return builtin->usage == USAGE_DIRECTIVE ? record(&call, result) : result;
+    return builtin->usage == USAGE_DIRECTIVE && !asks ? record(&call, result) : result;
 }
 
 static wf_context *context_among(const Value *operands, int count, int depth)
@@ -173,21 +221,30 @@ static wf_context *context_among(const Value *operands, int count, int depth)
     return context;
 }
 
-static Value apply_named(wf_context *context, wf_site site, const char *name, const Value *operands, int count)
+typedef struct Application {
+    wf_context *context;
+    wf_site site;
+    const char *name;
+    const Builtin *builtin;
+    const Value *operands;
+    int count;
+    Value result;
+} Application;
+
+static void apply_named(void *state)
 {
-    const Builtin *builtin = builtin_named(name);
-    if (!builtin)
-        fail(arena_of(context), site, WF_ERROR_ARGUMENT, "wf_apply knows no '%s'", name);
-    Value result = apply(context, site, builtin, operands, count);
-    trap_leave(arena_of(context));
-    return result;
+    Application *it = state;
+    if (!it->builtin)
+        refuse_name(arena_of(it->context), it->site, "wf_apply", it->name);
+    it->result = apply(it->context, it->site, it->builtin, it->operands, it->count);
 }
 
-static Value apply_guarded(wf_context *context, wf_site site, const char *name, const Value *operands, int count)
+static void apply_here(Application *application)
 {
-    GUARDED(context)
-        return apply_named(context, site, name, operands, count);
-    return value_of(context, VALUE_NONE, NULL);
+    GUARDED(application->context) {
+        apply_named(application);
+        leave(application->context, NULL);
+    }
 }
 
 wf_expr wf_apply(wf_site site, const char *name, const wf_expr *operands, int count)
@@ -195,8 +252,14 @@ wf_expr wf_apply(wf_site site, const char *name, const wf_expr *operands, int co
     if (!name || count < 0 || (count && !operands))
         return (Value){0};
     wf_context *context = context_among(operands, count, 0);
-    if (context)
-        return apply_guarded(context, site, name, operands, count);
     const Builtin *builtin = builtin_named(name);
-    return builtin ? defer(site, builtin, operands, count) : (Value){0};
+    if (!context)
+        return builtin ? defer(site, builtin, operands, count) : defer_mistake(site, "wf_apply", name);
+    Application application = {context, site, name, builtin, operands, count, value_of(context, VALUE_NONE, NULL)};
+    /* Most calls are of these, which walk nothing, and so need no thread even on a small stack. */
+    if (builtin && (builtin->usage == USAGE_OPERATOR || builtin->handler == handle_at))
+        apply_here(&application);
+    else
+        context_walk(context, apply_named, &application);
+    return application.result;
 }

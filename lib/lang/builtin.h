@@ -16,7 +16,7 @@ typedef enum Usage {
     USAGE_DEFINITION /* likewise, with a Reference first */
 } Usage;
 
-enum { MANY = INT_MAX, UNARY_PRECEDENCE = 11 };
+enum { MANY = INT_MAX, UNARY_PRECEDENCE = 11, MAX_SPREAD_DEPTH = 8 };
 
 typedef struct Call Call;
 typedef Value Handler(Call *call);
@@ -59,6 +59,9 @@ Call call_new(wf_context *context, wf_site site, const Builtin *builtin, const V
 /* Fails, with a message that starts by naming the call. */
 _Noreturn void refuse(const Call *call, const char *format, ...) PRINTF_LIKE(2, 3);
 _Noreturn void refuse_operand(const Call *call, Value given, const char *wanted);
+
+/* Fails because the public function knows no such name, and suggests one. */
+_Noreturn void refuse_name(Arena *arena, wf_site site, const char *function, const char *name);
 
 /* Adds the call to the context's history, and returns the result. */
 Value record(const Call *call, Value result);

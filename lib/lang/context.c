@@ -2,6 +2,7 @@
 
 #include "lang/names.h"
 #include "runtime/error.h"
+#include "support/stack.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +28,15 @@ wf_status wf_context_status(const wf_context *context)
         return wf_rt_set_error(WF_ERROR_MEMORY, "out of memory: the context is null, as if wf_context_new had failed");
     const Arena *arena = &context->ir.arena;
     return arena->status == WF_OK ? WF_OK : wf_rt_set_error(arena->status, "%s", arena->message);
+}
+
+wf_status context_walk(wf_context *context, void (*work)(void *state), void *state)
+{
+    GUARDED(context) {
+        stack_call(arena_of(context), WALK_EXPRESSIONS, work, state);
+        leave(context, NULL);
+    }
+    return wf_context_status(context);
 }
 
 wf_site site_keep(wf_context *context, wf_site site)

@@ -44,6 +44,9 @@ wf_site site_keep(wf_context *context, wf_site site);
         wf_context_status(context);                                       \
     } else
 
+/* A public function's work, if it walks expressions, with room for that. It returns the context's status. */
+wf_status context_walk(wf_context *context, void (*work)(void *state), void *state);
+
 static inline void *leave(wf_context *context, void *result)
 {
     trap_leave(arena_of(context));

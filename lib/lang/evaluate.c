@@ -7,6 +7,7 @@
 
 #include "lang/evaluate_foreign.h"
 #include "runtime/error.h"
+#include "support/stack.h"
 
 #define FOREVER UINT64_MAX
 
@@ -62,6 +63,7 @@ typedef struct Evaluator {
     Arena arena;
     Map sources;    /* wf_func -> Source */
     Map parameters; /* wf_param -> its slot */
+    int extern_depth;
 } Evaluator;
 
 static Source *source_of(Evaluator *evaluator, const wf_func *func)
@@ -431,6 +433,29 @@ static void fill_extern(Evaluator *evaluator, Source *source, const int32_t *poi
     extern_call_fill(&evaluator->arena, source->extern_call, &wanted, &source->filled);
 }
 
+typedef struct Filling {
+    Evaluator *evaluator;
+    Source *source;
+    const int32_t *point;
+} Filling;
+
+static void do_filling(void *state)
+{
+    const Filling *filling = state;
+    fill_extern(filling->evaluator, filling->source, filling->point);
+}
+
+/* Extern stages that read each other do nest on the C stack. A few stay on the caller's thread. */
+static void fill_with_room(Filling filling)
+{
+    enum { FEW_EXTERNS = 32 };
+    if (++filling.evaluator->extern_depth > FEW_EXTERNS)
+        stack_call(&filling.evaluator->arena, WALK_EXPRESSIONS, do_filling, &filling);
+    else
+        do_filling(&filling);
+    filling.evaluator->extern_depth--;
+}
+
 /* Gives the value as that definition leaves it, or has left it so far; or returns the Machine that must run first. */
 static Machine *read_value(Evaluator *evaluator, Source *source, int version, const int32_t *point, int element,
                            Scalar *value)
@@ -442,7 +467,7 @@ static Machine *read_value(Evaluator *evaluator, Source *source, int version, co
     }
     if (func->kind == FUNC_EXTERN) {
         if (!grid_get(&source->filled, point, element))
-            fill_extern(evaluator, source, point);
+            fill_with_room((Filling){evaluator, source, point});
         *value = *grid_get(&source->filled, point, element);
         return NULL;
     }

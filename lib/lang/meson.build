@@ -23,6 +23,7 @@ compiler_sources += files(
   'literal.c',
   'loops.c',
   'names.c',
+  'notes.c',
   'operators.c',
   'parser.c',
   'printer.c',

@@ -35,7 +35,7 @@ bool name_is_taken(wf_context *context, const char *text)
 static bool is_builtin_name(const char *text)
 {
     const Builtin *builtin = builtin_named(text);
-    return (builtin && builtin->usage == USAGE_FUNCTION) || wf_expr_word(text).kind_ == VALUE_WORD;
+    return (builtin && builtin->usage == USAGE_FUNCTION) || word_named(text);
 }
 
 static bool is_reserved(const char *text)

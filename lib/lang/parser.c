@@ -155,7 +155,7 @@ static Value parse_name(Parser *parser)
         return wf_expr_bool(name.name[0] == 't');
     if (type_named(name.name))
         return wf_expr_type(type_named(name.name));
-    if (wf_expr_word(bare).kind_ == VALUE_WORD)
+    if (word_named(bare))
         return wf_expr_word(bare);
     if (sees(parser, "(") || sees(parser, "["))
         name_unknown(parser->context, name.site, name.name);

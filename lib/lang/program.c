@@ -82,20 +82,25 @@ static Program *copy_program(wf_context *context, const Program *source, const w
     return program;
 }
 
-static Program *try_copy(wf_context *context, const Program *source, const wf_argument *arguments)
+typedef struct Order {
+    wf_context *context;
+    const Program *source;
+    const wf_argument *arguments;
+    Program *copy;
+} Order;
+
+static void fill_order(void *state)
 {
-    GUARDED(context)
-        return leave(context, copy_program(context, source, arguments));
-    return NULL;
+    Order *order = state;
+    order->copy = copy_program(order->context, order->source, order->arguments);
 }
 
 static Program *copy_into_own_context(const Program *source, const wf_argument *arguments)
 {
-    wf_context *own = wf_context_new();
-    Program *program = own ? try_copy(own, source, arguments) : NULL;
-    if (!program)
-        wf_context_free(own);
-    return program;
+    Order order = {wf_context_new(), source, arguments, NULL};
+    if (order.context && context_walk(order.context, fill_order, &order) != WF_OK)
+        wf_context_free(order.context);
+    return order.copy;
 }
 
 static Program source_of(wf_context *context, wf_func *const *outputs, int count)

@@ -17,6 +17,7 @@ typedef struct Source {
     wf_site caller; /* of text that has no name */
     const char *name, *text;
     size_t length;
+    wf_context *context;
 } Source;
 
 /* The place in that source that the message starts with. Its line is 0 if there is none. */
@@ -70,8 +71,10 @@ static void add_excerpt(char message[MESSAGE_SIZE], const Source *source)
         memcpy(message, whole, (size_t)length + 1);
 }
 
-static void parse_source(wf_context *context, Source *source)
+static void parse_source(void *state)
 {
+    Source *source = state;
+    wf_context *context = source->context;
     Arena *arena = arena_of(context);
     source->name = source->name ? arena_format(arena, "%s", source->name)
                                 : arena_format(arena, "%s<text>", site_prefix(arena, source->caller));
@@ -81,22 +84,14 @@ static void parse_source(wf_context *context, Source *source)
         fail(arena, NOWHERE, WF_ERROR_LIMIT, "%s is larger than the limit of %d MB", source->name,
              MAX_TEXT_BYTES >> 20);
     parse_statements(context, source->name, source->text, source->length);
-    trap_leave(arena);
 }
 
-static void try_parse(wf_context *context, Source *source)
+static wf_status parse(Source source)
 {
-    GUARDED(context)
-        parse_source(context, source);
-}
-
-static wf_status parse(wf_context *context, Source source)
-{
-    if (wf_context_status(context) == WF_OK) {
-        try_parse(context, &source);
-        if (arena_of(context)->status != WF_OK && source.name && source.text)
-            add_excerpt(arena_of(context)->message, &source);
-    }
+    wf_context *context = source.context;
+    if (wf_context_status(context) == WF_OK && context_walk(context, parse_source, &source) != WF_OK && source.name &&
+        source.text)
+        add_excerpt(arena_of(context)->message, &source);
     return wf_context_status(context);
 }
 
@@ -109,7 +104,7 @@ static wf_status refuse_source(wf_context *context, wf_status status, const char
 
 wf_status wf_parse_at(wf_site site, wf_context *context, const char *text)
 {
-    return parse(context, (Source){site, NULL, text, text ? strlen(text) : 0});
+    return parse((Source){site, NULL, text, text ? strlen(text) : 0, context});
 }
 
 wf_status wf_parsef_at(wf_site site, wf_context *context, const char *format, ...)
@@ -128,7 +123,7 @@ wf_status wf_parsef_at(wf_site site, wf_context *context, const char *format, ..
 
 wf_status wf_parse_named(wf_context *context, const char *name, const char *text, size_t length)
 {
-    return parse(context, (Source){NOWHERE, name, text, length});
+    return parse((Source){NOWHERE, name, text, length, context});
 }
 
 /* Returns 0 or an errno, and the caller frees the text either way. A pipe has no size to ask for, and pages that the
@@ -148,11 +143,11 @@ static int read_source(Source *source)
 
 wf_status wf_parse_file(wf_context *context, const char *path)
 {
-    Source source = {.name = path};
+    Source source = {.name = path, .context = context};
     int error = path ? read_source(&source) : EINVAL;
     wf_status status = error ? refuse_source(context, error == ENOMEM ? WF_ERROR_MEMORY : WF_ERROR_FILE,
                                              path ? path : "a null path", error)
-                             : parse(context, source);
+                             : parse(source);
     free((char *)source.text);
     return status;
 }

@@ -4,6 +4,7 @@
 #include "lang/literal.h"
 #include "lang/printer.h"
 #include "runtime/error.h"
+#include "support/stack.h"
 
 #include <string.h>
 #include <weft/text.h>
@@ -54,7 +55,7 @@ static void add_operand(Line *line, Value value)
     const wf_func *func = wf_expr_as_func(value);
     const wf_rdom *rdom = value_as(value, VALUE_RDOM);
     /* A directive declares its loops, except one that would be read as a word. */
-    if (var && !var->rdom && wf_expr_word(var->name).kind_ != VALUE_WORD)
+    if (var && !var->rdom && !word_named(var->name))
         text_add(&line->text, "%s", var->name);
     else if (value.kind_ == VALUE_NODE)
         line_add_node(line, pointer, BARE_ALONE);
@@ -162,8 +163,6 @@ static void write_method(Line *line, const Event *event, const void **chained)
     const char *name = event->builtin->name;
     const Value *operands = event->operands.at;
     bool makes_func = event->subject.kind_ == VALUE_FUNC && event->subject.as_.pointer_ != operands[0].as_.pointer_;
-    if (strcmp(name, "update") == 0)
-        return;
     bool is_last = makes_func || event->builtin->usage != USAGE_DIRECTIVE;
     if (is_last || *chained != operands[0].as_.pointer_) {
         line_finish(line);
@@ -223,22 +222,45 @@ static void write_part(Printer *printer, bool schedule)
     write_outputs(&line, schedule);
 }
 
-static char *write_text(wf_context *context, wf_text_part part)
+/* It has an arena of its own, so that printing leaves the context as it was. */
+typedef struct Printing {
+    Arena arena;
+    wf_context *context;
+    wf_text_part part;
+    char *text;
+} Printing;
+
+static void write_text(void *state)
 {
-    Printer printer = {.context = context, .text.arena = arena_of(context)};
-    if (part != WF_TEXT_SCHEDULE)
+    Printing *printing = state;
+    Printer printer = {.context = printing->context, .text.arena = &printing->arena};
+    if (printing->part != WF_TEXT_SCHEDULE)
         write_part(&printer, false);
-    if (part != WF_TEXT_ALGORITHM)
+    if (printing->part != WF_TEXT_ALGORITHM)
         write_part(&printer, true);
-    char *text = strdup(text_string(&printer.text));
-    if (!text)
-        wf_rt_set_error(WF_ERROR_MEMORY, "out of memory: cannot allocate %zu bytes of text", printer.text.length);
-    return text;
+    printing->text = strdup(text_string(&printer.text));
+    if (!printing->text)
+        fail(&printing->arena, NOWHERE, WF_ERROR_MEMORY, "out of memory: cannot allocate %zu bytes of text",
+             printer.text.length);
+}
+
+static void try_writing(Printing *printing)
+{
+    Trap trap;
+    TRY(&printing->arena, &trap) {
+        stack_call(&printing->arena, WALK_EXPRESSIONS, write_text, printing);
+        trap_leave(&printing->arena);
+    }
 }
 
 char *wf_to_text(wf_context *context, wf_text_part part)
 {
-    GUARDED(context)
-        return leave(context, write_text(context, part));
-    return NULL;
+    if (wf_context_status(context) != WF_OK)
+        return NULL;
+    Printing printing = {.context = context, .part = part};
+    try_writing(&printing);
+    arena_free(&printing.arena);
+    if (!printing.text)
+        wf_rt_set_error(printing.arena.status, "%s", printing.arena.message);
+    return printing.text;
 }

@@ -1,5 +1,6 @@
 #include "lang/value.h"
 
+#include "lang/deferred.h"
 #include "lang/literal.h"
 
 #include <string.h>
@@ -45,12 +46,20 @@ wf_expr wf_expr_type(wf_type type)
     return is_public_type(type) ? (Value){.kind_ = VALUE_TYPE, .detail_ = (int32_t)type} : (Value){0};
 }
 
+Word word_named(const char *name)
+{
+    for (Word word = WORD_NONE + 1; word < WORD_COUNT; word++)
+        if (strcmp(name, word_names[word]) == 0)
+            return word;
+    return WORD_NONE;
+}
+
 wf_expr wf_expr_word(const char *word)
 {
-    for (int i = WORD_NONE + 1; word && i < WORD_COUNT; i++)
-        if (strcmp(word, word_names[i]) == 0)
-            return (Value){.kind_ = VALUE_WORD, .detail_ = i};
-    return (Value){0};
+    if (!word)
+        return (Value){0};
+    return word_named(word) ? (Value){.kind_ = VALUE_WORD, .detail_ = (int32_t)word_named(word)}
+                            : defer_mistake(NOWHERE, "wf_expr_word", word);
 }
 
 wf_expr wf_expr_context(wf_context *context)

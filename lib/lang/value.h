@@ -119,6 +119,9 @@ wf_var *value_as_var(Value value);
 /* The type of that name, or 0. */
 wf_type type_named(const char *name);
 
+/* The word of that name, or WORD_NONE. */
+Word word_named(const char *name);
+
 /* For messages: "the Func 'blur'", "a tuple" and so on. */
 const char *value_describe(Arena *arena, Value value);
 

@@ -36,6 +36,10 @@ WF_API int32_t wf_rt_release(wf_rt_run *run, void *memory);
 /* Calls body(run, slots, 0). */
 WF_API int32_t wf_rt_call(wf_rt_run *run, wf_rt_function *body, const wf_rt_slot *slots);
 
+/* Calls body(run, slots, index), whose frame takes that many bytes: on another thread if this one's stack is short. */
+WF_API int32_t wf_rt_call_with_room(wf_rt_run *run, wf_rt_function *body, const wf_rt_slot *slots, int64_t index,
+                                    int64_t bytes);
+
 /* Calls body(run, slots, i) for i from 0 to count - 1. Loops may nest. After an error no more iterations start. */
 WF_API int32_t wf_rt_parallel_for(wf_rt_run *run, wf_rt_function *body, const wf_rt_slot *slots, int64_t count);
 
@@ -97,7 +101,7 @@ WF_API int32_t wf_rt_trace(wf_rt_run *run, int64_t kind, const char *func, const
 /* clang-format off */
 #define WF_RT_FUNCTIONS(X)                                                                                       \
     X(fail) X(print) X(status) X(allocate) X(release) X(parallel_for) X(fork) X(signal) X(acquire) X(advance)    \
-    X(await) X(call) X(lock) X(unlock) X(recall) X(remember) X(extern_bound) X(extern_fill)                   \
+    X(await) X(call) X(call_with_room) X(lock) X(unlock) X(recall) X(remember) X(extern_bound) X(extern_fill)    \
     X(profile_begin) X(profile_enter) X(profile_count) X(profile_hold) X(profile_end) X(trace)
 /* clang-format on */
 

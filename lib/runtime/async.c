@@ -1,7 +1,11 @@
-/* Forks, and the semaphores through which their sides keep in step. */
+/* Forks, the semaphores through which their sides keep in step, and calls that borrow a side for its stack. */
 #include "runtime/profile.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+
+/* For what a function calls: the least stack that any thread may have. */
+enum { ROOM_FOR_CALLEES = 256 << 10 };
 
 /* A thread that runs one side of a fork at a time. It is apart from the workers because it may block. */
 typedef struct Side {
@@ -12,6 +16,7 @@ typedef struct Side {
     wf_rt_run *run;
     wf_rt_function *body; /* null tells the thread to end */
     const wf_rt_slot *slots;
+    int64_t index;
 } Side;
 
 static Side *idle_sides;
@@ -39,7 +44,7 @@ static void *side_main(void *argument)
         wf_rt_wait(&side->changed, is_busy, side);
         if (!side->body)
             return NULL;
-        wf_rt_run_note(side->run, side->body(side->run, side->slots, 0));
+        wf_rt_run_note(side->run, side->body(side->run, side->slots, side->index));
         wf_rt_hand_over(side->run);
         set_busy(side, false);
     }
@@ -67,27 +72,89 @@ static Side *take_side(void)
     return NULL;
 }
 
-int32_t wf_rt_fork(wf_rt_run *run, wf_rt_function *first, const wf_rt_slot *first_slots, wf_rt_function *second,
-                   const wf_rt_slot *second_slots)
+/* Null if the run has failed. */
+static Side *start_side(wf_rt_run *run, wf_rt_function *body, const wf_rt_slot *slots, int64_t index)
 {
     if (wf_rt_hand_over(run) != WF_OK)
-        return wf_rt_status(run);
+        return NULL;
     Side *side = take_side();
-    if (!side)
-        return wf_rt_run_fail(run, WF_ERROR_MEMORY, "the system has no thread to spare for an async Func");
+    if (!side) {
+        wf_rt_run_fail(run, WF_ERROR_MEMORY, "the system has no thread to spare for an async Func or a large frame");
+        return NULL;
+    }
     side->run = run;
-    side->body = first;
-    side->slots = first_slots;
+    side->body = body;
+    side->slots = slots;
+    side->index = index;
     set_busy(side, true);
-    wf_rt_run_note(run, second(run, second_slots, 0));
-    wf_rt_hand_over(run);
-    wf_rt_wait(&side->changed, is_idle, side);
+    return side;
+}
 
+static void finish_side(Side *side)
+{
+    wf_rt_wait(&side->changed, is_idle, side);
     wf_rt_enter(WF_RT_SIDES_MUTEX);
     side->next = idle_sides;
     idle_sides = side;
     wf_rt_leave(WF_RT_SIDES_MUTEX);
+}
+
+int32_t wf_rt_fork(wf_rt_run *run, wf_rt_function *first, const wf_rt_slot *first_slots, wf_rt_function *second,
+                   const wf_rt_slot *second_slots)
+{
+    Side *side = start_side(run, first, first_slots, 0);
+    if (side) {
+        wf_rt_run_note(run, second(run, second_slots, 0));
+        wf_rt_hand_over(run);
+        finish_side(side);
+    }
     return wf_rt_status(run);
+}
+
+/* A coroutine runs outside its thread's stack, in an unknown amount of room. */
+static bool has_room(int64_t bytes)
+{
+    static _Thread_local void *low;
+    static _Thread_local size_t size;
+    pthread_attr_t attributes;
+    if (!size && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &low, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    size_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)low;
+    return left < size && left > (size_t)bytes + ROOM_FOR_CALLEES;
+}
+
+typedef struct Loan {
+    wf_rt_function *body;
+    const wf_rt_slot *slots;
+    int64_t bytes;
+    int32_t result; /* an entry's may be no status of the run's */
+} Loan;
+
+static int32_t use_loan(wf_rt_run *run, const wf_rt_slot *slots, int64_t index)
+{
+    Loan *loan = slots->pointer;
+    loan->result = has_room(loan->bytes)
+                       ? loan->body(run, loan->slots, index)
+                       : wf_rt_run_fail(run, WF_ERROR_MEMORY,
+                                        "the code needs %" PRId64
+                                        " bytes of stack, more than a thread has; unroll or vectorize less",
+                                        loan->bytes);
+    return WF_OK;
+}
+
+int32_t wf_rt_call_with_room(wf_rt_run *run, wf_rt_function *body, const wf_rt_slot *slots, int64_t index,
+                             int64_t bytes)
+{
+    if (has_room(bytes))
+        return body(run, slots, index);
+    Loan loan = {body, slots, bytes, WF_OK};
+    wf_rt_slot slot = {.pointer = &loan};
+    Side *side = start_side(run, use_loan, &slot, index);
+    if (side)
+        finish_side(side);
+    return loan.result != WF_OK ? loan.result : wf_rt_status(run);
 }
 
 static void forget_parents_sides(void)

@@ -5,13 +5,15 @@
 #include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <weft/runtime.h>
 
 /* Waking a sleeper takes tens of microseconds, so a waiter first spins, and then offers its CPU to others. */
 enum { SPIN_NANOSECONDS = 10000, YIELD_NANOSECONDS = 200000, SPINS_PER_CLOCK_READ = 16 };
 
-enum { STACK_BYTES = 16 << 20 };
+enum { STACK_BYTES = 16 << 20, LEAST_STACK_BYTES = 512 << 10, SHARE_FOR_STACKS = 16 };
 
 __extension__ static pthread_mutex_t mutexes[] = {[0 ... WF_RT_MUTEX_COUNT - 1] = PTHREAD_MUTEX_INITIALIZER};
 
@@ -99,6 +101,19 @@ __attribute__((constructor)) static void guard_mutexes_across_fork(void)
     pthread_atfork(enter_all, leave_all, leave_all);
 }
 
+/* Stacks count against `ulimit -v` and `ulimit -d` though they are unused, and must leave room for the work. */
+static size_t stack_bytes(void)
+{
+    struct rlimit all, data;
+    size_t bytes = STACK_BYTES;
+    if (getrlimit(RLIMIT_AS, &all) != 0 || getrlimit(RLIMIT_DATA, &data) != 0)
+        return bytes;
+    rlim_t limit = all.rlim_cur < data.rlim_cur ? all.rlim_cur : data.rlim_cur;
+    while (bytes > LEAST_STACK_BYTES && bytes > limit / SHARE_FOR_STACKS / (rlim_t)wf_thread_count())
+        bytes /= 2;
+    return bytes;
+}
+
 bool wf_rt_start_thread(pthread_t *thread, void *(*body)(void *), void *argument)
 {
     static const int own_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF};
@@ -110,7 +125,7 @@ bool wf_rt_start_thread(pthread_t *thread, void *(*body)(void *), void *argument
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0)
         return false;
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_attr_setstacksize(&attributes, stack_bytes());
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
     bool started = pthread_create(thread, &attributes, body, argument) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);

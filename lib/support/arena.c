@@ -12,6 +12,8 @@ typedef struct Chunk {
     alignas(ALIGNMENT) char bytes[];
 } Chunk;
 
+_Thread_local Detour *own_detour;
+
 static void add_chunk(Arena *arena, size_t needed)
 {
     size_t size = arena->total < SMALLEST_CHUNK ? SMALLEST_CHUNK : arena->total;
@@ -27,8 +29,20 @@ static void add_chunk(Arena *arena, size_t needed)
     arena->total += size;
 }
 
+/* Every walk from Func to Func allocates on its way down, so this one place keeps them all within the stack. */
+static void check_stack(Arena *arena)
+{
+    const Detour *detour = own_detour;
+    if (detour && (uintptr_t)__builtin_frame_address(0) < detour->floor)
+        fail(arena, NOWHERE, WF_ERROR_LIMIT,
+             "the pipeline nests too deep for the %zu MB of stack that the compiler has; compute some of its Funcs at "
+             "the root",
+             detour->bytes >> 20);
+}
+
 void *arena_alloc(Arena *arena, size_t count, size_t size)
 {
+    check_stack(arena);
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory: cannot allocate %zu items of %zu bytes", count, size);
@@ -105,16 +119,30 @@ void fail(Arena *arena, wf_site site, wf_status status, const char *format, ...)
         vsnprintf(arena->message + used, MESSAGE_SIZE - used, format, values);
         va_end(values);
     }
+    fail_again(arena);
+}
+
+void fail_again(Arena *arena)
+{
     Trap *trap = arena->trap;
     arena->trap = trap->outer;
-    longjmp(trap->jump, 1);
+    trap_spring(trap);
 }
 
 Trap *trap_enter(Arena *arena, Trap *trap)
 {
     trap->outer = arena->trap;
+    trap->detour = own_detour;
     arena->trap = trap;
     return trap;
+}
+
+void trap_spring(Trap *trap)
+{
+    if (trap->detour == own_detour)
+        longjmp(trap->jump, 1);
+    own_detour->goal = trap;
+    longjmp(own_detour->end, 1);
 }
 
 void trap_leave(Arena *arena)

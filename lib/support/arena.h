@@ -17,7 +17,19 @@ enum { MESSAGE_SIZE = 1024 };
 typedef struct Trap {
     jmp_buf jump;
     struct Trap *outer;
+    struct Detour *detour; /* that it was set in */
 } Trap;
+
+/* A thread that works for one that waits: see support/stack.h. */
+typedef struct Detour {
+    jmp_buf end;     /* where a failure goes if its trap is the waiting thread's */
+    Trap *goal;      /* and that trap */
+    uintptr_t floor; /* of the stack; allocating from below it fails */
+    size_t bytes;
+} Detour;
+
+/* This thread's, or null. */
+extern _Thread_local Detour *own_detour;
 
 /* Zero is an empty arena. */
 typedef struct Arena {
@@ -42,6 +54,9 @@ void arena_free(Arena *arena);
 /* Records "FILE:LINE:COLUMN: message", unless the arena has failed before, and unwinds. */
 _Noreturn void fail(Arena *arena, wf_site site, wf_status status, const char *format, ...) PRINTF_LIKE(4, 5);
 
+/* Unwinds further with the failure that a TRY has caught. */
+_Noreturn void fail_again(Arena *arena);
+
 /* "FILE:LINE:COLUMN: " as messages start, or "" for no place. */
 const char *site_prefix(Arena *arena, wf_site site);
 
@@ -55,5 +70,6 @@ const char *site_prefix(Arena *arena, wf_site site);
 #define TRY(arena, trap) if (setjmp(trap_enter(arena, trap)->jump) == 0)
 Trap *trap_enter(Arena *arena, Trap *trap);
 void trap_leave(Arena *arena);
+_Noreturn void trap_spring(Trap *trap);
 
 #endif

@@ -1,5 +1,6 @@
 #include "support/build_id.h"
 
+#include "support/process.h"
 #include "support/text.h"
 
 #include <link.h>
@@ -49,6 +50,9 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *state)
 const char *build_id(Arena *arena, uintptr_t address)
 {
     Search search = {.address = address};
+    /* The loader's own lock would stay held in a child of fork(). */
+    process_lock();
     dl_iterate_phdr(search_object, &search);
+    process_unlock();
     return search.size ? hexadecimal(arena, search.id, search.size) : NULL;
 }

@@ -39,13 +39,26 @@ static const char *assembly(Ir *ir, const Module *module, const Target *target)
     return listing(ir, module, target, OUTPUT_ASSEMBLY);
 }
 
+typedef struct Inquiry {
+    Arena *arena;
+    Machine answer;
+} Inquiry;
+
+static void describe_host(void *state)
+{
+    Inquiry *inquiry = state;
+    Target host = target_parse(inquiry->arena, NULL);
+    Machine *machine = machine_take(inquiry->arena, isa_for(inquiry->arena, &host), &host, true);
+    inquiry->answer = *machine;
+    machine_return(machine);
+}
+
 static const char *identity(Arena *arena)
 {
     const char *library = build_id(arena, (uintptr_t)LLVMContextCreate);
-    Target host = target_parse(arena, NULL);
-    Machine *machine = machine_take(arena, isa_for(arena, &host), &host, true), processor = *machine;
-    machine_return(machine);
-    return library ? arena_format(arena, "%s %s %s", library, processor.cpu, processor.features) : NULL;
+    Inquiry inquiry = {.arena = arena};
+    process_protect(arena, describe_host, &inquiry);
+    return library ? arena_format(arena, "%s %s %s", library, inquiry.answer.cpu, inquiry.answer.features) : NULL;
 }
 
 /* A loop that squares vectors in place. */

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { RUN_PARAMETER, SLOTS_PARAMETER };
-
 static const char device_code[] = "device.code";
 
 /* The dot keeps these names apart from all of C's. */

@@ -2,13 +2,15 @@
 #ifndef WEFT_TARGETS_LLVM_COMPILE_H
 #define WEFT_TARGETS_LLVM_COMPILE_H
 
+#include "support/process.h"
 #include "targets/backend.h"
 #include "targets/llvm/emitter.h"
 
 #include <llvm-c/Error.h>
 #include <llvm-c/TargetMachine.h>
 
-/* machine.c. A Machine serves one thread at a time, and is kept for the next because making one is slow. */
+/* machine.c. A Machine serves one thread at a time, and is kept for the next because making one is slow. Like every
+ * use of LLVM, these need process_protect. */
 
 typedef struct Machine {
     struct Machine *next;
@@ -27,9 +29,6 @@ const Isa *isa_for(Arena *arena, const Target *target);
 
 /* Makes LLVM ready for it, once in a process. */
 void isa_prepare(const Isa *isa);
-
-/* Makes the function one for that processor, whichever its module is compiled for. */
-void machine_claim(Emitter *e, const Machine *machine, LLVMValueRef function);
 
 /* Consumes the error, if there is one, and fails with its message. */
 void check_llvm(Arena *arena, LLVMErrorRef error);

@@ -75,6 +75,9 @@ typedef struct Shadowed {
 } Shadowed;
 
 /* What belongs to the Function being emitted. */
+/* Of a wf_rt_function. */
+enum { RUN_PARAMETER, SLOTS_PARAMETER, INDEX_PARAMETER };
+
 typedef struct Frame {
     LLVMValueRef function, status; /* the second is the phi that it returns */
     Map values;                    /* node or Loop -> the value that dominates this point */
@@ -84,6 +87,8 @@ typedef struct Frame {
     Map depths;                    /* symbol -> int, the loops around its LET */
     Map unchanged;                 /* the Buffers that a kernel only reads */
     Map elements;                  /* the origin of a Row -> a list of the elements that have been loaded from it */
+    Map stored;                    /* the Buffers on its stack, whose copies count once in `storage` */
+    int64_t storage;
     int depth;
     Scratch slots, lanes;
     int64_t slots_used;
@@ -99,8 +104,9 @@ struct Emitter {
     LLVMContextRef context;
     LLVMModuleRef module;
     LLVMBuilderRef builder;
-    Map alias_tags; /* Buffer -> metadata */
-    int promotable; /* how many stack allocations can become registers */
+    Map alias_tags;      /* Buffer -> metadata */
+    int promotable;      /* how many stack allocations can become registers */
+    int unchecked_lanes; /* emitted since the last look at the memory that is left */
     Frame frame;
 };
 
@@ -308,6 +314,17 @@ Value ll_thread_access(Emitter *e, Type type, Value stored, const Lanes *lanes, 
 /* ptx.c */
 
 void emit_barrier(Emitter *e);
+
+/* frames.c */
+
+/* Has LLVM warn if the present function's frame is much larger than its storage. */
+void frame_watch(Emitter *e);
+
+/* The size that such a warning gives, or 0 for any other text. */
+int64_t frame_size_in(const char *warning);
+
+/* Makes each watched function go through wf_rt_call_with_room. */
+void frames_give_room(Emitter *e, int64_t bytes);
 
 /* statements.c */
 

@@ -1,6 +1,10 @@
 /* Expressions, each emitted once for as long as its value holds. */
 #include "targets/llvm/emitter.h"
 
+#include "support/address_space.h"
+
+enum { LANES_PER_CHECK = 8192, BYTES_PER_LANE = 2048 };
+
 void emit_bind(Emitter *e, const void *key, Value value)
 {
     PUSH(e->arena, e->frame.shadowed, (Shadowed){key, map_get(&e->frame.values, key)});
@@ -196,6 +200,16 @@ static Value compute(Emitter *e, const Node *node)
     }
 }
 
+/* LLVM aborts when it runs out of memory. */
+static void check_memory(Emitter *e, const Node *node)
+{
+    e->unchecked_lanes += node->type.lanes;
+    if (e->unchecked_lanes >= LANES_PER_CHECK) {
+        address_space_require(e->arena, (size_t)e->unchecked_lanes * BYTES_PER_LANE);
+        e->unchecked_lanes = 0;
+    }
+}
+
 Value emit(Emitter *e, const Node *node)
 {
     if (node->op == OP_SYMBOL || node->op == OP_COUNTER)
@@ -204,6 +218,7 @@ Value emit(Emitter *e, const Node *node)
     Value value = {map_get(reads ? &e->frame.reads : &e->frame.values, node), node->type};
     if (value.ref)
         return value;
+    check_memory(e, node);
     value.ref = compute(e, node).ref;
     if (reads)
         map_put(e->arena, &e->frame.reads, node, value.ref);

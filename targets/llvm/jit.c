@@ -2,6 +2,7 @@
 #include "targets/llvm/compile.h"
 
 #include "runtime/device_abi.h"
+#include "support/address_space.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -13,6 +14,8 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { LINKER_BYTES = 8 << 20 };
 
 typedef void (*Address)(void);
 
@@ -149,25 +152,47 @@ static void announce_to_perf(LLVMOrcLLJITRef jit, const Pieces *objects)
     close(map);
 }
 
-Code jit_load(Arena *arena, const Pieces *objects)
+typedef struct Loading {
+    Arena *arena;
+    const Pieces *objects;
+    Code code;
+} Loading;
+
+static void load(void *state)
 {
+    static atomic_bool has_linked;
+    Loading *loading = state;
+    Arena *arena = loading->arena;
     Target host = target_parse(arena, NULL);
+    address_space_require(arena, LINKER_BYTES);
     isa_prepare(isa_for(arena, &host));
     LLVMOrcLLJITRef jit = NULL;
     check_llvm(arena, LLVMOrcCreateLLJIT(&jit, builder_for_debuggers()));
-    Code code = {.handle = jit};
-    link_objects(arena, objects, &code);
-    if (!code.entry) {
-        jit_unload(code);
+    loading->code.handle = jit;
+    link_objects(arena, loading->objects, &loading->code);
+    if (!loading->code.entry) {
+        jit_unload(loading->code);
         fail(arena, NOWHERE, WF_ERROR_INTERNAL, "the pipeline did not link");
     }
-    announce_to_perf(jit, objects);
-    return code;
+    announce_to_perf(jit, loading->objects);
+    process_note_statics(&has_linked);
+}
+
+Code jit_load(Arena *arena, const Pieces *objects)
+{
+    Loading loading = {.arena = arena, .objects = objects};
+    process_protect(arena, load, &loading);
+    return loading.code;
+}
+
+static void dispose(void *jit)
+{
+    LLVMConsumeError(LLVMOrcDisposeLLJIT(jit));
 }
 
 /* perf's map cannot say that an address has changed hands. */
 void jit_unload(Code code)
 {
     if (code.handle && !symbols_are_wanted())
-        LLVMConsumeError(LLVMOrcDisposeLLJIT(code.handle));
+        process_tidy(dispose, code.handle);
 }

@@ -1,13 +1,11 @@
 /* LLVM's state that lasts as long as the process. */
 #include "targets/llvm/compile.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { ISA_COUNT = 3 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Machine *idle;
 
 const Isa *isa_for(Arena *arena, const Target *target)
@@ -20,14 +18,14 @@ const Isa *isa_for(Arena *arena, const Target *target)
 void isa_prepare(const Isa *isa)
 {
     static const Isa *ready[ISA_COUNT];
-    pthread_mutex_lock(&lock);
+    process_lock();
     const Isa **place = ready;
     while (*place && *place != isa)
         place++;
     if (!*place)
         isa->initialize();
     *place = isa;
-    pthread_mutex_unlock(&lock);
+    process_unlock();
 }
 
 void check_llvm(Arena *arena, LLVMErrorRef error)
@@ -70,14 +68,14 @@ Machine *machine_take(Arena *arena, const Isa *isa, const Target *target, bool o
     Target hardware = *target;
     hardware.features &= ~(unsigned)(FEATURE_STRICT_FLOAT | FEATURE_VERIFY);
 
-    pthread_mutex_lock(&lock);
+    process_lock();
     Machine **link = &idle;
     while (*link && !serves(*link, isa, &hardware, optimizes))
         link = &(*link)->next;
     Machine *machine = *link;
     if (machine)
         *link = machine->next;
-    pthread_mutex_unlock(&lock);
+    process_unlock();
     if (machine)
         return machine;
 
@@ -94,16 +92,10 @@ Machine *machine_take(Arena *arena, const Isa *isa, const Target *target, bool o
     return machine;
 }
 
-void machine_claim(Emitter *e, const Machine *machine, LLVMValueRef function)
-{
-    ll_describe(e, function, "target-cpu", machine->cpu);
-    ll_describe(e, function, "target-features", machine->features);
-}
-
 void machine_return(Machine *machine)
 {
-    pthread_mutex_lock(&lock);
+    process_lock();
     machine->next = idle;
     idle = machine;
-    pthread_mutex_unlock(&lock);
+    process_unlock();
 }

@@ -3,7 +3,7 @@
 #include "ir/walk.h"
 #include "targets/llvm/emitter.h"
 
-enum { INDEX_PARAMETER = 2, MANY_ACCESSES = 16, MANY_CHOICES = 32 };
+enum { MANY_ACCESSES = 16, MANY_CHOICES = 32 };
 
 static void forget_reads(Emitter *e)
 {
@@ -132,6 +132,7 @@ static void emit_allocate(Emitter *e, const Node *node)
     int64_t bytes =
         max64(node->kids[1]->value, 1) * type_bytes(buffer->element) + (buffer->padded ? BUFFER_PADDING : 0);
     Value memory = ll_stack(e, bytes);
+    e->frame.storage += map_add(e->arena, &e->frame.stored, buffer) ? bytes : 0;
     mark_lifetime(e, "llvm.lifetime.start", memory, bytes);
     LLVMValueRef zero = ll_int(e, TYPE_UINT(8), 0).ref, size = ll_index(e, bytes).ref;
     map_put(e->arena, &e->frame.clearings, memory.ref,
@@ -267,4 +268,5 @@ void emit_function(Emitter *e, const Function *function, bool streams, bool cold
                (Value){LLVMGetParam(e->frame.function, INDEX_PARAMETER), TYPE_INT(64)});
     ll_arrive(e, e->frame.status, ll_int(e, TYPE_INT(32), 0).ref);
     jump_and_enter(e, finish, finish);
+    frame_watch(e);
 }

@@ -1,6 +1,9 @@
 /* One LLVM module, in a context of its own: built, optimized and written out. */
 #include "targets/llvm/compile.h"
 
+#include "ir/range.h"
+#include "support/address_space.h"
+
 #include <llvm-c/Analysis.h>
 #include <llvm-c/ErrorHandling.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -12,13 +15,18 @@
 static const char usual_passes[] = "function(early-cse<memssa>,loop-mssa(licm))";
 static const char promoting_passes[] = "function(sroa,early-cse<memssa>,dse,loop-mssa(licm))";
 
+/* Generous guesses at the memory that LLVM takes, since it aborts when there is none. */
+enum { UNIT_BYTES = 16 << 20, INSTRUCTION_BYTES = 512, WORKING_BYTES_PER_INSTRUCTION = 6 << 10 };
+
 /* Holds all that must be freed, however the work ends. */
 typedef struct Job {
     Emitter emitter;
     Machine *machine;
     LLVMMemoryBufferRef buffer;
     char *message, *diagnostic;
-    bool wrecked; /* LLVM was left in the middle of its work, so its objects are past freeing */
+    int64_t room;          /* to give each function, or 0 */
+    int64_t largest_frame; /* that LLVM has warned of */
+    bool wrecked;          /* LLVM was left in the middle of its work, so its objects are past freeing */
 } Job;
 
 static _Thread_local Job *running;
@@ -43,6 +51,11 @@ static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *state)
     Job *job = state;
     if (LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError && !job->diagnostic)
         job->diagnostic = LLVMGetDiagInfoDescription(diagnostic);
+    if (LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSWarning) {
+        char *warning = LLVMGetDiagInfoDescription(diagnostic);
+        job->largest_frame = max64(job->largest_frame, frame_size_in(warning));
+        LLVMDisposeMessage(warning);
+    }
 }
 
 static void build(Job *job, const Unit *unit)
@@ -59,8 +72,25 @@ static void build(Job *job, const Unit *unit)
     LLVMSetModuleDataLayout(e->module, layout);
     LLVMDisposeTargetData(layout);
     unit->build(e, unit);
+    if (job->room)
+        frames_give_room(e, job->room);
     if (target_has(e->target, FEATURE_VERIFY) && LLVMVerifyModule(e->module, LLVMReturnStatusAction, &job->message))
         fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM refuses the code: %s", job->message);
+}
+
+/* LLVM works on one function at a time. */
+static size_t memory_to_compile(LLVMModuleRef module)
+{
+    size_t total = 0, longest = 0;
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function)) {
+        size_t count = 0;
+        for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block))
+            for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+                count++;
+        total += count;
+        longest = count > longest ? count : longest;
+    }
+    return UNIT_BYTES + total * INSTRUCTION_BYTES + longest * WORKING_BYTES_PER_INSTRUCTION;
 }
 
 static void optimize(Job *job)
@@ -111,8 +141,10 @@ static void attempt(Job *job, Unit *unit)
 {
     Trap trap;
     TRY(&unit->arena, &trap) {
+        address_space_require(&unit->arena, UNIT_BYTES);
         job->machine = machine_take(&unit->arena, unit->isa, unit->target, unit->optimizes);
         build(job, unit);
+        address_space_require(&unit->arena, memory_to_compile(job->emitter.module));
         if (unit->optimizes)
             optimize(job);
         unit->result = write_out(job, unit->output);
@@ -120,15 +152,38 @@ static void attempt(Job *job, Unit *unit)
     }
 }
 
-void compile_unit(Unit *unit)
+/* Returns the largest frame that LLVM warned of. */
+static int64_t compile_with_room(Unit *unit, int64_t room)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, catch_fatal_errors);
-    Job job = {.emitter = {.arena = &unit->arena, .target = unit->target}};
+    Job job = {.emitter = {.arena = &unit->arena, .target = unit->target}, .room = room};
     running = &job;
     attempt(&job, unit);
     running = NULL;
     clean_up(&job);
+    return job.largest_frame;
+}
+
+/* Large frames are rare, and only compiling shows them. */
+static void use_llvm(void *state)
+{
+    static atomic_bool has_made[OUTPUT_SOURCE + 1][2];
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, catch_fatal_errors);
+    Unit *unit = state;
+    int64_t largest_frame = compile_with_room(unit, 0);
+    if (largest_frame && unit->arena.status == WF_OK)
+        compile_with_room(unit, largest_frame);
+    if (unit->arena.status == WF_OK)
+        process_note_statics(&has_made[unit->output][unit->optimizes]);
+}
+
+void compile_unit(Unit *unit)
+{
+    Trap trap;
+    TRY(&unit->arena, &trap) {
+        process_protect(&unit->arena, use_llvm, unit);
+        trap_leave(&unit->arena);
+    }
 }
 
 void unit_hand_over(Arena *arena, Unit *unit)

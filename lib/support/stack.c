@@ -1,0 +1,130 @@
+#include "support/stack.h"
+
+#include "support/address_space.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+
+enum { MEGABYTE = 1 << 20, SHARE_OF_ADDRESS_SPACE = 4 };
+
+static const struct {
+    size_t enough; /* to stay on this thread */
+    size_t least, most;
+} sizes[] = {
+    [WALK_EXPRESSIONS] = {4UL * MEGABYTE, 8UL * MEGABYTE, 8UL * MEGABYTE},
+    [WALK_PIPELINE] = {24UL * MEGABYTE, 32UL * MEGABYTE, 512UL * MEGABYTE},
+};
+
+/* A walk that allocates nothing on its way down is not checked, but goes no deeper than one expression. */
+static const size_t UNCHECKED_BYTES = 16UL * MEGABYTE;
+
+typedef struct Errand {
+    Detour detour;
+    void (*work)(void *state);
+    void *state;
+    Walk walk;
+} Errand;
+
+/* This thread's stack, or zeros until it is known. */
+static _Thread_local struct {
+    uintptr_t low, high;
+} own;
+
+static uintptr_t position(void)
+{
+    return (uintptr_t)__builtin_frame_address(0);
+}
+
+static void find_stack(void)
+{
+    pthread_attr_t attributes;
+    void *low = NULL;
+    size_t bytes = 1;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &low, &bytes);
+        pthread_attr_destroy(&attributes);
+    }
+    own.low = (uintptr_t)low;
+    own.high = own.low + bytes;
+}
+
+/* A coroutine runs outside its thread's stack, in an unknown amount of room. */
+static bool has_room(Walk walk)
+{
+    if (!own.high)
+        find_stack();
+    bool is_checked = own_detour && own_detour->floor;
+    return position() < own.high && position() > own.low + sizes[walk].enough && (walk != WALK_PIPELINE || is_checked);
+}
+
+static void *take_detour(void *state)
+{
+    Errand *errand = state;
+    own_detour = &errand->detour;
+    own.high = position();
+    own.low = own.high - own_detour->bytes;
+    own_detour->floor = errand->walk == WALK_PIPELINE ? own.low + UNCHECKED_BYTES : 0;
+    if (setjmp(own_detour->end) == 0)
+        errand->work(errand->state);
+    return NULL;
+}
+
+/* Returns 0 or an errno. The thread takes none of the program's signals. */
+static int start(pthread_t *thread, Errand *errand)
+{
+    static const int own_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF};
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    for (int i = 0; i < COUNT_OF(own_signals); i++)
+        sigdelset(&blocked, own_signals[i]);
+
+    pthread_attr_t attributes;
+    int error = pthread_attr_init(&attributes);
+    if (error)
+        return error;
+    pthread_attr_setstacksize(&attributes, errand->detour.bytes);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    error = pthread_create(thread, &attributes, take_detour, errand);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return error;
+}
+
+/* The thread works on its caller's stack, which must not be cancelled from under it. */
+static void wait_for(pthread_t thread)
+{
+    int before = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before);
+    pthread_join(thread, NULL);
+    pthread_setcancelstate(before, NULL);
+}
+
+static size_t size_for(Walk walk)
+{
+    size_t bytes = sizes[walk].most, share = address_space_for_thread() / SHARE_OF_ADDRESS_SPACE;
+    while (bytes > share && bytes > sizes[walk].least)
+        bytes /= 2;
+    return bytes;
+}
+
+void stack_call(Arena *arena, Walk walk, void (*work)(void *state), void *state)
+{
+    if (has_room(walk)) {
+        work(state);
+        return;
+    }
+    Errand errand = {{.bytes = size_for(walk)}, work, state, walk};
+    Detour *detour = &errand.detour;
+    pthread_t thread;
+    int error = 0;
+    while ((error = start(&thread, &errand)) == EAGAIN && detour->bytes > sizes[walk].least)
+        detour->bytes /= 2;
+    if (error)
+        fail(arena, NOWHERE, WF_ERROR_MEMORY, "cannot start a thread with %zu MB of memory for its stack: %s",
+             detour->bytes / MEGABYTE, strerror(error));
+    wait_for(thread);
+    if (detour->goal)
+        trap_spring(detour->goal);
+}
