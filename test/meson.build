@@ -21,6 +21,7 @@ criterion_tests = [
   'pipelines/async',
   'pipelines/buffers',
   'pipelines/calls',
+  'pipelines/growth',
   'pipelines/lifetimes',
   'pipelines/refusals',
   'pipelines/rewrites',
