@@ -69,6 +69,24 @@ WF_API size_t wf_type_size(wf_type type);
 
 /* The rest is private. */
 
+/* What is known of each wf_type: X(NAME, name, kind, bits, the C type that holds it, NumPy's code). */
+#define WF_TYPES_(X)                           \
+    X(BOOL, "bool", BOOL, 1, "bool", "b1")     \
+    X(U8, "u8", UINT, 8, "uint8_t", "u1")      \
+    X(U16, "u16", UINT, 16, "uint16_t", "u2")  \
+    X(U32, "u32", UINT, 32, "uint32_t", "u4")  \
+    X(U64, "u64", UINT, 64, "uint64_t", "u8")  \
+    X(I8, "i8", INT, 8, "int8_t", "i1")        \
+    X(I16, "i16", INT, 16, "int16_t", "i2")    \
+    X(I32, "i32", INT, 32, "int32_t", "i4")    \
+    X(I64, "i64", INT, 64, "int64_t", "i8")    \
+    X(F16, "f16", FLOAT, 16, "uint16_t", "f2") \
+    X(F32, "f32", FLOAT, 32, "float", "f4")    \
+    X(F64, "f64", FLOAT, 64, "double", "f8")
+
+#define WF_COUNT_TYPE_(NAME, name, kind, bits, c_type, npy_code) WF_PLACE_OF_##NAME##_,
+enum { WF_TYPES_(WF_COUNT_TYPE_) WF_TYPE_COUNT_ };
+
 /* A temporary array of those items, and their number. C++ cannot take the address of a compound literal. */
 #ifdef __cplusplus
 extern "C++" {

@@ -1,5 +1,6 @@
 /* The header that declares an object's functions to C and C++. */
 #include "driver/aot.h"
+#include "runtime/types.h"
 #include "support/text.h"
 
 #include <ctype.h>
@@ -17,12 +18,6 @@ static const char reserved_words[] =
     " reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast struct switch"
     " template this thread_local throw true try typedef typeid typename typeof typeof_unqual union unix unsigned using"
     " virtual void volatile while xor xor_eq ";
-
-static const char *const c_types[] = {
-    [WF_BOOL] = "bool",    [WF_U8] = "uint8_t",   [WF_U16] = "uint16_t", [WF_U32] = "uint32_t",
-    [WF_U64] = "uint64_t", [WF_I8] = "int8_t",    [WF_I16] = "int16_t",  [WF_I32] = "int32_t",
-    [WF_I64] = "int64_t",  [WF_F16] = "uint16_t", [WF_F32] = "float",    [WF_F64] = "double",
-};
 
 static bool is_among(Arena *arena, const char *words, const char *name)
 {
@@ -83,7 +78,7 @@ static void add_parameters(Aot *aot, Text *declarations, Text *notes)
         bool is_input = about->kind == WF_PARAMETER_INPUT;
         text_add(declarations, "%s", i ? ", " : "");
         if (about->kind == WF_PARAMETER_SCALAR) {
-            text_add(declarations, "%s %s", c_types[about->type], name);
+            text_add(declarations, "%s %s", type_info(about->type)->c_type, name);
             text_add(notes, " *   %s: %s%s\n", name, wf_type_name(about->type),
                      about->type == WF_F16 ? ", as its bits" : "");
         } else {

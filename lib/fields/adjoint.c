@@ -4,6 +4,7 @@
 #include "gradient/chain.h"
 #include "gradient/formula.h"
 #include "lang/copier.h"
+#include "runtime/types.h"
 
 #include <weft/tape.h>
 
@@ -11,7 +12,7 @@ wf_field *wf_field_gradient(wf_field *field)
 {
     if (!field)
         refuse_null(PART_FIELD);
-    else if (field->type < WF_F16)
+    else if (!is_float_type(field->type))
         wf_rt_set_error(WF_ERROR_ARGUMENT, "the field %s is %s, and only floats have gradients", field->name,
                         wf_type_name(field->type));
     else if (!field->gradient && (field->gradient = field_new(field->layout, field->name, "_gradient", field->type)))
@@ -77,7 +78,7 @@ static void follow_bits(const Reversal *reversal, const Chain *floats)
     const Node *value = reversal->copy.stage->definition.values.at[0];
     reversal->forward->packs = !is_float(value->type) && chain_varies(floats, value);
     EACH(use, reversal->forward->uses)
-        use->passes_bits = use->reads && use->field && use->field->type < WF_F16 &&
+        use->passes_bits = use->reads && use->field && !is_float_type(use->field->type) &&
                            chain_varies(chain_from(&reversal->copy, use->field), value);
 }
 
@@ -185,7 +186,7 @@ static void add_adjoints(wf_kernel *adjoint, Update *forward)
 {
     Arena *arena = &adjoint->arena;
     EACH(use, forward->uses)
-        if (!forward->stage && use->field && use->field->type >= WF_F16)
+        if (!forward->stage && use->field && is_float_type(use->field->type))
             fail(arena, NOWHERE, WF_ERROR_DEFINITION,
                  "cannot differentiate the pipeline %s, which reads the field %s; launch it after the tape",
                  forward->kernel->name, use->field->name);

@@ -4,6 +4,7 @@
 #include "fields/boxes.h"
 #include "ir/range.h"
 #include "ir/walk.h"
+#include "runtime/types.h"
 
 #include <stdlib.h>
 #include <weft/tape.h>
@@ -87,7 +88,7 @@ static void track_bits(Tape *tape, const Update *update)
         if (!packer && use->field && (use->passes_bits || !update->stage))
             packer = map_get(&tape->packed, use->field);
     packer = update->packs ? update->kernel : packer;
-    if (packer && (!target || target->type >= WF_F16))
+    if (packer && (!target || is_float_type(target->type)))
         fail(&tape->arena, site_of(update), WF_ERROR_DEFINITION,
              "cannot differentiate the kernel %s: it makes %s from an integer that reinterpret or C code made from a "
              "float in the kernel %s; keep the value in a float field",

@@ -79,10 +79,10 @@ bool wf_option_bool(wf_options *options, const char *name, bool fallback)
 
 wf_type wf_option_type(wf_options *options, const char *name, wf_type fallback)
 {
-    const char *names[WF_F64];
-    for (wf_type type = WF_BOOL; type <= WF_F64; type++)
-        names[type - WF_BOOL] = wf_type_name(type);
-    return (wf_type)(WF_BOOL + choose(options, name, names, WF_F64, (int)fallback - WF_BOOL));
+    const char *names[WF_TYPE_COUNT_];
+    for (int i = 0; i < WF_TYPE_COUNT_; i++)
+        names[i] = wf_type_name((wf_type)(i + 1));
+    return (wf_type)(1 + choose(options, name, names, WF_TYPE_COUNT_, (int)fallback - 1));
 }
 
 int64_t wf_option_int(wf_options *options, const char *name, int64_t fallback, int64_t least, int64_t most)

@@ -154,8 +154,7 @@ static const Node *restore_sum(Algebra *algebra, const Node *index)
 
 static bool is_in_the_language(Op op)
 {
-    return (op >= OP_ADD && op <= OP_NOT) || (op >= OP_FLOOR && op <= OP_HYPOT) || op == OP_SELECT || op == OP_CAST ||
-           op == OP_SATURATE || op == OP_ABS || op == OP_DIV_ROUND_TO_ZERO;
+    return op_is(op, LANEWISE) && op != OP_SHL && op != OP_SHR && op != OP_QUOTIENT && op != OP_FMA;
 }
 
 static const Node *restore_node(Algebra *algebra, const Node *node)

@@ -66,8 +66,8 @@ static void assign(Solver *solver, const Node *symbol, const Node *value)
 static int64_t period_of(Arena *arena, const Node *index, const Node *symbol)
 {
     int64_t period = 1;
-    for (Op op = OP_DIV; op <= OP_MOD; op++) {
-        Nodes divisions = collect(arena, index, op);
+    for (int i = 0; i < 2; i++) {
+        Nodes divisions = collect(arena, index, i ? OP_MOD : OP_DIV);
         EACH(division, divisions) {
             const Node *divisor = (*division)->kids[1];
             if (divisor->type.kind == KIND_INDEX && is_const(divisor) && divisor->value > 0 &&

@@ -2,6 +2,7 @@
 #include "io/npy.h"
 
 #include "io/codec.h"
+#include "runtime/types.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -13,11 +14,6 @@
 #define REFUSE(...) (wf_rt_set_error(WF_ERROR_FILE, __VA_ARGS__), false)
 
 enum { MAGIC_BYTES = sizeof MAGIC - 1, LONGEST_HEADER = 16384, DATA_ALIGNMENT = 64 };
-
-static const char type_codes[][3] = {
-    [WF_BOOL] = "b1", [WF_U8] = "u1",  [WF_U16] = "u2", [WF_U32] = "u4", [WF_U64] = "u8", [WF_I8] = "i1",
-    [WF_I16] = "i2",  [WF_I32] = "i4", [WF_I64] = "i8", [WF_F16] = "f2", [WF_F32] = "f4", [WF_F64] = "f8",
-};
 
 static bool read_exactly(FILE *file, void *bytes, size_t count)
 {
@@ -63,8 +59,8 @@ static bool parse_type(NpyHeader *header, const char *value)
         return REFUSE("its header has no element type");
     const char *name = value + 1, *code = name + strspn(name, "<>|=");
     header->is_big_endian = *name == '>';
-    for (header->type = WF_BOOL; header->type <= WF_F64; header->type++)
-        if (strncmp(code, type_codes[header->type], 2) == 0 && code[2] == *value)
+    for (header->type = 1; is_public_type(header->type); header->type++)
+        if (strncmp(code, type_info(header->type)->npy_code, 2) == 0 && code[2] == *value)
             return true;
     int length = (int)strspn(name, "<>|=0123456789abcfimuMOSUV");
     return REFUSE("its elements have NumPy's type '%.*s', which Weft lacks", length < 16 ? length : 16, name);
@@ -216,7 +212,7 @@ bool write_npy_header(FILE *file, NpyHeader *header)
 {
     char text[WF_MAX_RANK * sizeof "2147483647, " + 2 * DATA_ALIGNMENT];
     int length = snprintf(text, sizeof text, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-                          wf_type_size(header->type) == 1 ? '|' : '<', type_codes[header->type]);
+                          wf_type_size(header->type) == 1 ? '|' : '<', type_info(header->type)->npy_code);
     for (int d = header->rank - 1; d >= 0; d--)
         length += snprintf(text + length, sizeof text - (size_t)length, "%d, ", header->region.extent[d]);
     length += snprintf(text + length, sizeof text - (size_t)length, ")}");

@@ -492,7 +492,7 @@ static Interval varying_interval(Scope *scope, const Node *node)
     case OP_LIKELY:
     case OP_PRINT: return interval_of(scope, node->kids[0]);
     case OP_REQUIRE: return interval_of(scope, node->kids[1]);
-    default: return node->op >= OP_ADD && node->op <= OP_FAST_INVERSE_SQRT ? operation(scope, node) : unknown;
+    default: return op_is(node->op, LANEWISE) ? operation(scope, node) : unknown;
     }
 }
 

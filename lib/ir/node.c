@@ -5,7 +5,7 @@
 #include <string.h>
 
 const OpInfo op_info[OP_COUNT] = {
-#define X(name, spelling, operands, properties) {spelling, operands, properties},
+#define X(name, ...) {__VA_ARGS__},
     OPS(X)
 #undef X
 };

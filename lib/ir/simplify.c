@@ -4,16 +4,6 @@
 #include "ir/range.h"
 #include "ir/rules.h"
 
-static bool is_comparison(Op op)
-{
-    return op >= OP_EQ && op <= OP_GE;
-}
-
-static bool works_lane_by_lane(Op op)
-{
-    return op >= OP_ADD && op <= OP_FAST_INVERSE_SQRT;
-}
-
 static const Node *fold_constants(Ir *ir, const Draft *draft)
 {
     for (int i = 0; i < draft->count; i++)
@@ -51,10 +41,10 @@ const Node *make(Ir *ir, Op op, Type type, int64_t value, const void *info, cons
         result = simplify_statement(ir, &draft);
         return result ? result : draft_node(ir, &draft);
     }
-    if (works_lane_by_lane(op) && ((result = fold_constants(ir, &draft)) || (result = broadcast_result(ir, &draft))))
+    if (op_is(op, LANEWISE) && ((result = fold_constants(ir, &draft)) || (result = broadcast_result(ir, &draft))))
         return result;
 
-    bool on_indices = type.kind == KIND_INDEX || (is_comparison(op) && kids[0]->type.kind == KIND_INDEX);
+    bool on_indices = type.kind == KIND_INDEX || (op_is(op, COMPARISON) && kids[0]->type.kind == KIND_INDEX);
     result = on_indices ? simplify_index(ir, &draft) : simplify_value(ir, &draft);
     result = result ? result : draft_node(ir, &draft);
     /* A counter with one value still says whether its loop runs. */
@@ -64,7 +54,7 @@ const Node *make(Ir *ir, Op op, Type type, int64_t value, const void *info, cons
 
 static Type result_type(Op op, Type operand)
 {
-    if (is_comparison(op))
+    if (op_is(op, COMPARISON))
         return with_kind(operand, KIND_BOOL);
     return (op == OP_ABS || op == OP_ABSD) && operand.kind == KIND_INT ? with_kind(operand, KIND_UINT) : operand;
 }

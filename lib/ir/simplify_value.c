@@ -63,13 +63,19 @@ static const Node *bitwise(Ir *ir, Op op, const Node *a, const Node *b)
     return NULL;
 }
 
+static bool indices_have(Op op)
+{
+    return op == OP_ADD || op == OP_SUB || op == OP_MUL || op == OP_DIV || op == OP_MOD || op == OP_MIN ||
+           op == OP_MAX || op_is(op, COMPARISON);
+}
+
 static const Node *integer_binary(Ir *ir, const Draft *draft)
 {
     Op op = draft->op;
     const Node *a = draft->kids[0], *b = draft->kids[1];
-    if (is_const(a) && !is_const(b) && (op_info[op].properties & COMMUTES))
-        return make_binary(ir, op, b, a);
-    const Node *lifted = op <= OP_LE ? lift_to_index(ir, draft) : NULL;
+    if (is_const(a) && !is_const(b) && op_is(op, COMMUTES))
+        return make(ir, op, draft->type, 0, NULL, KIDS(b, a));
+    const Node *lifted = indices_have(op) ? lift_to_index(ir, draft) : NULL;
     if (lifted)
         return lifted;
     if ((op == OP_ADD || op == OP_MUL) && a->op == op && is_const(a->kids[1]) && is_const(b))
@@ -172,7 +178,7 @@ const Node *simplify_value(Ir *ir, const Draft *draft)
         return is_const(kids[0]) ? node_make(ir, OP_CONST, draft->type, kids[0]->value, NULL, NULL, 0) : NULL;
     default: break;
     }
-    if (draft->count != 2 || draft->op < OP_ADD || draft->op > OP_SHR)
+    if (draft->count != 2 || !op_is(draft->op, LANEWISE) || !same_type(kids[0]->type, kids[1]->type))
         return NULL;
     return is_float(kids[0]->type) ? float_binary(draft) : integer_binary(ir, draft);
 }

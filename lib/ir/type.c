@@ -6,20 +6,10 @@
 static const struct {
     Type type;
     const char *name;
-} types[] = {
-    {{KIND_VOID, 0, 1}, "void"},
-    [WF_BOOL] = {{KIND_BOOL, 1, 1}, "bool"},
-    [WF_U8] = {{KIND_UINT, 8, 1}, "u8"},
-    [WF_U16] = {{KIND_UINT, 16, 1}, "u16"},
-    [WF_U32] = {{KIND_UINT, 32, 1}, "u32"},
-    [WF_U64] = {{KIND_UINT, 64, 1}, "u64"},
-    [WF_I8] = {{KIND_INT, 8, 1}, "i8"},
-    [WF_I16] = {{KIND_INT, 16, 1}, "i16"},
-    [WF_I32] = {{KIND_INT, 32, 1}, "i32"},
-    [WF_I64] = {{KIND_INT, 64, 1}, "i64"},
-    [WF_F16] = {{KIND_FLOAT, 16, 1}, "f16"},
-    [WF_F32] = {{KIND_FLOAT, 32, 1}, "f32"},
-    [WF_F64] = {{KIND_FLOAT, 64, 1}, "f64"},
+} types[] = {{{KIND_VOID, 0, 1}, "void"},
+#define X(NAME, name, kind, bits, ...) [WF_##NAME] = {{KIND_##kind, bits, 1}, name},
+             WF_TYPES_(X)
+#undef X
 };
 
 Type type_from_public(wf_type type)
@@ -29,7 +19,7 @@ Type type_from_public(wf_type type)
 
 wf_type type_to_public(Type type)
 {
-    for (wf_type candidate = WF_BOOL; candidate <= WF_F64; candidate++)
+    for (wf_type candidate = 1; (int)candidate <= WF_TYPE_COUNT_; candidate++)
         if (same_type(types[candidate].type, with_lanes(type, 1)))
             return candidate;
     return WF_I64;

@@ -73,7 +73,7 @@ static bool is_well_typed(const Node *node)
     case OP_IF: return same_type(kids[0]->type, TYPE_BOOL);
     case OP_ALLOCATE: return is_const(kids[1]) || buffer_of(kids[0])->memory != MEMORY_STACK;
     case OP_CHECK: return same_type(kids[0]->type, TYPE_INT(32));
-    default: return node->op < OP_ADD || node->op > OP_FAST_INVERSE_SQRT || kids_have_type(node, 0, node->count, type);
+    default: return !op_is(node->op, LANEWISE) || kids_have_type(node, 0, node->count, type);
     }
 }
 

@@ -51,12 +51,12 @@ struct Effect {
 
 static ffi_type *foreign_type(Type type)
 {
-    static ffi_type *const types[] = {
-        [WF_BOOL] = &ffi_type_uint8, [WF_U8] = &ffi_type_uint8,   [WF_U16] = &ffi_type_uint16,
-        [WF_U32] = &ffi_type_uint32, [WF_U64] = &ffi_type_uint64, [WF_I8] = &ffi_type_sint8,
-        [WF_I16] = &ffi_type_sint16, [WF_I32] = &ffi_type_sint32, [WF_I64] = &ffi_type_sint64,
-        [WF_F32] = &ffi_type_float,  [WF_F64] = &ffi_type_double};
-    return types[type_to_public(type)];
+    static ffi_type *const by_size[][4] = {
+        [KIND_BOOL] = {&ffi_type_uint8},
+        [KIND_UINT] = {&ffi_type_uint8, &ffi_type_uint16, &ffi_type_uint32, &ffi_type_uint64},
+        [KIND_INT] = {&ffi_type_sint8, &ffi_type_sint16, &ffi_type_sint32, &ffi_type_sint64},
+        [KIND_FLOAT] = {NULL, NULL, &ffi_type_float, &ffi_type_double}};
+    return by_size[type.kind][__builtin_ctz((unsigned)type_bytes(type))];
 }
 
 static void prepare_c_call(Arena *arena, Effect *effect)

@@ -22,7 +22,7 @@ static const Node *typed_binary(const Call *call, Op op, Value a, Value b)
     if (op == OP_AND || op == OP_OR || op == OP_XOR) {
         if (is_float(type))
             refuse(call, "expected integers or bools, not %s", type_name(type));
-    } else if (type.kind == KIND_BOOL && op >= OP_LT && op <= OP_GE) {
+    } else if (type.kind == KIND_BOOL && op_is(op, COMPARISON) && !op_is(op, COMMUTES)) {
         EACH(kid, kids)
             *kid = convert(call->ir, *kid, TYPE_UINT(8));
     } else if (type.kind == KIND_BOOL && op != OP_EQ && op != OP_NE) {

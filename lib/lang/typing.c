@@ -145,7 +145,7 @@ const Node *convert(Ir *ir, const Node *node, Type type)
 
 const Node *operation(Ir *ir, Op op, const Node *const *kids, int count)
 {
-    Type type = op >= OP_EQ && op <= OP_GE ? TYPE_BOOL : kids[op == OP_SELECT || op == OP_MUX]->type;
+    Type type = op_is(op, COMPARISON) ? TYPE_BOOL : kids[op == OP_SELECT || op == OP_MUX]->type;
     return node_make(ir, op, type, 0, NULL, kids, count);
 }
 

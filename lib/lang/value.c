@@ -128,7 +128,7 @@ wf_var *value_as_var(Value value)
 
 wf_type type_named(const char *name)
 {
-    for (wf_type type = WF_BOOL; type <= WF_F64; type++)
+    EACH_TYPE(type)
         if (strcmp(name, wf_type_name(type)) == 0)
             return type;
     return 0;

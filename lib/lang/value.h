@@ -3,6 +3,7 @@
 #define WEFT_LANG_VALUE_H
 
 #include "lang/context.h"
+#include "runtime/types.h"
 
 #include <weft/extern.h>
 #include <weft/operand.h>
@@ -106,11 +107,6 @@ static inline bool is_number(Value value)
 static inline bool is_literal(Value value)
 {
     return is_number(value) && !value.detail_;
-}
-
-static inline bool is_public_type(wf_type type)
-{
-    return type >= WF_BOOL && type <= WF_F64;
 }
 
 /* The Var that a value is, as an RDom of one dimension is too; or null. */

@@ -1,5 +1,6 @@
 /* The version, the last error, and facts about types. */
 #include "runtime/error.h"
+#include "runtime/types.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -8,15 +9,6 @@
 
 static _Thread_local wf_status last_status;
 static _Thread_local char last_message[WF_RT_MESSAGE_SIZE];
-
-static const struct {
-    const char *name;
-    size_t size;
-} types[] = {
-    [WF_BOOL] = {"bool", 1}, [WF_U8] = {"u8", 1},   [WF_U16] = {"u16", 2}, [WF_U32] = {"u32", 4},
-    [WF_U64] = {"u64", 8},   [WF_I8] = {"i8", 1},   [WF_I16] = {"i16", 2}, [WF_I32] = {"i32", 4},
-    [WF_I64] = {"i64", 8},   [WF_F16] = {"f16", 2}, [WF_F32] = {"f32", 4}, [WF_F64] = {"f64", 8},
-};
 
 const char *wf_version(void)
 {
@@ -82,17 +74,12 @@ const char *wf_status_name(wf_status status)
     return "an unknown status";
 }
 
-static bool is_type(wf_type type)
-{
-    return type >= WF_BOOL && type <= WF_F64;
-}
-
 const char *wf_type_name(wf_type type)
 {
-    return is_type(type) ? types[type].name : NULL;
+    return is_public_type(type) ? type_info(type)->name : NULL;
 }
 
 size_t wf_type_size(wf_type type)
 {
-    return is_type(type) ? types[type].size : 0;
+    return is_public_type(type) ? (size_t)(type_info(type)->bits + 7) / 8 : 0;
 }

@@ -3,6 +3,7 @@
 #include "runtime/call.h"
 #include "runtime/error.h"
 #include "runtime/half.h"
+#include "runtime/types.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -51,8 +52,8 @@ static bool read_integer(wf_type type, wf_argument argument, wf_rt_slot *value)
             return false;
     }
     value->i = argument.as.i;
-    bool is_signed = type >= WF_I8;
-    uint64_t most = type == WF_BOOL ? 1 : UINT64_MAX >> (64 - 8 * wf_type_size(type) + is_signed);
+    bool is_signed = type_info(type)->kind == CLASS_INT;
+    uint64_t most = UINT64_MAX >> (64 - type_info(type)->bits + is_signed);
     if (argument.kind == WF_ARGUMENT_INT && argument.as.i < 0)
         return is_signed && ~argument.as.u <= most;
     return argument.as.u <= most;
@@ -85,7 +86,7 @@ static wf_status read_scalar(const wf_rt_parameter *parameter, wf_argument argum
     double number = argument.kind == WF_ARGUMENT_INT    ? (double)argument.as.i
                     : argument.kind == WF_ARGUMENT_UINT ? (double)argument.as.u
                                                         : argument.as.f;
-    bool fits = type >= WF_F16 ? read_float(type, number, value) : read_integer(type, argument, value);
+    bool fits = is_float_type(type) ? read_float(type, number, value) : read_integer(type, argument, value);
     return fits ? WF_OK : REFUSE("param %s is %s, which cannot hold %.15g", name, wf_type_name(type), number);
 }
 

@@ -2,6 +2,7 @@
 #include "runtime/buffer.h"
 #include "runtime/error.h"
 #include "runtime/sync.h"
+#include "runtime/types.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -40,7 +41,9 @@ typedef struct DLManagedTensorVersioned {
 
 static uint8_t code_of(wf_type type)
 {
-    return type == WF_BOOL ? CODE_BOOL : type >= WF_F16 ? CODE_FLOAT : type >= WF_I8 ? CODE_INT : CODE_UINT;
+    static const uint8_t codes[] = {
+        [CLASS_BOOL] = CODE_BOOL, [CLASS_UINT] = CODE_UINT, [CLASS_INT] = CODE_INT, [CLASS_FLOAT] = CODE_FLOAT};
+    return codes[type_info(type)->kind];
 }
 
 static wf_buffer *wrap(const Tensor *tensor)
@@ -48,10 +51,10 @@ static wf_buffer *wrap(const Tensor *tensor)
     if (tensor->device_type != ON_CPU && tensor->device_type != ON_PINNED_HOST)
         return REFUSE("the DLPack tensor is on device type %d, not in the host's memory; see wf_buffer_wrap_device",
                       tensor->device_type);
-    wf_type type = WF_BOOL;
-    while (type <= WF_F64 && (code_of(type) != tensor->code || 8 * wf_type_size(type) != tensor->bits))
+    wf_type type = 1;
+    while (is_public_type(type) && (code_of(type) != tensor->code || 8 * wf_type_size(type) != tensor->bits))
         type++;
-    if (type > WF_F64 || tensor->lanes != 1)
+    if (!is_public_type(type) || tensor->lanes != 1)
         return REFUSE("no wf_type matches the DLPack type with code %d, %d bits and %d lanes", tensor->code,
                       tensor->bits, tensor->lanes);
     if (tensor->rank < 0 || tensor->rank > WF_MAX_RANK)

@@ -44,7 +44,7 @@ static const Node *expand(Pass *pass, const Node *node, const Node *const *kids)
 {
     Ir *ir = pass->rewriter.ir;
     const Node *a = kids[0], *b = kids[node->count - 1];
-    if (node->op >= OP_EXP && node->op <= OP_FAST_POW)
+    if (op_is(node->op, ELEMENTARY))
         return expand_elementary(ir, pass->target, &pass->formulas, node->op, a, b);
     if (is_division(node->op) && is_integer(node->type))
         return expand_division(ir, node->op, (Operand){a, node->kids[0]->range}, (Operand){b, node->kids[1]->range});
@@ -70,9 +70,8 @@ static const Node *narrow_and_expand(Rewriter *rewriter, const Node *node)
     Ir *ir = rewriter->ir;
     if (converts_better_from_i32(node))
         return make_cast(ir, node->type, make_resized(ir, TYPE_INT(32), rewrite(rewriter, node->kids[0])));
-    bool is_arithmetic = node->op >= OP_ADD && node->op <= OP_FAST_POW;
-    bool must_go = is_arithmetic && node->op != OP_LIKELY &&
-                   ((op_info[node->op].properties & EXPANDED) || (node->op == OP_DIV && is_integer(node->type)));
+    bool must_go = (op_is(node->op, LANEWISE | EXPANDED) && node->op != OP_LIKELY) ||
+                   (node->op == OP_DIV && is_integer(node->type));
     if (!must_go && !(node->count && is_malleable(pass->uses, node)))
         return rewrite_kids(rewriter, node);
 

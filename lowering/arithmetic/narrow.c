@@ -22,11 +22,6 @@ static bool is_modular(const Node *node)
     }
 }
 
-static bool is_comparison(const Node *node)
-{
-    return node->op >= OP_EQ && node->op <= OP_LE;
-}
-
 /* Whether it gives the same in any type that holds its operands and its result. */
 static bool ignores_type(const Node *node)
 {
@@ -40,7 +35,7 @@ static bool ignores_type(const Node *node)
     case OP_HALVING_ADD:
     case OP_ROUNDING_HALVING_ADD: return true;
     case OP_SHR: return constant_count(node) >= 0;
-    default: return is_comparison(node);
+    default: return op_is(node->op, COMPARISON);
     }
 }
 
@@ -118,7 +113,7 @@ const Map *survey_uses(Ir *ir, const Node *root)
 
 bool is_malleable(const Map *uses, const Node *node)
 {
-    Type type = is_comparison(node) ? node->kids[0]->type : node->type;
+    Type type = op_is(node->op, COMPARISON) ? node->kids[0]->type : node->type;
     return type.lanes > 1 && is_integer(type) && !use_of(uses, node)->in_index && !use_of(uses, node)->reduced;
 }
 
@@ -176,7 +171,7 @@ Type narrowest_type(const Target *target, const Map *uses, const Node *node, con
             continue;
         /* Processors compare signed lanes more readily. */
         bool fits_signed = range_fits(range, TYPE_INT(bits));
-        Kind kind = fits_signed && (range.min < 0 || is_comparison(node)) ? KIND_INT : KIND_UINT;
+        Kind kind = fits_signed && (range.min < 0 || op_is(node->op, COMPARISON)) ? KIND_INT : KIND_UINT;
         return with_kind(with_bits(type, bits), kind);
     }
     return TYPE_VOID;

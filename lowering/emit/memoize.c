@@ -26,7 +26,7 @@ static bool add_leaf(void *state, const Node *node)
         return false;
     if (node->op == OP_CALL)
         add_func(key, node->info);
-    else if (node->op >= OP_PARAM && node->op <= OP_DIM_STRIDE)
+    else if (op_is(node->op, ARGUMENT))
         add_word(key, instantiate(key->plan, node));
     return true;
 }

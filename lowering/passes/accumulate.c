@@ -24,7 +24,7 @@ Step regroupable_step(Ir *ir, const Node *statement, const Target *target)
     const Node *pointer = statement->kids[0], *value = statement->kids[statement->count - 1];
     const Node *old = statement->op == OP_ATOMIC ? statement->kids[2] : make_load(ir, pointer, statement->kids[1]);
     Op op = value->op == OP_SUB ? OP_ADD : value->op;
-    bool regroups = (op == OP_ADD || op == OP_MUL || op == OP_MIN || op == OP_MAX || (op >= OP_AND && op <= OP_XOR)) &&
+    bool regroups = op_is(op, ASSOCIATIVE) && op != OP_SATURATING_ADD &&
                     !(is_float(value->type) && target_has(target, FEATURE_STRICT_FLOAT));
     const Node *part = regroups ? contribution(ir, value, old, op) : NULL;
     bool is_apart = part && !contains(&ir->arena, part, pointer) && !contains(&ir->arena, part, old);

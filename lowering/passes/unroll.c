@@ -105,7 +105,7 @@ static bool survey_node(void *state, const Node *node)
     if (node->op == OP_STORE)
         survey->products += sums_products(survey, node);
     bool counts = is_work(survey, node);
-    survey->operations += node->op >= OP_EXP && node->op <= OP_FAST_POW ? COSTLY_OPERATION : counts;
+    survey->operations += op_is(node->op, ELEMENTARY) ? COSTLY_OPERATION : counts;
     return is_statement(node) || counts;
 }
 

@@ -54,7 +54,7 @@ static const Node *lift_condition(Plan *plan, const Node *condition)
         result = make_binary(ir, condition->op, lift_condition(plan, kids[0]), lift_condition(plan, kids[1]));
     else if (condition->op == OP_NOT || condition->op == OP_LIKELY)
         result = make_unary(ir, condition->op, lift_condition(plan, kids[0]));
-    else if (condition->op >= OP_EQ && condition->op <= OP_LE && same_type(kids[0]->type, TYPE_INT(32)) &&
+    else if (op_is(condition->op, COMPARISON) && same_type(kids[0]->type, TYPE_INT(32)) &&
              !(condition->flags & HAS_READ))
         result = make_binary(ir, condition->op, lift(plan, kids[0]), lift(plan, kids[1]));
     else

@@ -223,7 +223,7 @@ const Node *expand_node(Ir *ir, const Node *node)
         break;
     default: break;
     }
-    if (node->op < OP_ADD || node->op > OP_FAST_INVERSE_SQRT || node->op == OP_REINTERPRET)
+    if (!op_is(node->op, LANEWISE) || node->op == OP_REINTERPRET)
         return node;
     return is_half(a->type) || is_half(node->type) ? without_halves(ir, node) : expand_arithmetic(ir, node);
 }

@@ -149,7 +149,7 @@ static const Node *atomic_operand(Printer *p, const Node *old, const Node *updat
 {
     if (update->count != 2 || !is_integer(old->type) || old->type.bits < p->dialect->least_atomic_bits)
         return NULL;
-    bool swapped = update->kids[1] == old && (op_info[update->op].properties & COMMUTES);
+    bool swapped = update->kids[1] == old && op_is(update->op, COMMUTES);
     const Node *operand = update->kids[!swapped];
     bool fits = update->kids[swapped] == old && !contains(p->arena, operand, old);
     return fits && update->op != OP_LOAD && p->dialect->atomic(p, update->op, old->type) ? operand : NULL;

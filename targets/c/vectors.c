@@ -43,8 +43,7 @@ static bool joins_loop(const LaneLoop *loop, const Node *node)
 {
     if (is_uniform(node) || node->op == OP_RAMP)
         return true;
-    bool is_arithmetic = node->op >= OP_ADD && node->op <= OP_FAST_INVERSE_SQRT;
-    return is_arithmetic && (node->type.kind == KIND_BOOL || (loop->in_index && node->type.bits == 64));
+    return op_is(node->op, LANEWISE) && (node->type.kind == KIND_BOOL || (loop->in_index && node->type.bits == 64));
 }
 
 /* Prints what the loop takes from outside. */

@@ -225,7 +225,7 @@ static const Dialect dialect = {
 /* Arithmetic on f16 is done in f32, where none of its values is subnormal. */
 static void survey_floats(Opencl *cl, const Node *node)
 {
-    if (node->op < OP_ADD || node->op > OP_FAST_INVERSE_SQRT || node->op == OP_SELECT || node->op == OP_REINTERPRET)
+    if (!op_is(node->op, LANEWISE) || node->op == OP_SELECT || node->op == OP_REINTERPRET)
         return;
     Type operand = node->kids[0]->type;
     bool narrows = node->op == OP_CAST && is_float(node->type) && node->type.bits == 32 && operand.bits == 64;

@@ -79,7 +79,8 @@ static bool check_lowered(void *state, const Node *node)
     bool integer = is_integer(node->type);
     if ((op_info[node->op].properties & (SOURCE | EXPANDED)) || (integer && (node->op == OP_DIV || node->op == OP_NEG)))
         cr_assert_fail("%s is left", op_info[node->op].spelling);
-    for (int i = 0; i < node->count && node->op >= OP_ADD && node->op <= OP_SHR; i++)
+    for (int i = 0;
+         i < node->count && node->count == 2 && op_is(node->op, LANEWISE) && node->op != OP_ROUNDING_SHIFT_RIGHT; i++)
         if (!same_type(node->kids[i]->type, node->kids[0]->type))
             cr_assert_fail("the operands of %s differ in type", op_info[node->op].spelling);
     return true;
