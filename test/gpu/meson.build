@@ -16,6 +16,7 @@ foreach topic, places : {
   'launches': ['pocl', 'oclgrind'],
   'memories': ['pocl', 'oclgrind', 'stand-in'],
   'standin': ['stand-in'],
+  'tensors': ['pocl', 'stand-in'],
 }
   program = executable(
     topic,
