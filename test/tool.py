@@ -52,6 +52,7 @@ def test_bad_usage() -> None:
         "run pair.weft --size 3x": "'3x'",
         "run pair.weft --size 3x-1": "'3x-1'",
         "run pair.weft --size 9999999999": "'9999999999'",
+        "run pair.weft --layout hwc": "'hwc'",
         "run pair.weft --min a": "'a'",
         "run pair.weft --json": "for bench",
         "run copy.weft src=in.npy src=in.npy -o a.npy": "twice",
@@ -159,9 +160,56 @@ def test_a_histogram_covers_its_input() -> None:
     Path("count.weft").write_text(
         "input src(x, y, c): u8; rdom r(src); n(i) = 0; n(src(r.x, r.y, r.z)) += 1; output n;"
     )
-    assert "--size" in refuse("run count.weft src=in.npy -o n.npy", "0 to 255")[-1]
+    refuse("run count.weft src=in.npy -o n.npy", "--size")
     succeed("run count.weft src=in.npy --size 256 -o n.npy")
     assert_holds("n.npy", np.bincount(PICTURE.ravel(), minlength=256).astype(np.int32))
+
+
+def test_a_size_that_would_be_a_guess_is_refused() -> None:
+    np.save("wide.npy", np.ones((260, 300), np.uint8))
+    np.save("narrow.npy", np.ones((300, 280), np.uint8))
+    start = "input src(x, y): u8; input other(x, y): u8; func e = repeat_edge(src); rdom r(src); rdom k(0, 9);"
+    words = "run f.weft src=wide.npy other=narrow.npy --target interp -o f.npy"
+    for text, cause in {
+        "f(x) = 0; f(src(r.x, r.y)) += 1;": "no dimension",
+        "n(x, y) = 0; n(src(r.x, r.y), other(r.y, r.x)) += 1; f(x, y) = n(x, y);": "no dimension",
+        "f(i) = e(i % 300, i / 300);": "no dimension",
+        "f(y) = sum(e(k, y));": "y of input src, whose extent is 260",
+        "f(x, y) = e(y, x);": "y of input src",
+        "f(x, y) = sum(src(k, y) * other(x, k));": "x of input other, whose extent is 280",
+    }.items():
+        Path("f.weft").write_text(f"{start} {text} output f;")
+        assert "--size" in refuse(words, cause)[0]
+    for text, shape in {
+        "f(i, j) = e(i + 1, j / 2);": (260, 300),
+        "f(x) = sum(src(x, k));": (300,),
+        "f(i, j) = 0; f(i, k + 1) = f(i, k) + src(i, k);": (260, 300),
+        "u(x, y) = x + y; f(x, y) = e(u(x, y), u(y, x)) / other(x % 8, y % 8);": (260, 300),
+    }.items():
+        Path("f.weft").write_text(f"{start} {text} output f;")
+        succeed(words)
+        assert np.load("f.npy").shape == shape, text
+
+
+def test_an_array_of_packed_pixels_needs_its_layout() -> None:
+    pixels = np.random.default_rng(3).integers(0, 256, (17, 20, 3), dtype=np.uint8)
+    np.save("pixels.npy", pixels)
+    Path("next.weft").write_text("input src(x, y, c): u8; f(x, y, c) = src(x + 1, y, c); output f;")
+    Path("volume.weft").write_text("input src(x, y, z): u8; f(x, y, z) = src(x, y, z); output f;")
+    for command in ("run -o a.npy", "run --memory 1M -o a.npy", "bench", "schedule", "show --html", "show --ir --auto"):
+        refuse(f"{command} copy.weft src=pixels.npy", "--layout")
+    for command in ("run", "run --auto", "bench --seconds 0"):
+        succeed(f"{command} next.weft src=pixels.npy --layout packed --min 2,1,0 --size 17x16x3 -o out.npy")
+        assert_holds("out.npy", pixels[1:, 3:])
+    succeed("run next.weft src=pixels.npy --layout planar --size 2x20x17 -o out.npy")
+    assert_holds("out.npy", pixels[..., 1:])
+    succeed("run copy.weft src=pixels.npy --layout packed -o out.png")
+    succeed("run copy.weft src=out.png --layout packed -o out.npy")
+    assert_holds("out.npy", pixels)
+    succeed("run volume.weft src=pixels.npy -o out.npy")
+    refuse("run volume.weft src=pixels.npy --layout packed -o a.npy", "end in z")
+    by_file, by_size = (succeed(f"schedule copy.weft src={word} --layout packed") for word in ("pixels.npy", "20x17x3"))
+    assert by_file == by_size != succeed("schedule copy.weft src=20x17x3")
 
 
 def test_bad_outputs_leave_no_file() -> None:

@@ -99,38 +99,46 @@ static Outcome fit_picture(const Call *call, wf_buffer **picture, const wf_param
     return SUCCESS;
 }
 
-static Outcome load_input(const Call *call, wf_buffer **buffer, const wf_parameter *input, const char *path)
+static wf_npy_info shape_of(const wf_buffer *buffer)
 {
-    if (!path || !*path)
-        return complain(REFUSAL, "input %s has no file; give it as %s=FILE", input->name, input->name);
-    *buffer = wf_image_load(path);
-    if (!*buffer)
+    wf_npy_info shape = {.type = wf_buffer_type(buffer), .rank = wf_buffer_rank(buffer)};
+    for (int d = 0; d < shape.rank; d++)
+        shape.region.extent[d] = wf_buffer_extent(buffer, d);
+    return shape;
+}
+
+/* It is loaded unless it stays in its file. */
+static Outcome bind_array(Call *call, int index, const char *path)
+{
+    const wf_parameter *input = parameter_at(call, index);
+    wf_buffer **buffer = &call->buffers[index];
+    *buffer = call->files ? NULL : wf_image_load(path);
+    wf_npy_info array = shape_of(*buffer);
+    if (call->files ? wf_npy_describe(path, &array) != WF_OK : !*buffer)
         return complain(REFUSAL, "input %s: %s", input->name, wf_last_error());
-    if (wf_image_format_of(path) != WF_IMAGE_NPY)
-        return fit_picture(call, buffer, input, path);
-    if (wf_buffer_type(*buffer) != input->type || wf_buffer_rank(*buffer) != input->rank)
+    if (array.type != input->type || array.rank != input->rank)
         return complain(REFUSAL, "input %s is %s with %d dimensions, but %s holds %s with %d", input->name,
-                        wf_type_name(input->type), input->rank, path, wf_type_name(wf_buffer_type(*buffer)),
-                        wf_buffer_rank(*buffer));
+                        wf_type_name(input->type), input->rank, path, wf_type_name(array.type), array.rank);
+    if (array.rank == 3 && lay_out_array(call->options, call->pipeline, index, path, array.region.extent) != SUCCESS)
+        return REFUSAL;
+    call->regions[index] = array.region;
+    bool packed = is_packed(call->options, call->pipeline, index);
+    if (call->files)
+        call->files[index] = (wf_file_argument){.path = path, .is_packed = packed};
+    else if (packed && !replace(buffer, view_channels_last(*buffer)))
+        return report_last_error(call->options);
     return SUCCESS;
 }
 
-/* Without --size, the outputs are as large as the first input. */
-static Outcome find_output_size(const Call *call, Numbers *size)
+static Outcome bind_picture(Call *call, int index, const char *path)
 {
-    *size = call->options->size;
-    int first = 0;
-    while (parameter_at(call, first)->kind == WF_PARAMETER_SCALAR)
-        first++;
-    if (size->count > 0 || first == call->first_output)
-        return SUCCESS;
-    const wf_buffer *buffer = call->buffers[first];
-    wf_npy_info array = {.rank = wf_buffer_rank(buffer)};
-    if (!buffer && wf_npy_describe(call->files[first].path, &array) != WF_OK)
-        return complain(REFUSAL, "input %s: %s", parameter_at(call, first)->name, wf_last_error());
-    for (int d = 0; d < array.rank; d++)
-        size->items[size->count++] = buffer ? wf_buffer_extent(buffer, d) : array.region.extent[d];
-    return SUCCESS;
+    const wf_parameter *input = parameter_at(call, index);
+    wf_buffer **buffer = &call->buffers[index];
+    *buffer = wf_image_load(path);
+    if (!*buffer)
+        return complain(REFUSAL, "input %s: %s", input->name, wf_last_error());
+    call->regions[index] = shape_of(*buffer).region;
+    return fit_picture(call, buffer, input, path);
 }
 
 /* Outputs of lower rank take the first of the figures, so the highest rank says how many there must be. */
@@ -152,27 +160,40 @@ static Outcome bind_input(Call *call, int index)
     const char *value = find_value(call->options->bindings, parameter->name);
     if (parameter->kind == WF_PARAMETER_SCALAR)
         return bind_scalar(&call->arguments[index], parameter, value);
-    if (call->files && wf_image_format_of(value) == WF_IMAGE_NPY) {
-        call->files[index].path = value;
-        return SUCCESS;
-    }
-    Outcome outcome = load_input(call, &call->buffers[index], parameter, value);
+    if (!value || !*value)
+        return complain(REFUSAL, "input %s has no file; give it as %s=FILE", parameter->name, parameter->name);
+    Outcome outcome = (wf_image_format_of(value) == WF_IMAGE_NPY ? bind_array : bind_picture)(call, index, value);
     call->arguments[index] = wf_argument_buffer(call->buffers[index]);
     return outcome;
 }
 
-static Outcome bind_output(Call *call, int index, int dimensions_given)
+static wf_buffer *new_packed(wf_type type, const wf_region *region)
 {
+    const int32_t *min = region->min, *extent = region->extent;
+    wf_buffer *pixels =
+        wf_buffer_new_region(type, 3, &(wf_region){{min[2], min[0], min[1]}, {extent[2], extent[0], extent[1]}});
+    wf_buffer *picture = pixels ? view_channels_last(pixels) : NULL;
+    wf_buffer_free(pixels);
+    return picture;
+}
+
+static Outcome bind_output(Call *call, int index)
+{
+    const Options *options = call->options;
     const wf_parameter *output = parameter_at(call, index);
-    if (dimensions_given < output->rank)
-        return complain(REFUSAL, "output %s has %d dimensions; give their extents with --size", output->name,
-                        output->rank);
+    wf_region *region = &call->regions[index];
+    memcpy(region->extent, options->size.items, sizeof region->extent);
+    if (options->size.count == 0 && wf_pipeline_default_region(call->pipeline, index, call->regions, region) != WF_OK)
+        return complain(REFUSAL, "%s; give the extents with --size", wf_last_error());
+    memcpy(region->min, options->min.items, sizeof region->min);
+    bool packed = is_packed(options, call->pipeline, index);
     if (call->files) {
-        call->files[index].path = call->options->outputs.items[index - call->first_output];
-        call->files[index].region = &call->region;
+        const char *path = options->outputs.items[index - call->first_output];
+        call->files[index] = (wf_file_argument){path, region, .is_packed = packed};
         return SUCCESS;
     }
-    call->buffers[index] = wf_buffer_new_region(output->type, output->rank, &call->region);
+    call->buffers[index] =
+        packed ? new_packed(output->type, region) : wf_buffer_new_region(output->type, output->rank, region);
     call->arguments[index] = wf_argument_buffer(call->buffers[index]);
     return call->buffers[index] ? SUCCESS : complain(REFUSAL, "output %s: %s", output->name, wf_last_error());
 }
@@ -199,18 +220,14 @@ Outcome bind_arguments(Call *call)
         call->first_output++;
     call->arguments = calloc((size_t)call->count, sizeof *call->arguments);
     call->buffers = calloc((size_t)call->count, sizeof *call->buffers);
-    if (!call->arguments || !call->buffers)
+    call->regions = calloc((size_t)call->count, sizeof *call->regions);
+    if (!call->arguments || !call->buffers || !call->regions)
         return complain(REFUSAL, "out of memory");
     Outcome outcome = check_words(call);
     for (int i = 0; i < call->first_output && outcome == SUCCESS; i++)
         outcome = bind_input(call, i);
-    Numbers size = {0};
-    if (outcome == SUCCESS)
-        outcome = find_output_size(call, &size);
-    memcpy(call->region.min, call->options->min.items, sizeof call->region.min);
-    memcpy(call->region.extent, size.items, sizeof call->region.extent);
     for (int i = call->first_output; i < call->count && outcome == SUCCESS; i++)
-        outcome = bind_output(call, i, size.count);
+        outcome = bind_output(call, i);
     return outcome;
 }
 
@@ -225,13 +242,21 @@ Outcome bind_files(Call *call)
     return outcome;
 }
 
+static bool ready_for_file(const Call *call, int index, const char *path)
+{
+    wf_buffer **output = &call->buffers[index];
+    if (wf_image_format_of(path) != WF_IMAGE_NPY)
+        return !call->options->no_metadata || wf_image_set_metadata(*output, NULL) == WF_OK;
+    return !is_packed(call->options, call->pipeline, index) || replace(output, view_channels_first(*output));
+}
+
 Outcome save_outputs(const Call *call)
 {
     Words paths = call->options->outputs;
-    const wf_buffer *const *outputs = (const wf_buffer *const *)call->buffers + call->first_output;
-    for (int i = 0; call->options->no_metadata && i < paths.count; i++)
-        if (wf_image_set_metadata(call->buffers[call->first_output + i], NULL) != WF_OK)
+    for (int i = 0; i < paths.count; i++)
+        if (!ready_for_file(call, call->first_output + i, paths.items[i]))
             return report_last_error(call->options);
+    const wf_buffer *const *outputs = (const wf_buffer *const *)call->buffers + call->first_output;
     if (wf_image_save_all(outputs, paths.items, paths.count) != WF_OK)
         return report_last_error(call->options);
     for (int i = 0; i < paths.count; i++)
@@ -244,6 +269,7 @@ void free_call(Call *call)
     for (int i = 0; call->buffers && i < call->count; i++)
         wf_buffer_free(call->buffers[i]);
     free(call->buffers);
+    free(call->regions);
     free(call->arguments);
     free(call->files);
     wf_pipeline_free(call->pipeline);

@@ -25,5 +25,7 @@ Outcome load_pipeline(Call *call)
     if (!find)
         return complain(REFUSAL, "%s has no pipeline named %s", options->library, options->name);
     call->pipeline = find();
+    if (wf_pipeline_parameter_count(call->pipeline) == 0)
+        return complain(REFUSAL, "%s was compiled for another version of Weft's runtime", options->library);
     return SUCCESS;
 }

@@ -17,6 +17,7 @@ enum {
     WORD = 1,
     SIZE = 256,
     MIN,
+    LAYOUT,
     TARGET,
     NAME,
     LOAD,
@@ -39,6 +40,7 @@ static const struct option long_options[] = {
     {"output", required_argument, NULL, 'o'},
     {"size", required_argument, NULL, SIZE},
     {"min", required_argument, NULL, MIN},
+    {"layout", required_argument, NULL, LAYOUT},
     {"target", required_argument, NULL, TARGET},
     {"name", required_argument, NULL, NAME},
     {"load", required_argument, NULL, LOAD},
@@ -84,6 +86,8 @@ void print_help(void)
          "  -o, --output OUT  one for each output, and for each element of a tuple\n"
          "  --size WxHxC      the outputs' extents (default: the first input's)\n"
          "  --min X,Y,C       the outputs' first coordinates (default: 0)\n"
+         "  --layout L        of arrays for an (x, y, c): packed is (height, width, 3), as\n"
+         "                    in Pillow and OpenCV, and planar is (3, height, width)\n"
          "  --no-metadata     save pictures without the inputs' colour profile and DPI\n"
          "  --target T        host (default), cuda, opencl, interp or ARCH-OS, with\n"
          "                    -FEATURE parts\n"
@@ -211,6 +215,11 @@ static Outcome take_option(Options *options, int option, const char *value)
         if (!parse_numbers(&options->min, value, INT32_MIN))
             return complain(BAD_USAGE, "--min takes coordinates such as -8,16,0, not '%s'", value);
         break;
+    case LAYOUT:
+        if (strcmp(value, "packed") != 0 && strcmp(value, "planar") != 0)
+            return complain(BAD_USAGE, "--layout takes packed or planar, not '%s'", value);
+        options->layout = strcmp(value, "packed") == 0 ? LAYOUT_PACKED : LAYOUT_PLANAR;
+        break;
     case SECONDS: return parse_seconds(&options->seconds, "--seconds", value);
     case MEMORY: return parse_bytes(&options->memory, value);
     case TUNE: return parse_seconds(&options->tune_seconds, "--tune", value);
@@ -292,8 +301,9 @@ static Outcome check_compile(const Options *options)
     const char *ending = strrchr(options->outputs.items[0], '.');
     if (ending && (strcmp(ending, ".o") == 0 || strcmp(ending, ".a") == 0))
         return complain(BAD_USAGE, "-o is the folder for the files, and --name names them; '-o .' is this one");
-    if (!options->automatic && (options->bindings.count > 0 || options->size.count > 0 || options->min.count > 0))
-        return complain(BAD_USAGE, "compile takes NAME=VALUE, --size and --min only as estimates for --auto");
+    if (!options->automatic &&
+        (options->bindings.count > 0 || options->size.count > 0 || options->min.count > 0 || options->layout))
+        return complain(BAD_USAGE, "compile takes NAME=VALUE, --size, --min and --layout only as estimates for --auto");
     return SUCCESS;
 }
 

@@ -33,7 +33,58 @@ static bool read_extents(wf_estimate *estimate, const char *text)
     return false;
 }
 
-static Outcome read_shape(wf_estimate *estimate, const char *path)
+/* The estimates, and a pipeline that describes what they are of. It is for the interpreter, which takes no compiling.
+ */
+typedef struct Estimates {
+    const Options *options;
+    wf_context *context;
+    wf_pipeline *pipeline; /* null until it is needed */
+    wf_estimate *items;
+    int count;
+    wf_estimate packed; /* an input that is, or else a photograph */
+} Estimates;
+
+static Outcome need_pipeline(Estimates *estimates)
+{
+    if (!estimates->pipeline)
+        estimates->pipeline = wf_compile_array(estimates->context, "interp", NULL, 0);
+    return estimates->pipeline ? SUCCESS : report_last_error(estimates->options);
+}
+
+/* Or -1. */
+static int find_input(const Estimates *estimates, const char *name)
+{
+    const wf_parameter *parameter;
+    for (int i = 0; (parameter = wf_pipeline_parameter(estimates->pipeline, i)); i++)
+        if (parameter->kind == WF_PARAMETER_INPUT && parameter->rank == 3 && strcmp(parameter->name, name) == 0)
+            return i;
+    return -1;
+}
+
+static void pack(wf_estimate *estimate, const int32_t *extent)
+{
+    memcpy(estimate->stride, (int64_t[]){extent[2], (int64_t)extent[2] * extent[0], 1}, 3 * sizeof *estimate->stride);
+}
+
+/* Its extents are an array's if there is a path, and otherwise the input's own. */
+static Outcome lay_out(Estimates *estimates, wf_estimate *estimate, const char *path)
+{
+    const Options *options = estimates->options;
+    if (estimate->extent[2] == 0 || (!path && options->layout != LAYOUT_PACKED))
+        return SUCCESS;
+    if (need_pipeline(estimates) != SUCCESS)
+        return REFUSAL;
+    int index = find_input(estimates, estimate->name);
+    if (index >= 0 && path && lay_out_array(options, estimates->pipeline, index, path, estimate->extent) != SUCCESS)
+        return REFUSAL;
+    if (index >= 0 && is_packed(options, estimates->pipeline, index)) {
+        pack(estimate, estimate->extent);
+        estimates->packed = *estimate;
+    }
+    return SUCCESS;
+}
+
+static Outcome read_shape(Estimates *estimates, wf_estimate *estimate, const char *path)
 {
     wf_npy_info array = {0};
     bool is_array = wf_image_format_of(path) == WF_IMAGE_NPY;
@@ -44,43 +95,64 @@ static Outcome read_shape(wf_estimate *estimate, const char *path)
     for (int d = 0; d < wf_buffer_rank(buffer); d++)
         estimate->extent[d] = wf_buffer_extent(buffer, d);
     wf_buffer_free(buffer);
-    return SUCCESS;
+    return array.rank == 3 ? lay_out(estimates, estimate, path) : SUCCESS;
 }
 
 /* The caller frees the estimate's name. */
-static Outcome read_binding(wf_estimate *estimate, const char *binding)
+static Outcome read_binding(Estimates *estimates, const char *binding)
 {
+    wf_estimate *estimate = &estimates->items[estimates->count++];
     const char *value = strchr(binding, '=') + 1;
     estimate->name = strndup(binding, (size_t)(value - 1 - binding));
     if (!estimate->name)
         return complain(REFUSAL, "out of memory");
     if (wf_image_format_of(value) != WF_IMAGE_UNKNOWN)
-        return read_shape(estimate, value);
+        return read_shape(estimates, estimate, value);
     bool is_number = read_number(estimate, value), is_size = read_extents(estimate, value);
-    return is_number || is_size ? SUCCESS
+    return is_number || is_size ? lay_out(estimates, estimate, NULL)
                                 : complain(REFUSAL,
                                            "%s is given '%s', which is no number, no size such as 640x480, and "
                                            "no PNG, JPEG or .npy file",
                                            estimate->name, value);
 }
 
+/* One estimate serves all outputs, so it is packed if all are. */
+static Outcome estimate_outputs(Estimates *estimates)
+{
+    const Options *options = estimates->options;
+    wf_estimate *estimate = &estimates->items[estimates->count++];
+    memcpy(estimate->extent, options->size.items, sizeof estimate->extent);
+    memcpy(estimate->min, options->min.items, sizeof estimate->min);
+    bool all_packed = options->layout == LAYOUT_PACKED;
+    if (all_packed && need_pipeline(estimates) != SUCCESS)
+        return REFUSAL;
+    for (int i = 0; all_packed && i < wf_pipeline_parameter_count(estimates->pipeline); i++)
+        if (wf_pipeline_parameter(estimates->pipeline, i)->kind == WF_PARAMETER_OUTPUT)
+            all_packed = is_packed(options, estimates->pipeline, i);
+    if (all_packed)
+        pack(estimate, options->size.count ? estimate->extent : estimates->packed.extent);
+    return SUCCESS;
+}
+
 Outcome schedule_automatically(const Options *options, wf_context *context)
 {
     int count = options->bindings.count;
-    wf_estimate *estimates = calloc((size_t)count + 1, sizeof *estimates);
-    if (!estimates)
+    Estimates estimates = {options, context, .items = calloc((size_t)count + 1, sizeof(wf_estimate)),
+                           .packed.extent = {1920, 1080, 3}};
+    if (!estimates.items)
         return complain(REFUSAL, "out of memory");
     Outcome outcome = SUCCESS;
     for (int i = 0; i < count && outcome == SUCCESS; i++)
-        outcome = read_binding(&estimates[i], options->bindings.items[i]);
-    memcpy(estimates[count].extent, options->size.items, (size_t)options->size.count * sizeof(int32_t));
-    memcpy(estimates[count].min, options->min.items, (size_t)options->min.count * sizeof(int32_t));
-    wf_autoschedule_options sizes = {.estimates = estimates, .estimate_count = count + 1};
+        outcome = read_binding(&estimates, options->bindings.items[i]);
+    if (outcome == SUCCESS)
+        outcome = estimate_outputs(&estimates);
+    wf_pipeline_free(estimates.pipeline);
+    wf_autoschedule_options sizes = {.estimates = estimates.items, .estimate_count = estimates.count};
     if (outcome == SUCCESS && wf_autoschedule_array(context, options->target, &sizes, NULL, 0) != WF_OK)
         outcome = report_last_error(options);
     for (int i = 0; i < count; i++)
-        free((char *)estimates[i].name);
-    free(estimates);
+        free((char *)estimates.items[i].name);
+    free(estimates.items);
     return outcome;
 }
 

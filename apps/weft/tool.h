@@ -17,6 +17,8 @@ typedef enum Command {
     COMMAND_VERSION
 } Command;
 
+typedef enum Layout { LAYOUT_UNSAID, LAYOUT_PLANAR, LAYOUT_PACKED } Layout;
+
 typedef struct Words {
     const char **items;
     int count;
@@ -32,6 +34,7 @@ typedef struct Options {
     Command command;
     Words files, bindings, outputs; /* a binding is NAME=VALUE */
     Numbers size, min;
+    Layout layout;
     const char *target; /* null for the default */
     char *own_target;
     const char *name, *library, *emit, *variants;
@@ -52,11 +55,11 @@ typedef struct Call {
     wf_pipeline *pipeline;
     wf_argument *arguments;
     wf_buffer **buffers; /* null for a scalar */
+    wf_region *regions;
     int count, first_output;
 
     /* Null unless arrays stay in their files, which then have no buffers. */
     wf_file_argument *files;
-    wf_region region; /* of the outputs */
 } Call;
 
 /* Gives a context with the options' files, scheduled if --auto asks for that. Free it whatever the outcome. */
@@ -73,6 +76,18 @@ Outcome bind_arguments(Call *call);
 Outcome bind_files(Call *call);
 Outcome run_in_tiles(const Call *call);
 
+/* Whether --layout puts that parameter's channels innermost, if it is an array. */
+bool is_packed(const Options *options, const wf_pipeline *pipeline, int index);
+
+/* Turns the extents of an input's array of three dimensions into the input's, or refuses an array that is in doubt. */
+Outcome lay_out_array(const Options *options, const wf_pipeline *pipeline, int index, const char *path,
+                      int32_t *extent);
+
+/* A view of (c, x, y) as (x, y, c), and the other way round; or null. */
+wf_buffer *view_channels_last(const wf_buffer *pixels);
+wf_buffer *view_channels_first(const wf_buffer *picture);
+
+/* The call cannot run after this. */
 Outcome save_outputs(const Call *call);
 void free_call(Call *call);
 

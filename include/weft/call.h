@@ -62,4 +62,13 @@ typedef struct wf_parameter {
 WF_API int wf_pipeline_parameter_count(const wf_pipeline *pipeline);
 WF_API const wf_parameter *wf_pipeline_parameter(const wf_pipeline *pipeline, int index);
 
+/* The name of one dimension's Var, in an input or an output; or null. */
+WF_API const char *wf_pipeline_var_name(const wf_pipeline *pipeline, int index, int dimension);
+
+/* Gives output `index` the first input's region, from an array with a region for each input and Param. It fails, and
+ * says why, where that would be a guess: each dimension of the output must run along one of an input that has that
+ * extent, as the rows of a blur do and the bins of a histogram do not. */
+WF_API wf_status wf_pipeline_default_region(const wf_pipeline *pipeline, int index, const wf_region *inputs,
+                                            wf_region *region);
+
 #endif

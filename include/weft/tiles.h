@@ -7,8 +7,9 @@
 /* An argument that may be an array in a file. */
 typedef struct wf_file_argument {
     const char *path;        /* of an .npy file: an output's, or an input's that is read in parts */
-    const wf_region *region; /* what an output's file is to hold; by default, the first input's region */
+    const wf_region *region; /* what an output's file is to hold; by default, wf_pipeline_default_region */
     wf_argument value;       /* with no path: a Param's value, or an input that is in memory */
+    bool is_packed;          /* the file of an (x, y, c) has NumPy's shape (height, width, channels) */
 } wf_file_argument;
 
 /* Called before the first tile and after each. Any status but WF_OK ends the run with that status. */

@@ -109,6 +109,10 @@ static const char *add_parameters(Writer *writer, const wf_rt_pipeline *model)
         row->is_measured = from->is_measured;
         row->continues_tuple = from->continues_tuple;
         row->is_overwritten = from->is_overwritten;
+        for (int d = 0; d < from->about.rank; d++) {
+            point(writer, &datum, &row->vars[d], NULL, from->vars[d]);
+            row->axes[d] = from->axes[d];
+        }
     }
     return finish_datum(writer, &datum, "parameters");
 }

@@ -1,5 +1,8 @@
 /* Describes a program's arguments to the runtime, which checks each call against them. */
 #include "driver/pipeline.h"
+#include "lang/axes.h"
+
+#include <string.h>
 
 static wf_rt_parameter describe_param(const wf_param *param)
 {
@@ -14,10 +17,13 @@ static wf_rt_parameter describe_param(const wf_param *param)
 static wf_rt_parameter describe_buffer(const wf_func *func, int element)
 {
     wf_parameter_kind kind = func->kind == FUNC_INPUT ? WF_PARAMETER_INPUT : WF_PARAMETER_OUTPUT;
-    return (wf_rt_parameter){
+    wf_rt_parameter parameter = {
         .about = {func->name, kind, type_to_public(func->types.at[element]), func->vars.count, false},
         .is_measured = func->is_measured,
         .continues_tuple = element > 0};
+    for (int d = 0; d < func->vars.count; d++)
+        parameter.vars[d] = func->vars.at[d]->name;
+    return parameter;
 }
 
 wf_rt_parameter describe_parameter(Parameter parameter, int element)
@@ -44,10 +50,12 @@ void describe_arguments(wf_pipeline *pipeline)
         PUSH(arena, parameters, describe_parameter(*parameter, 0));
         PUSH(arena, pipeline->funcs, parameter->input);
     }
+    wf_rt_axis **axes = find_axes(arena, program);
     EACH(output, program->outputs) {
         for (int element = 0; element < (*output)->types.count; element++) {
             PUSH(arena, parameters, describe_buffer(*output, element));
             LAST(parameters).is_overwritten = !has_undef(program);
+            memcpy(LAST(parameters).axes, axes[output - program->outputs.at], sizeof LAST(parameters).axes);
             PUSH(arena, pipeline->funcs, *output);
         }
     }

@@ -138,11 +138,26 @@ static void reverse_each(uint8_t *bytes, size_t count, size_t size)
 wf_region wf_rt_npy_as_stored(const NpyHeader *header, const wf_region *region)
 {
     wf_region stored = *region;
-    for (int d = 0; header->is_fortran_order && d < header->rank; d++) {
-        stored.min[d] = region->min[header->rank - 1 - d];
-        stored.extent[d] = region->extent[header->rank - 1 - d];
+    for (int i = 0; i < header->rank; i++) {
+        int d = npy_dimension(header, header->is_fortran_order ? header->rank - 1 - i : i);
+        stored.min[i] = region->min[d];
+        stored.extent[i] = region->extent[d];
     }
     return stored;
+}
+
+/* It is in C order, or null. */
+static wf_buffer *unpack(const NpyHeader *header, wf_buffer *array)
+{
+    if (array && header->is_packed)
+        *array = wf_rt_permuted(array, (const int[]){1, 2, 0});
+    return array;
+}
+
+wf_buffer *new_npy_buffer(const NpyHeader *header, const wf_region *region)
+{
+    wf_region stored = wf_rt_npy_as_stored(header, region);
+    return unpack(header, wf_buffer_new_region(header->type, header->rank, &stored));
 }
 
 wf_buffer *wf_rt_npy_decode(const NpyHeader *header, wf_buffer *stored)
@@ -154,14 +169,14 @@ wf_buffer *wf_rt_npy_decode(const NpyHeader *header, wf_buffer *stored)
     for (size_t i = 0; stored->type == WF_BOOL && i < count; i++)
         bytes[i] = bytes[i] != 0;
     if (!header->is_fortran_order)
-        return stored;
+        return unpack(header, stored);
     int reversed[WF_MAX_RANK] = {0};
     for (int d = 0; d < header->rank; d++)
         reversed[d] = header->rank - 1 - d;
     wf_buffer view = wf_rt_permuted(stored, reversed);
     wf_buffer *array = dense_copy(&view);
     wf_buffer_free(stored);
-    return array;
+    return unpack(header, array);
 }
 
 wf_buffer *read_npy(FILE *file)
@@ -214,7 +229,8 @@ bool write_npy_header(FILE *file, NpyHeader *header)
     int length = snprintf(text, sizeof text, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
                           wf_type_size(header->type) == 1 ? '|' : '<', type_info(header->type)->npy_code);
     for (int d = header->rank - 1; d >= 0; d--)
-        length += snprintf(text + length, sizeof text - (size_t)length, "%d, ", header->region.extent[d]);
+        length += snprintf(text + length, sizeof text - (size_t)length, "%d, ",
+                           header->region.extent[npy_dimension(header, d)]);
     length += snprintf(text + length, sizeof text - (size_t)length, ")}");
 
     int before = MAGIC_BYTES + 4, padded = ((before + length) / DATA_ALIGNMENT + 1) * DATA_ALIGNMENT - before;

@@ -9,9 +9,10 @@
 typedef struct NpyHeader {
     wf_type type;
     int rank;
-    wf_region region; /* the array's last axis is dimension 0, in either order */
+    wf_region region; /* the array's last axis is dimension 0, in either order, unless it is packed */
     bool is_big_endian, is_fortran_order;
     int64_t data_offset;
+    bool is_packed; /* the file does not say so, but its last axis is dimension 2 */
 } NpyHeader;
 
 /* Opens the file and reads its header; or gives null, with the path in the error. */
@@ -25,6 +26,15 @@ bool write_npy_header(FILE *file, NpyHeader *header);
 
 /* The region with its dimensions in the file's order, innermost first. */
 WF_API wf_region wf_rt_npy_as_stored(const NpyHeader *header, const wf_region *region);
+
+/* Which dimension is the i-th from the innermost, in the buffers that are decoded or written. */
+static inline int npy_dimension(const NpyHeader *header, int i)
+{
+    return header->is_packed ? (i + 2) % 3 : i;
+}
+
+/* Zeros over the region, in that order; or null. */
+wf_buffer *new_npy_buffer(const NpyHeader *header, const wf_region *region);
 
 /* Takes a dense buffer of the file's bytes over such a region, and gives the array's elements there; or null. */
 WF_API wf_buffer *wf_rt_npy_decode(const NpyHeader *header, wf_buffer *stored);

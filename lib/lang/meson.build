@@ -1,6 +1,7 @@
 compiler_sources += files(
   'advice.c',
   'associativity.c',
+  'axes.c',
   'boundary.c',
   'builtin.c',
   'conflict.c',

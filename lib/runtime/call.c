@@ -191,14 +191,3 @@ wf_status wf_rt_query_memory(wf_pipeline *pipeline, wf_region *regions, const wf
 {
     return serve(start_of(pipeline), &(Order){TO_QUERY, regions, arguments, count, NULL, bytes});
 }
-
-int wf_pipeline_parameter_count(const wf_pipeline *pipeline)
-{
-    return pipeline ? start_of(pipeline)->count : 0;
-}
-
-const wf_parameter *wf_pipeline_parameter(const wf_pipeline *pipeline, int index)
-{
-    bool exists = index >= 0 && index < wf_pipeline_parameter_count(pipeline);
-    return exists ? &start_of(pipeline)->parameters[index].about : NULL;
-}

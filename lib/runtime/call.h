@@ -8,7 +8,12 @@
 #include <weft/call.h>
 
 /* Objects hold the structs below, so this changes whenever they or runtime/abi.h do. */
-enum { WF_RT_ABI_VERSION = 1 };
+enum { WF_RT_ABI_VERSION = 2 };
+
+/* One dimension of an input, which is numbered as an argument; or -1 for none. */
+typedef struct wf_rt_axis {
+    int16_t input, dimension;
+} wf_rt_axis;
 
 typedef struct wf_rt_parameter {
     wf_parameter about;
@@ -17,6 +22,8 @@ typedef struct wf_rt_parameter {
     bool is_measured;     /* the pipeline asks for this input's size */
     bool continues_tuple; /* it is a further element of the output before it */
     bool is_overwritten;  /* a run writes every element of this output */
+    const char *vars[WF_MAX_RANK];
+    wf_rt_axis axes[WF_MAX_RANK]; /* that an output's dimensions run along */
 } wf_rt_parameter;
 
 /* What a processor may have beyond its architecture's baseline. */

@@ -7,6 +7,7 @@ runtime_sources = files(
   'buffer.c',
   'call.c',
   'call_arguments.c',
+  'call_parameters.c',
   'call_variants.c',
   'copy.c',
   'cpus.c',

@@ -10,7 +10,7 @@
 /* A held signal is looked for this often. */
 enum { LONGEST_MOVE = 16 << 20 };
 
-wf_status open_input(Whole *input)
+wf_status open_input(Whole *input, bool is_packed)
 {
     const wf_parameter *about = input->about;
     input->input = open_npy(input->path, &input->header);
@@ -20,6 +20,10 @@ wf_status open_input(Whole *input)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "input %s is %s with %d dimensions, but %.700s holds %s with %d",
                                about->name, wf_type_name(about->type), about->rank, input->path,
                                wf_type_name(input->header.type), input->header.rank);
+    wf_region in_file = input->header.region;
+    input->header.is_packed = is_packed;
+    for (int i = 0; i < about->rank; i++)
+        input->header.region.extent[npy_dimension(&input->header, i)] = in_file.extent[i];
     return WF_OK;
 }
 
@@ -89,8 +93,10 @@ wf_status read_part(const Whole *input, const wf_region *region, wf_buffer **buf
 
 wf_status wf_rt_write_part(const Whole *output, const wf_region *region, const wf_buffer *buffer)
 {
-    return move_region(output->output.file, &output->header, region, buffer, true) ? WF_OK
-                                                                                   : blame_file("write", output->path);
+    const NpyHeader *header = &output->header;
+    wf_region part = wf_rt_npy_as_stored(header, region);
+    wf_buffer stored = header->is_packed ? wf_rt_permuted(buffer, (const int[]){2, 0, 1}) : *buffer;
+    return move_region(output->output.file, header, &part, &stored, true) ? WF_OK : blame_file("write", output->path);
 }
 
 /* The file gets its length first. NFS would else take the rest of a page for zeros, and write them over the bytes that

@@ -18,8 +18,11 @@ static void set_shape(Parts *parts, int argument, const wf_region *region)
     wf_buffer *shape = &parts->shapes[argument];
     *shape = (wf_buffer){.host = (void *)(((uintptr_t)argument + 1) << 50), .type = about->type, .rank = about->rank};
     int64_t stride = 1;
-    for (int d = 0; d < about->rank; stride *= region->extent[d++])
+    for (int i = 0; i < about->rank; i++) {
+        int d = npy_dimension(&parts->wholes[argument].header, i);
         shape->dim[d] = (wf_dimension){region->min[d], region->extent[d], stride};
+        stride *= region->extent[d];
+    }
     parts->arguments[argument] = wf_argument_buffer(shape);
 }
 
@@ -33,20 +36,20 @@ static wf_region region_of(const wf_buffer *buffer)
     return region;
 }
 
-static wf_status describe_output(Parts *parts, Whole *output, const wf_region *region)
+/* The inputs' regions are in `needs` meanwhile. */
+static wf_status describe_output(Parts *parts, int index, const wf_file_argument *argument)
 {
     static const double LARGEST_FILE = 0x1p49;
+    Whole *output = &parts->wholes[index];
     const wf_parameter *about = output->about;
-    const Whole *model = parts->wholes;
-    while (model->about->kind == WF_PARAMETER_SCALAR)
-        model++;
     if (!output->path)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "output %s needs the path of a file", about->name);
-    if (!region && about->rank > (model->about->kind == WF_PARAMETER_INPUT ? model->about->rank : 0))
-        return wf_rt_set_error(WF_ERROR_ARGUMENT, "output %s needs a region of %d dimensions", about->name,
-                               about->rank);
-    output->header = (NpyHeader){about->type, about->rank, region ? *region : model->header.region, false, false, 0};
-    region = &output->header.region;
+    output->header = (NpyHeader){about->type, about->rank, .is_packed = argument->is_packed};
+    wf_region *region = &output->header.region;
+    if (argument->region)
+        *region = *argument->region;
+    else if (wf_pipeline_default_region(parts->pipeline, index, parts->needs, region) != WF_OK)
+        return wf_rt_set_error(WF_ERROR_ARGUMENT, "output %s needs a region: %s", about->name, wf_last_error());
     for (int d = 0; d < about->rank; d++)
         if (region->extent[d] < 0 || (int64_t)region->min[d] + region->extent[d] - 1 > INT32_MAX)
             return wf_rt_set_error(WF_ERROR_ARGUMENT, "output %s has min %d and extent %d, which i32 cannot count",
@@ -61,13 +64,18 @@ static wf_status describe_whole(Parts *parts, int index, const wf_file_argument 
     Whole *whole = &parts->wholes[index];
     *whole = (Whole){.about = wf_pipeline_parameter(parts->pipeline, index), .path = argument->path};
     parts->arguments[index] = argument->value;
+    if (argument->is_packed && (!whole->path || whole->about->rank != 3))
+        return wf_rt_set_error(WF_ERROR_ARGUMENT, "%s is not a file of three dimensions, so it cannot be packed",
+                               whole->about->name);
     if (whole->about->kind == WF_PARAMETER_OUTPUT)
-        return describe_output(parts, whole, argument->region);
+        return describe_output(parts, index, argument);
     if (whole->about->kind == WF_PARAMETER_SCALAR && whole->path)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "param %s takes a number, but was given a file", whole->about->name);
     if (argument->value.kind == WF_ARGUMENT_BUFFER)
         whole->header.region = region_of(argument->value.as.buffer);
-    return whole->path ? open_input(whole) : WF_OK;
+    wf_status status = whole->path ? open_input(whole, argument->is_packed) : WF_OK;
+    parts->needs[index] = whole->header.region;
+    return status;
 }
 
 static void span_outputs(Parts *parts)
@@ -87,12 +95,14 @@ static void span_outputs(Parts *parts)
 }
 
 /* A promised extent keeps its dimension whole, and a promised stride those inside it. */
-static uint32_t promised_dims(const wf_func *func)
+static uint32_t promised_dims(const wf_func *func, const NpyHeader *header)
 {
-    uint32_t dims = 0;
-    for (int d = 0; d < func->vars.count; d++) {
+    uint32_t dims = 0, inside = 0;
+    for (int i = 0; i < func->vars.count; i++) {
+        int d = npy_dimension(header, i);
         const DimSchedule *dim = &func->schedule.dims[d];
-        dims |= (dim->promised_extent.value ? 1U << d : 0) | (dim->promised_stride.value ? (1U << d) - 1 : 0);
+        dims |= (dim->promised_extent.value ? 1U << d : 0) | (dim->promised_stride.value ? inside : 0);
+        inside |= 1U << d;
     }
     return dims;
 }
@@ -110,7 +120,8 @@ static wf_status keep_whole_shapes(Parts *parts)
     if (whole->runtime.builds)
         return WF_OK;
     for (int i = 0; i < parts->count; i++)
-        parts->wholes[i].uncut_dims = parts->wholes[i].path ? promised_dims(whole->funcs.at[i]) : 0;
+        parts->wholes[i].uncut_dims =
+            parts->wholes[i].path ? promised_dims(whole->funcs.at[i], &parts->wholes[i].header) : 0;
     parts->pipeline = parts->own_pipeline = pipeline_for_parts(whole, parts->arguments);
     return parts->pipeline ? WF_OK : wf_last_status();
 }
@@ -200,9 +211,8 @@ wf_status wf_rt_parts_measure(Parts *parts, const wf_region *box)
 wf_status wf_rt_parts_compute(Parts *parts)
 {
     for (int i = 0; i < parts->count; i++) {
-        const wf_parameter *about = parts->wholes[i].about;
         if (i >= parts->first_output &&
-            !(parts->buffers[i] = wf_buffer_new_region(about->type, about->rank, &parts->needs[i])))
+            !(parts->buffers[i] = new_npy_buffer(&parts->wholes[i].header, &parts->needs[i])))
             return wf_last_status();
         if (parts->buffers[i])
             parts->arguments[i] = wf_argument_buffer(parts->buffers[i]);

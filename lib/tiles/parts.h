@@ -85,7 +85,7 @@ WF_API bool wf_rt_grid_share(const Grid *grid, const wf_region *box, const Whole
 
 /* files.c. Their messages name the file. */
 
-wf_status open_input(Whole *input);
+wf_status open_input(Whole *input, bool is_packed);
 wf_status read_part(const Whole *input, const wf_region *region, wf_buffer **buffer);
 WF_API wf_status wf_rt_write_part(const Whole *output, const wf_region *region, const wf_buffer *buffer);
 

@@ -100,6 +100,8 @@ def test_generators_refuse_and_write_nothing() -> None:
         "optional": "-o",
         "optional stencil -o out": "'stencil'",
         "optional count=1 count=2 -o out": "twice",
+        "optional --emit c --emit header -o out": "--emit is given twice",
+        "optional -o out -o other": "-o is given twice",
         "optional --fast -o out": "--fast",
     }.items():
         GENERATORS.refuse(line, words, status=2)

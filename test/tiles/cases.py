@@ -44,6 +44,18 @@ def assert_same(run: Callable[[str], str], text: str, words: str = "src=in.npy",
     return printed
 
 
+def assert_same_when_packed(run: Callable[[str], str]) -> None:
+    pixels = np.stack([PICTURE, PICTURE + 1, PICTURE * 2], axis=2)
+    np.save("pixels.npy", pixels)
+    np.save("columns.npy", np.asfortranarray(pixels))
+    text = """input rgb(x, y, c): u16; func edge = repeat_edge(rgb);
+    out(x, y, c) = edge(x + 1, y - 1, 2 - c) + src(0, 0); output out; rgb.dim(0).set_stride(3);"""
+    expected = np.pad(pixels, ((1, 0), (0, 1), (0, 0)), "edge")[:-1, 1:, ::-1] + PICTURE[0, 0]
+    for name in ("pixels", "columns"):
+        assert_same(run, text, f"src=in.npy rgb={name}.npy --layout packed --size 37x45x3")
+        assert np.array_equal(np.load("parts0.npy"), expected)
+
+
 def write_files() -> None:
     np.save("in.npy", PICTURE)
     np.save("odd.npy", np.asfortranarray(PICTURE.astype(">u2")))

@@ -50,6 +50,10 @@ def test_outputs_may_differ_and_read_themselves() -> None:
     assert printed.startswith("3 parts along dimension 0"), printed
 
 
+def test_arrays_may_be_packed() -> None:
+    cases.assert_same_when_packed(partial(on_ranks, 2))
+
+
 def test_a_rank_may_have_no_part() -> None:
     assert assert_same(partial(on_ranks, 3), cases.ALIGNED, "src=in.npy --size 6x10").startswith("2 parts")
 

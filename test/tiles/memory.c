@@ -127,14 +127,14 @@ Test(tiles, a_stop_or_a_failed_allocation_leaves_nothing)
 Test(tiles, wrong_arguments_are_refused)
 {
     wf_pipeline *pipeline = build("param n: i32; out(x) = x + n; output out;");
-    wf_file_argument number = {.value = wf_argument_int(1)}, out = {"out.npy", &(wf_region){{5}, {3}}, {0}};
+    wf_file_argument number = {.value = wf_argument_int(1)}, out = {"out.npy", .region = &(wf_region){{5}, {3}}};
 #define RUN(...) wf_run_tiled(pipeline, (wf_file_argument[]){__VA_ARGS__}, 2, NULL)
     EXPECT_ERROR(wf_run_tiled(NULL, files, 2, NULL), WF_ERROR_ARGUMENT, "null");
     EXPECT_ERROR(wf_run_tiled(pipeline, files, 1, NULL), WF_ERROR_ARGUMENT, "takes 2");
     EXPECT_ERROR(RUN(files[0], out), WF_ERROR_ARGUMENT, "param n");
     EXPECT_ERROR(RUN(number, number), WF_ERROR_ARGUMENT, "path");
     EXPECT_ERROR(RUN(number, files[1]), WF_ERROR_ARGUMENT, "region");
-    EXPECT_ERROR(RUN(number, {"out.npy", &(wf_region){{0}, {-1}}, {0}}), WF_ERROR_ARGUMENT, "extent -1");
+    EXPECT_ERROR(RUN(number, {"out.npy", .region = &(wf_region){{0}, {-1}}}), WF_ERROR_ARGUMENT, "extent -1");
     cr_expect_eq(file_count(), 1);
     ASSERT_OK(RUN(number, out));
     wf_buffer *got = wf_image_load("out.npy");

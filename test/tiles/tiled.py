@@ -41,6 +41,23 @@ def test_any_npy_file_or_picture_may_be_an_input() -> None:
     assert_same(in_tiles, cases.BLUR, "src=in.npy --size 37x0")
 
 
+def test_arrays_may_be_packed() -> None:
+    cases.assert_same_when_packed(in_tiles)
+
+
+def test_compiled_code_knows_its_vars_and_what_they_run_along() -> None:
+    Path("p.weft").write_text("input src(x, y, c): u8; out(x, y, c) = src(y, x, c); output out;")
+    WEFT.succeed("compile p.weft --name turn -o .")
+    tap.Program("cc").succeed("-shared turn.o -o turn.so")
+    pixels = np.arange(20 * 18 * 3).astype(np.uint8).reshape(20, 18, 3)
+    np.save("pixels.npy", pixels)
+    words = "run --load turn.so --name turn src=pixels.npy -o out.npy"
+    WEFT.refuse(words, "--layout")
+    WEFT.refuse(f"{words} --layout packed", "x of output out runs along y of input src")
+    in_tiles(f"{words} --layout packed --size 20x18x3")
+    assert np.array_equal(np.load("out.npy"), pixels.transpose(1, 0, 2))
+
+
 def test_an_output_may_replace_its_input() -> None:
     assert_same(in_tiles, cases.BLUR)
     in_tiles(f"run p.weft src=in.npy {QUICK} -o in.npy")
