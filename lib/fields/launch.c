@@ -44,10 +44,14 @@ static const char *name_of(const wf_kernel *kernel, int argument)
     return kernel->signature.parameters[i].about.name;
 }
 
-static wf_status check_overlap(const Launch *launch, int written)
+static wf_status check_written(const Launch *launch, int written)
 {
     const wf_kernel *kernel = launch->kernel;
     const wf_buffer *buffer = launch->values[written].pointer;
+    if (wf_rt_is_read_only(buffer))
+        return wf_rt_set_error(WF_ERROR_ARGUMENT,
+                               "the kernel %s writes %s, whose buffer is of a read-only DLPack tensor", kernel->name,
+                               name_of(kernel, written));
     for (int i = 0; i < kernel->argument_count; i++)
         if (launch->arguments[i].kind == WF_ARGUMENT_BUFFER &&
             (i == written ? wf_rt_buffer_overlaps_itself(buffer)
@@ -77,7 +81,7 @@ static wf_status read_arguments(wf_kernel *kernel, const wf_argument *arguments,
     }
     EACH(update, kernel->updates)
         EACH(use, (*update)->uses)
-            if (use->writes && !use->field && check_overlap(&kernel->reading, use->argument) != WF_OK)
+            if (use->writes && !use->field && check_written(&kernel->reading, use->argument) != WF_OK)
                 return wf_last_status();
     return WF_OK;
 }
