@@ -2,7 +2,6 @@
 
 #include "ir/walk.h"
 #include "lang/conflict.h"
-#include "lang/copy.h"
 #include "lang/declare.h"
 #include "lang/graph.h"
 #include "lang/wrappers.h"
@@ -160,7 +159,10 @@ Params outline_shaping_params(const Outline *outline)
     ParamSearch search = {.arena = outline->arena};
     EACH(step, outline->steps) {
         const Definition *definition = &(*step)->stage->definition;
-        visit(outline->arena, definition_expressions(&outline->context->ir, definition), add_coordinates, &search);
+        EACH(value, definition->values)
+            visit(outline->arena, *value, add_coordinates, &search);
+        EACH(predicate, definition->predicates)
+            visit(outline->arena, *predicate, add_coordinates, &search);
         EACH(coordinate, definition->coordinates)
             PUSH(outline->arena, search.pending, *coordinate);
         EACH(span, definition->domain) {
