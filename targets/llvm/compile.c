@@ -2,6 +2,7 @@
 #include "targets/llvm/compile.h"
 
 #include "ir/walk.h"
+#include "support/address_space.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -11,6 +12,7 @@ enum {
     MOST_THREADS = 16,
     THREAD_STACK_BYTES = 64 << 20,  /* for expressions as deep as MAX_HEIGHT */
     MOST_OPTIMIZED_NODES = 1 << 15, /* in a function; LLVM's time grows with nearly their square */
+    THREAD_ROOM_BYTES = 512 << 20,  /* of address space for each helper: its stack, its heap and its work */
     LOOP_WEIGHT = 30,
     UNIT_WEIGHT = 100 /* of setting LLVM up for a unit */
 };
@@ -150,6 +152,7 @@ static int usable_cores(void)
 static void work_on_all_cores(Plan *plan)
 {
     int wanted = (int)min64(plan->cores, plan->batches.count) - 1, started = 0;
+    wanted = (int)min64(wanted, (int64_t)(address_space_left() / THREAD_ROOM_BYTES));
     pthread_t helpers[MOST_THREADS];
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);

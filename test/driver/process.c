@@ -140,6 +140,11 @@ static bool limit_address_space(size_t megabytes_more)
     return is_read && setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit}) == 0;
 }
 
+static bool compiles_in_little_address_space(void)
+{
+    return limit_address_space(150) && wf_set_thread_count(64) == WF_OK && compiles_and_runs() && compiles_and_runs();
+}
+
 static bool is_refused_in_too_little(void)
 {
     return limit_address_space(40) && !compile() && wf_last_status() == WF_ERROR_MEMORY;
@@ -194,6 +199,7 @@ int main(void)
     CHECK_IN_CHILD(forks_while_compiling);
     CHECK_IN_CHILD(exits_while_compiling);
     CHECK_IN_CHILD(a_handler_of_exit_joins_a_compiling_thread);
+    CHECK_IN_CHILD(compiles_in_little_address_space);
     CHECK_IN_CHILD(is_refused_in_too_little);
     CHECK_IN_CHILD(a_deep_pipeline_is_refused_in_little);
     CHECK_IN_CHILD(numbers_do_not_pile_up);
