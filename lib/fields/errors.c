@@ -54,16 +54,7 @@ void check(Arena *arena, wf_status status)
         fail(arena, NOWHERE, status, "%s", wf_last_error());
 }
 
-static void try_within(wf_context *context, void (*work)(void *state), void *state)
-{
-    GUARDED(context) {
-        work(state);
-        leave(context, NULL);
-    }
-}
-
 void within_context(Arena *arena, wf_context *context, void (*work)(void *state), void *state)
 {
-    try_within(context, work, state);
-    check(arena, wf_context_status(context));
+    check(arena, context_walk(context, work, state));
 }

@@ -2,9 +2,22 @@
 #include "fields/kernel.h"
 
 #include "fields/task.h"
+#include "support/stack.h"
 #include "support/text.h"
 
 #include <stdlib.h>
+
+typedef struct Filling {
+    Filler *fill;
+    wf_kernel *kernel;
+    const void *state;
+} Filling;
+
+static void do_filling(void *state)
+{
+    const Filling *filling = state;
+    filling->fill(filling->kernel, filling->state);
+}
 
 static wf_status try_fill(wf_kernel *kernel, const char *name, const char *suffix, Filler *fill, const void *state)
 {
@@ -13,7 +26,7 @@ static wf_status try_fill(wf_kernel *kernel, const char *name, const char *suffi
         if (!name)
             fail(&kernel->arena, NOWHERE, WF_ERROR_ARGUMENT, "a kernel needs a name");
         kernel->name = arena_format(&kernel->arena, "%s%s", name, suffix);
-        fill(kernel, state);
+        stack_call(&kernel->arena, WALK_PIPELINE, do_filling, &(Filling){fill, kernel, state});
         trap_leave(&kernel->arena);
     }
     return report_failure(&kernel->arena);

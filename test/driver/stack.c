@@ -130,6 +130,22 @@ SMALL_TEST(a_long_chain_of_extern_stages_is_evaluated)
     wf_context_free(wf);
 }
 
+SMALL_TEST(a_deep_kernel_and_its_adjoint_run)
+{
+    wf_queue *queue = wf_queue_new(&(wf_queue_options){.target = "host-unoptimized"});
+    wf_field *a = wf_field_new_scalar(queue, "a", WF_F32), *loss = wf_field_new_scalar(queue, "loss", WF_F32);
+    const wf_field *slope = wf_field_gradient(a);
+    wf_context *wf = wf_context_new();
+    wf_define_add(wf_at(wf_field_func(wf, loss)), long_sum(wf_at(wf_field_func(wf, a)), 2400));
+    wf_kernel *kernel = wf_kernel_new(queue, wf, "score");
+    bool ran = kernel && wf_tape_begin(loss) == WF_OK && wf_launch(kernel) == WF_OK && wf_tape_end(loss) == WF_OK &&
+               wf_queue_sync(queue) == WF_OK;
+    cr_assert(ran, "%s", wf_last_error());
+    cr_expect_eq(*(const float *)wf_field_const_element(slope, NULL), 2400);
+    wf_context_free(wf);
+    wf_queue_free(queue);
+}
+
 static void on_one_small_thread(void *user, wf_task *task, void *state, int64_t count)
 {
     (void)user;
