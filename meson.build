@@ -68,6 +68,8 @@ compiler_dependencies = [libm, threads, llvm, dependency('libffi')]
 subdir('lib/support')
 subdir('lib/ir')
 subdir('lib/lang')
+subdir('lib/reference')
+subdir('lib/text')
 subdir('lowering')
 subdir('targets')
 subdir('lib/driver')

@@ -1,11 +1,9 @@
 #include "lowering/lowering.h"
 
-#include "ir/print.h"
-#include "ir/verify.h"
+#include "ir/node.h"
 #include "lowering/arithmetic/arithmetic.h"
 #include "lowering/emit/emit.h"
-#include "lowering/passes/accumulate.h"
-#include "lowering/passes/passes.h"
+#include "lowering/passes.h"
 
 static void (*const steps[])(Plan *plan) = {
     plan_arguments, plan_placement, plan_fusion,   plan_devices,      plan_bounds, plan_sliding,
@@ -44,26 +42,26 @@ Plan *make_plan(Ir *ir, const Program *program, const Target *target, const Vari
     return plan;
 }
 
-Module lower(Ir *ir, const Program *program, const Target *target, const Variant *variant)
+Module lower_program(Ir *ir, const Program *program, const Target *target, const Variant *variant)
 {
     bool verifies = target_has(target, FEATURE_VERIFY);
     const Node *only_check = node_symbol(ir, TYPE_INT(64), (Symbol){.name = "only_check"});
     Nodes given = {&only_check, 1, 1};
     const Node *entry = emit_entry(make_plan(ir, program, target, variant), only_check);
     if (verifies)
-        verify(ir, entry, given, FORM_SCHEDULED, "emit");
+        verify_ir(ir, entry, given, FORM_SCHEDULED, "emit");
     for (int i = 0; i < COUNT_OF(passes); i++) {
         entry = passes[i].run(ir, entry, target);
         if (verifies)
-            verify(ir, entry, given, passes[i].gives, passes[i].name);
+            verify_ir(ir, entry, given, passes[i].gives, passes[i].name);
     }
     Module module = outline_functions(ir, entry, only_check, target);
     for (int i = 0; verifies && i < module.functions.count; i++)
-        verify(ir, module.functions.at[i]->body,
-               (Nodes){(const Node **)&module.functions.at[i]->index, module.functions.at[i]->index != NULL, 0},
-               FORM_FINAL, "outline");
+        verify_ir(ir, module.functions.at[i]->body,
+                  (Nodes){(const Node **)&module.functions.at[i]->index, module.functions.at[i]->index != NULL, 0},
+                  FORM_FINAL, "outline");
     for (int i = 0; verifies && i < module.kernels.count; i++)
-        verify(ir, module.kernels.at[i]->body, module.kernels.at[i]->parameters, FORM_FINAL, "outline");
+        verify_ir(ir, module.kernels.at[i]->body, module.kernels.at[i]->parameters, FORM_FINAL, "outline");
     return module;
 }
 

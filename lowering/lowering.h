@@ -5,7 +5,7 @@
 #include "ir/module.h"
 #include "ir/target.h"
 #include "lang/model.h"
-#include "runtime/call_abi.h"
+#include "runtime/call/abi.h"
 
 /* What one compilation of a program may take for granted. The caller vouches for all but the mode's assumptions. */
 typedef struct Variant {
@@ -17,7 +17,7 @@ typedef struct Variant {
 /* What `lower` starts with: see lowering/plan/plan.h. */
 struct Plan *make_plan(Ir *ir, const Program *program, const Target *target, const Variant *variant);
 
-Module lower(Ir *ir, const Program *program, const Target *target, const Variant *variant);
+Module lower_program(Ir *ir, const Program *program, const Target *target, const Variant *variant);
 
 /* The loop nest that the schedule describes, as text. */
 const char *describe_loops(Ir *ir, const Program *program, const Target *target, const Variant *variant);

@@ -1,5 +1,19 @@
-compiler_sources += files('lowering.c')
-subdir('arithmetic')
-subdir('emit')
-subdir('passes')
-subdir('plan')
+compiler_sources += files(
+  'lowering.c', 'passes.c',
+  'arithmetic/divide.c', 'arithmetic/exponential.c', 'arithmetic/idioms.c', 'arithmetic/large_angles.c',
+  'arithmetic/lower.c', 'arithmetic/narrow.c', 'arithmetic/reals.c', 'arithmetic/relax.c', 'arithmetic/relax_stores.c',
+  'arithmetic/spell.c', 'arithmetic/sums.c', 'arithmetic/trigonometry.c',
+  'emit/allocations.c', 'emit/arguments.c', 'emit/async.c', 'emit/describe.c', 'emit/extern.c', 'emit/groups.c',
+  'emit/levels.c', 'emit/memoize.c', 'emit/prefetch.c', 'emit/profile.c', 'emit/stores.c', 'emit/trace.c',
+  'emit/transfers.c',
+  'finish/concretize.c', 'finish/hoist.c', 'finish/outline.c', 'finish/stream.c',
+  'kernels/barriers.c', 'kernels/branches.c', 'kernels/kernels.c', 'kernels/registers.c', 'kernels/slices.c',
+  'kernels/warps.c',
+  'loops/accumulate.c', 'loops/copies.c', 'loops/counts.c', 'loops/lookahead.c', 'loops/partition.c', 'loops/scans.c',
+  'loops/unroll.c',
+  'plan/arguments.c', 'plan/bounds.c', 'plan/ceilings.c', 'plan/checks.c', 'plan/devices.c', 'plan/fusion.c',
+  'plan/instantiate.c', 'plan/loops.c', 'plan/placement.c', 'plan/regions.c', 'plan/skipping.c', 'plan/sliding.c',
+  'plan/stack.c', 'plan/storage.c', 'plan/streaming.c', 'plan/threads.c', 'plan/value_bounds.c', 'plan/value_ranges.c',
+  'vectors/blocks.c', 'vectors/gathers.c', 'vectors/merge.c', 'vectors/strided.c', 'vectors/vectorize.c',
+  'vectors/widen.c',
+)

@@ -1,9 +1,9 @@
-/* How a kernel gets its arguments, as runtime/device_abi.h describes. */
+/* How a kernel gets its arguments, as runtime/device/abi.h describes. */
 #ifndef WEFT_TARGETS_ARGUMENTS_H
 #define WEFT_TARGETS_ARGUMENTS_H
 
 #include "ir/module.h"
-#include "runtime/device_abi.h"
+#include "runtime/device/abi.h"
 
 /* Whether they come as slots in the device's memory. */
 static inline bool has_packed_arguments(const Kernel *kernel, wf_rt_api api)

@@ -93,8 +93,8 @@ static Target take_system(Arena *arena, const char **rest)
             return (Target){.arch = systems[i].arch};
     if (take_gpu(rest, &host, &known))
         return host;
-    fail(arena, NOWHERE, WF_ERROR_TARGET, "unknown target '%.100s'; a target starts with one of: %s", *rest,
-         text_string(&known));
+    arena_fail(arena, NOWHERE, WF_ERROR_TARGET, "unknown target '%.100s'; a target starts with one of: %s", *rest,
+               text_string(&known));
 }
 
 static void take_feature(Arena *arena, const char **rest, Target *target, const char *whole)
@@ -114,8 +114,8 @@ static void take_feature(Arena *arena, const char **rest, Target *target, const 
             return;
         }
     int length = (int)strcspn(*rest, "-");
-    fail(arena, NOWHERE, WF_ERROR_TARGET, "unknown feature '%.*s' in the target '%.100s'; its features are: %s",
-         length < 100 ? length : 100, *rest, whole, text_string(&known));
+    arena_fail(arena, NOWHERE, WF_ERROR_TARGET, "unknown feature '%.*s' in the target '%.100s'; its features are: %s",
+               length < 100 ? length : 100, *rest, whole, text_string(&known));
 }
 
 Target target_parse(Arena *arena, const char *text)
@@ -125,8 +125,8 @@ Target target_parse(Arena *arena, const char *text)
     while (*rest++ == '-')
         take_feature(arena, &rest, &target, text);
     if (target.arch == ARCH_INTERP && target_has(&target, FEATURE_PROFILE | FEATURE_TRACE))
-        fail(arena, NOWHERE, WF_ERROR_TARGET,
-             "the target interp ignores the schedule, so it has nothing to profile or trace");
+        arena_fail(arena, NOWHERE, WF_ERROR_TARGET,
+                   "the target interp ignores the schedule, so it has nothing to profile or trace");
     return target;
 }
 

@@ -27,7 +27,7 @@ static void choose(void *state)
 static void fail_context(wf_context *context, wf_status status, const char *message)
 {
     GUARDED(context)
-        fail(arena_of(context), NOWHERE, status, "%s", message);
+        arena_fail(arena_of(context), NOWHERE, status, "%s", message);
 }
 
 wf_status wf_autoschedule_array(wf_context *context, const char *target, const wf_autoschedule_options *options,

@@ -1,7 +1,7 @@
 #include "autoschedule/contest.h"
 
 #include "driver/pipeline.h"
-#include "lang/evaluate_op.h"
+#include "reference/evaluator.h"
 #include "runtime/clock.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "autoschedule/directives.h"
 
-#include "lang/conflict.h"
-#include "lang/names.h"
+#include "lang/analysis.h"
+#include "lang/context.h"
 #include "support/text.h"
 
 #include <ctype.h>

@@ -2,7 +2,7 @@
 
 #include "autoschedule/directives.h"
 #include "autoschedule/factoring.h"
-#include "lang/graph.h"
+#include "lang/program.h"
 
 #include <weft/text.h>
 

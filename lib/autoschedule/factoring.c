@@ -1,7 +1,7 @@
 #include "autoschedule/factoring.h"
 
 #include "autoschedule/directives.h"
-#include "lang/associativity.h"
+#include "lang/analysis.h"
 #include "support/text.h"
 
 #include <math.h>

@@ -1,10 +1,10 @@
 #include "autoschedule/outline.h"
 
-#include "ir/walk.h"
-#include "lang/conflict.h"
-#include "lang/declare.h"
-#include "lang/graph.h"
-#include "lang/wrappers.h"
+#include "ir/node.h"
+#include "lang/analysis.h"
+#include "lang/builtins.h"
+#include "lang/program.h"
+#include "lang/schedule.h"
 
 Member *member_called(const Outline *outline, const Member *consumer, wf_func *func)
 {
@@ -160,9 +160,9 @@ Params outline_shaping_params(const Outline *outline)
     EACH(step, outline->steps) {
         const Definition *definition = &(*step)->stage->definition;
         EACH(value, definition->values)
-            visit(outline->arena, *value, add_coordinates, &search);
+            visit_nodes(outline->arena, *value, add_coordinates, &search);
         EACH(predicate, definition->predicates)
-            visit(outline->arena, *predicate, add_coordinates, &search);
+            visit_nodes(outline->arena, *predicate, add_coordinates, &search);
         EACH(coordinate, definition->coordinates)
             PUSH(outline->arena, search.pending, *coordinate);
         EACH(span, definition->domain) {

@@ -1,6 +1,6 @@
 #include "autoschedule/quantity.h"
 
-#include "lang/evaluate_op.h"
+#include "reference/evaluator.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* What the user's own directives leave open. */
 #include "autoschedule/outline.h"
-#include "lang/builtin.h"
-#include "lang/history.h"
+#include "lang/builtins.h"
+#include "lang/context.h"
 
 #include <string.h>
 

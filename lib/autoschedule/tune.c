@@ -138,14 +138,14 @@ static void tune(void *state)
     Workshop *workshop = &tuner->workshop;
     const wf_tune_options *options = tuner->options;
     if (!options || !options->arguments || options->argument_count < 1)
-        fail(&workshop->arena, NOWHERE, WF_ERROR_ARGUMENT, "tuning needs the arguments of a run in its options");
+        arena_fail(&workshop->arena, NOWHERE, WF_ERROR_ARGUMENT, "tuning needs the arguments of a run in its options");
     if (!(options->seconds >= 0))
-        fail(&workshop->arena, NOWHERE, WF_ERROR_ARGUMENT, "cannot tune for %g seconds", options->seconds);
+        arena_fail(&workshop->arena, NOWHERE, WF_ERROR_ARGUMENT, "cannot tune for %g seconds", options->seconds);
     wf_autoschedule_options sizes = {.arguments = options->arguments, .argument_count = options->argument_count};
     workshop_open(workshop, tuner->target, &sizes, tuner->outputs, tuner->count);
     if (workshop->target.arch == ARCH_INTERP)
-        fail(&workshop->arena, NOWHERE, WF_ERROR_TARGET,
-             "the target interp ignores the schedule, so it has none to tune");
+        arena_fail(&workshop->arena, NOWHERE, WF_ERROR_TARGET,
+                   "the target interp ignores the schedule, so it has none to tune");
 
     tuner->draft_count = draft_all(workshop, workshop->given, tuner->drafts);
     tuner->best = (Candidate){workshop->given, tuner->drafts, tuner->drafts[0].choices};

@@ -2,10 +2,9 @@
 
 #include "autoschedule/outline.h"
 #include "driver/pipeline.h"
-#include "lang/builtin.h"
-#include "lang/history.h"
-#include "lang/names.h"
-#include "runtime/extern.h"
+#include "lang/builtins.h"
+#include "lang/context.h"
+#include "runtime/call.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,7 +35,7 @@ wf_status workshop_run(Workshop *workshop, void (*work)(void *state), void *stat
 
 _Noreturn void workshop_fail(Workshop *workshop)
 {
-    fail(&workshop->arena, NOWHERE, wf_last_status(), "%s", wf_last_error());
+    arena_fail(&workshop->arena, NOWHERE, wf_last_status(), "%s", wf_last_error());
 }
 
 /* Moves text from malloc's memory into the arena. */
@@ -53,7 +52,7 @@ static const char *adopt(Workshop *workshop, char *text)
         return copy;
     }
     free(text);
-    fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory for a pipeline's text");
+    arena_fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory for a pipeline's text");
 }
 
 static wf_estimate estimate_from(const char *name, wf_argument argument)
@@ -76,8 +75,8 @@ static void take_arguments(Workshop *workshop, const wf_autoschedule_options *op
                            int count)
 {
     if (options->argument_count && (options->argument_count != count || !options->arguments))
-        fail(&workshop->arena, NOWHERE, WF_ERROR_ARGUMENT, "the pipeline takes %d arguments, not %d", count,
-             options->arguments ? options->argument_count : 0);
+        arena_fail(&workshop->arena, NOWHERE, WF_ERROR_ARGUMENT, "the pipeline takes %d arguments, not %d", count,
+                   options->arguments ? options->argument_count : 0);
     for (int i = 0; i < options->argument_count; i++) {
         wf_argument argument = options->arguments[i];
         if (argument.kind != WF_ARGUMENT_DEFAULT && (argument.kind != WF_ARGUMENT_BUFFER || argument.as.buffer))
@@ -94,12 +93,13 @@ static void take_estimate(Workshop *workshop, const wf_estimate *estimate, const
         spelling_consider(&spelling, names[i]);
     }
     if (!is_known)
-        fail(&workshop->arena, NOWHERE, WF_ERROR_ARGUMENT, "the pipeline has no input, output or Param named %.127s%s",
-             estimate->name, spelling_advice(&workshop->arena, &spelling));
+        arena_fail(&workshop->arena, NOWHERE, WF_ERROR_ARGUMENT,
+                   "the pipeline has no input, output or Param named %.127s%s", estimate->name,
+                   spelling_advice(&workshop->arena, &spelling));
     for (int d = 0; d < WF_MAX_RANK; d++)
         if (estimate->extent[d] < 0)
-            fail(&workshop->arena, NOWHERE, WF_ERROR_ARGUMENT, "the estimate of %s has the negative extent %d",
-                 estimate->name ? estimate->name : "the outputs", estimate->extent[d]);
+            arena_fail(&workshop->arena, NOWHERE, WF_ERROR_ARGUMENT, "the estimate of %s has the negative extent %d",
+                       estimate->name ? estimate->name : "the outputs", estimate->extent[d]);
     PUSH(&workshop->arena, workshop->estimates, *estimate);
 }
 
@@ -114,7 +114,7 @@ static void take_sizes(Workshop *workshop, const wf_autoschedule_options *option
             PUSH(arena, names, (*output)->name);
     take_arguments(workshop, options, names.at, names.count);
     if (options->estimate_count < 0 || (options->estimate_count && !options->estimates))
-        fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "there are no %d estimates", options->estimate_count);
+        arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "there are no %d estimates", options->estimate_count);
     for (int i = 0; i < options->estimate_count; i++)
         take_estimate(workshop, &options->estimates[i], names.at, names.count);
 }
@@ -145,8 +145,8 @@ void workshop_open(Workshop *workshop, const char *target, const wf_autoschedule
     Arena *arena = &workshop->arena;
     check_pipeline(workshop, outputs, count);
     if (options->threads < 0 || options->threads > WF_MAX_THREADS)
-        fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "the number of threads must be from 0 to %d, not %d", WF_MAX_THREADS,
-             options->threads);
+        arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "the number of threads must be from 0 to %d, not %d",
+                   WF_MAX_THREADS, options->threads);
     workshop->target_name = target ? arena_format(arena, "%.*s", (int)strcspn(target, ","), target) : "host";
     workshop->target = target_parse(arena, workshop->target_name);
     workshop->hardware = hardware_of(&workshop->target, options);
@@ -219,7 +219,7 @@ static int largest_block(const Workshop *workshop, Ir *ir, const wf_pipeline *pi
         /* Only kernels and the user's own directives can be refused after the loops are planned. */
         Module module = {0};
         if (*workshop->given || workshop->target.gpu)
-            module = lower(ir, pipeline->program, &pipeline->target, variant);
+            module = lower_program(ir, pipeline->program, &pipeline->target, variant);
         else
             make_plan(ir, pipeline->program, &pipeline->target, variant);
         int largest = 0;

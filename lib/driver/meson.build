@@ -1,6 +1,7 @@
 compiler_sources += files(
-  'aot.c', 'aot_archive.c', 'aot_header.c', 'aot_object.c', 'aot_variants.c',
-  'arguments.c', 'cache.c', 'cache_files.c', 'cache_key.c', 'compile.c', 'layout.c', 'run.c',
+  'aot/aot.c', 'aot/archive.c', 'aot/header.c', 'aot/object.c', 'aot/variants.c',
+  'cache/cache.c', 'cache/files.c', 'cache/key.c',
+  'jit/arguments.c', 'jit/compile.c', 'jit/layout.c', 'jit/run.c',
 )
 
 # The cache's keys hold the library's build id.

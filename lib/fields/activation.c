@@ -154,7 +154,7 @@ static void tidy(wf_layout *layout)
 }
 
 /* No cell is active until the last sparse level says so, which is why that level goes last. */
-wf_status activate(wf_layout *layout, Marker *marker, void *state)
+wf_status layout_activate(wf_layout *layout, Marker *marker, void *state)
 {
     wf_status status = WF_OK;
     for (bool again = true; again && status == WF_OK;) {
@@ -193,7 +193,7 @@ static wf_status deactivate_marked(wf_layout *layout)
     return WF_OK;
 }
 
-wf_status deactivate(wf_layout *layout, Marker *marker, void *state)
+wf_status layout_deactivate(wf_layout *layout, Marker *marker, void *state)
 {
     const Level *level = &layout->levels[layout->last_sparse];
     wf_status status = marker(layout, state);

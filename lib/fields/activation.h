@@ -15,10 +15,10 @@ void mark_cell(wf_layout *layout, const int32_t *coordinates);
 void expect_marks(wf_layout *layout, const uint32_t *report);
 
 /* Calls the marker again for as long as that reaches new containers. */
-wf_status activate(wf_layout *layout, Marker *marker, void *state);
+wf_status layout_activate(wf_layout *layout, Marker *marker, void *state);
 
 /* The marker marks slots of the last sparse level. */
-wf_status deactivate(wf_layout *layout, Marker *marker, void *state);
+wf_status layout_deactivate(wf_layout *layout, Marker *marker, void *state);
 
 /* A Marker for the active slots that meet a wf_region. */
 wf_status mark_region(wf_layout *layout, void *region);

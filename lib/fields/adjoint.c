@@ -3,7 +3,7 @@
 #include "fields/tape.h"
 #include "gradient/chain.h"
 #include "gradient/formula.h"
-#include "lang/copier.h"
+#include "lang/program.h"
 #include "runtime/types.h"
 
 #include <weft/tape.h>
@@ -187,9 +187,9 @@ static void add_adjoints(wf_kernel *adjoint, Update *forward)
     Arena *arena = &adjoint->arena;
     EACH(use, forward->uses)
         if (!forward->stage && use->field && is_float_type(use->field->type))
-            fail(arena, NOWHERE, WF_ERROR_DEFINITION,
-                 "cannot differentiate the pipeline %s, which reads the field %s; launch it after the tape",
-                 forward->kernel->name, use->field->name);
+            arena_fail(arena, NOWHERE, WF_ERROR_DEFINITION,
+                       "cannot differentiate the pipeline %s, which reads the field %s; launch it after the tape",
+                       forward->kernel->name, use->field->name);
     if (!forward->stage)
         return;
     Reversal reversal = {forward, .copy.program = kernel_add_program(adjoint)};

@@ -1,6 +1,6 @@
 /* Taking a kernel's updates, or its pipeline, out of the caller's context. */
 #include "fields/kernel.h"
-#include "lang/history.h"
+#include "lang/context.h"
 
 /* The Func's pointer is followed only after this, since a context may outlast its fields. */
 static void check_field(wf_kernel *kernel, const wf_func *func)
@@ -9,8 +9,8 @@ static void check_field(wf_kernel *kernel, const wf_func *func)
         EACH(field, layout->fields)
             if ((*field)->serial == func->field_serial && !layout->is_freed)
                 return;
-    fail(&kernel->arena, func->site, WF_ERROR_ARGUMENT, "the field '%s' has been freed, or belongs to another queue",
-         func->name);
+    arena_fail(&kernel->arena, func->site, WF_ERROR_ARGUMENT,
+               "the field '%s' has been freed, or belongs to another queue", func->name);
 }
 
 static Program *add_copy(wf_kernel *kernel, wf_context *context, wf_func *const *outputs, int count)
@@ -18,7 +18,7 @@ static Program *add_copy(wf_kernel *kernel, wf_context *context, wf_func *const 
     PUSH(&kernel->arena, kernel->programs, NULL);
     Program *program = LAST(kernel->programs) = program_for_kernel(&kernel->arena, context, outputs, count);
     if (!program)
-        fail(&kernel->arena, NOWHERE, wf_last_status(), "%s", wf_last_error());
+        arena_fail(&kernel->arena, NOWHERE, wf_last_status(), "%s", wf_last_error());
     EACH(func, program->funcs)
         if ((*func)->field)
             check_field(kernel, *func);
@@ -95,11 +95,12 @@ static void refuse_unused_where(Arena *arena, const wf_context *context, int sin
         const Event *event = &context->history.at[i];
         const wf_rdom *rdom = event->kind == EVENT_METHOD ? value_as(event->subject, VALUE_RDOM) : NULL;
         if (rdom && rdom->unused_where.is_set)
-            fail(arena, rdom->unused_where.site, WF_ERROR_DEFINITION,
-                 "no update of the kernel uses this `where`, which restricts only those that follow it and mention "
-                 "'%s'; put it just "
-                 "before such an update, or use select, as in 'n() += select(condition, 1, 0)'",
-                 rdom->name);
+            arena_fail(
+                arena, rdom->unused_where.site, WF_ERROR_DEFINITION,
+                "no update of the kernel uses this `where`, which restricts only those that follow it and mention "
+                "'%s'; put it just "
+                "before such an update, or use select, as in 'n() += select(condition, 1, 0)'",
+                rdom->name);
     }
 }
 
@@ -121,9 +122,9 @@ static void adopt_updates(wf_kernel *kernel, const void *source)
             wf_expr_as_func(context->history.at[i].subject)->is_state)
             PUSH(&kernel->arena, changes, (Change){stage_of_event(context, i), i});
     if (!changes.count)
-        fail(&kernel->arena, NOWHERE, WF_ERROR_DEFINITION,
-             "the kernel %s has no updates; define some of a field or an inout since the context's last kernel",
-             kernel->name);
+        arena_fail(&kernel->arena, NOWHERE, WF_ERROR_DEFINITION,
+                   "the kernel %s has no updates; define some of a field or an inout since the context's last kernel",
+                   kernel->name);
     refuse_unused_where(&kernel->arena, context, first);
     EACH(change, changes)
         add_stage(kernel, change->stage);

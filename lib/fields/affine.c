@@ -1,7 +1,7 @@
 #include "fields/affine.h"
 
-#include "ir/range.h"
-#include "lang/typing.h"
+#include "ir/node.h"
+#include "lang/builtins.h"
 
 /* A graph may have far more paths than nodes, so only this many are followed. */
 enum { MOST_STEPS = 128 };

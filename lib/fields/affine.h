@@ -2,7 +2,7 @@
 #ifndef WEFT_FIELDS_AFFINE_H
 #define WEFT_FIELDS_AFFINE_H
 
-#include "ir/linear.h"
+#include "ir/index.h"
 
 void affine_read(Ir *ir, Linear *sum, const Node *node);
 const Node *affine_node(Ir *ir, const Linear *sum);

@@ -70,7 +70,7 @@ const Node *word_at(Builder *builder, wf_buffer *const *bits, const Node *bit)
 const Node *bit_in_word(Ir *ir, const Node *bit)
 {
     return operation(ir, OP_SHL,
-                     KIDS(node_int(ir, TYPE_UINT(32), 1), convert(ir, modulo(ir, bit, WORD_BITS), TYPE_UINT(32))));
+                     KIDS(node_int(ir, TYPE_UINT(32), 1), node_convert(ir, modulo(ir, bit, WORD_BITS), TYPE_UINT(32))));
 }
 
 const Node *bit_at(Builder *builder, wf_buffer *const *bits, const Node *bit)
@@ -89,7 +89,7 @@ void add_write(Builder *builder, const Node *place, const Node *value, const Nod
                    KIDS(place, value, condition ? condition : node_bool(ir, true))));
 }
 
-const Node *clamped(Ir *ir, const Node *a, const Node *low, const Node *high)
+const Node *clamped_node(Ir *ir, const Node *a, const Node *low, const Node *high)
 {
     return operation(ir, OP_CLAMP, KIDS(a, low, high));
 }

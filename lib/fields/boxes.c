@@ -2,7 +2,7 @@
  * they come. Each branch knows the box around all that it holds. */
 #include "fields/boxes.h"
 
-#include "ir/range.h"
+#include "ir/node.h"
 
 enum { ENDS = 2 * WF_MAX_AXES };
 

@@ -1,7 +1,7 @@
 /* Copies the updates into one context, and gives them one stage. */
 #include "fields/builder.h"
-#include "lang/copier.h"
-#include "lang/loops.h"
+#include "lang/program.h"
+#include "lang/schedule.h"
 
 /* Buffers that several items share are one input, so that a write by one is seen by the next. */
 static void share_inputs(Builder *builder, Copier *const *copiers, int item)
@@ -39,9 +39,9 @@ static void move_place(Builder *builder, const wf_stage *original, Place from, P
         return;
     int position = from.var ? loop_position(original, from.var) : 0;
     if (position < 0)
-        fail(builder->arena, to->site, WF_ERROR_SCHEDULE,
-             "the schedule puts %s at the loop %s, but %s reads it and has only %s", name, from.var->name,
-             stage_name(builder->arena, original), loop_list(builder->arena, original));
+        arena_fail(builder->arena, to->site, WF_ERROR_SCHEDULE,
+                   "the schedule puts %s at the loop %s, but %s reads it and has only %s", name, from.var->name,
+                   stage_name(builder->arena, original), loop_list(builder->arena, original));
     const wf_stage *stage = builder->stage;
     *to = (Place){true, stage->func, NULL, from.var ? stage->axes.at[stage->loops.at[position]].var : NULL, to->site};
 }
@@ -115,7 +115,7 @@ static void loop_over_list(Builder *builder, Member *members)
             builder->container = entry;
             continue;
         }
-        builder->corner[a] = clamped(ir, entry, i32(ir, 0), i32(ir, layout->extent[a] / leaf->extent[a] - 1));
+        builder->corner[a] = clamped_node(ir, entry, i32(ir, 0), i32(ir, layout->extent[a] / leaf->extent[a] - 1));
         spans[a] = (Span){spans[a].var, i32(ir, 0), i32(ir, leaf->extent[a])};
         for (int i = 0; i < builder->count; i++)
             members[i].cursor.offset[a] = spans[a].var->node;

@@ -61,7 +61,7 @@ const Node *bit_at(Builder *builder, wf_buffer *const *bits, const Node *bit);
 /* A null condition holds. */
 void add_write(Builder *builder, const Node *place, const Node *value, const Node *condition, unsigned flags);
 
-const Node *clamped(Ir *ir, const Node *a, const Node *low, const Node *high);
+const Node *clamped_node(Ir *ir, const Node *a, const Node *low, const Node *high);
 
 /* cells.c: from a field's coordinates to its arrays. */
 
@@ -71,7 +71,7 @@ typedef struct Descent {
     const Node *inside;
 } Descent;
 
-Descent descend(Builder *builder, wf_layout *layout, const Node *const *coordinates);
+Descent descend_layout(Builder *builder, wf_layout *layout, const Node *const *coordinates);
 const Node *is_active(Builder *builder, wf_layout *layout, const Descent *descent, int level);
 
 /* The call of an input that a write to the cell goes to. */

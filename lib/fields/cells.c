@@ -21,7 +21,7 @@ static const Node *is_between(Ir *ir, const Node *value, int64_t min, int64_t ex
 
 static const Node *kept_between(Ir *ir, const Node *value, int64_t min, int64_t extent)
 {
-    return clamped(ir, value, i32(ir, min), i32(ir, min + extent - 1));
+    return clamped_node(ir, value, i32(ir, min), i32(ir, min + extent - 1));
 }
 
 static const Node *slot_in(Ir *ir, const wf_layout *layout, const Level *level, const Node *container,
@@ -64,7 +64,7 @@ static const Node *descend_to_block(Builder *builder, wf_layout *layout, const N
     return container;
 }
 
-Descent descend(Builder *builder, wf_layout *layout, const Node *const *coordinates)
+Descent descend_layout(Builder *builder, wf_layout *layout, const Node *const *coordinates)
 {
     Ir *ir = builder->ir;
     Descent descent = {0};
@@ -124,7 +124,7 @@ const Node *cell_place(Builder *builder, const Member *member, const Node *const
                                                                                                       coordinates);
     if (is_under(builder, &member->cursor, field, coordinates))
         return value_at(builder, field, own_slot(builder, &member->cursor));
-    return value_at(builder, field, descend(builder, layout, coordinates).slots[layout->level_count - 1]);
+    return value_at(builder, field, descend_layout(builder, layout, coordinates).slots[layout->level_count - 1]);
 }
 
 static const Node *read_address(Builder *builder, wf_field *field, const Address *address)
@@ -197,7 +197,7 @@ static const Node *read_rule(Rewriter *rewriter, const Node *node)
         return value_at(builder, field, own_slot(builder, reader->cursor));
     if (!is_plain(field->layout))
         return read_across(reader, field, node->kids, address_of(ir, field->layout, node->kids), 0);
-    const Node *inside = descend(builder, field->layout, node->kids).inside,
+    const Node *inside = descend_layout(builder, field->layout, node->kids).inside,
                *value = nearest_in_array(builder, field, node->kids);
     return inside ? operation(ir, OP_SELECT,
                               KIDS(inside, operation(ir, OP_LIKELY, KIDS(value)), node_int(ir, node->type, 0)))

@@ -2,10 +2,8 @@
  */
 #include "fields/affine.h"
 #include "fields/kernel.h"
-#include "lang/conflict.h"
-#include "lang/dependence.h"
-#include "lang/shape.h"
-#include "lang/typing.h"
+#include "lang/analysis.h"
+#include "lang/builtins.h"
 
 static bool has_schedule(const wf_stage *stage)
 {
@@ -24,9 +22,9 @@ static void check_directives(Arena *arena, const Update *update)
                             : stage->is_factored         ? "rfactor"
                                                          : NULL;
     if (directive)
-        fail(arena, stage->definition.site, WF_ERROR_SCHEDULE,
-             "the schedule gives %s %s, which no update in a kernel takes%s", stage_name(arena, stage), directive,
-             stage->is_factored ? "; with atomic(), each loop keeps partial results by itself" : "");
+        arena_fail(arena, stage->definition.site, WF_ERROR_SCHEDULE,
+                   "the schedule gives %s %s, which no update in a kernel takes%s", stage_name(arena, stage), directive,
+                   stage->is_factored ? "; with atomic(), each loop keeps partial results by itself" : "");
 }
 
 static Order find_order(Arena *arena, Update *update)
@@ -49,10 +47,10 @@ static Order find_order(Arena *arena, Update *update)
     if (reduction.commutes && !rounds && (collides || is_asked))
         return ORDER_FOLD;
     if (collides && update->active && !reduction.commutes && !update->stage->allow_race_conditions && !update->forward)
-        fail(arena, definition.site, WF_ERROR_DEFINITION,
-             "active cells have no order, but in %s one of them may write an element that another uses; write to "
-             "another field, or make it a sum, a min or the like",
-             stage_name(arena, update->stage));
+        arena_fail(arena, definition.site, WF_ERROR_DEFINITION,
+                   "active cells have no order, but in %s one of them may write an element that another uses; write to "
+                   "another field, or make it a sum, a min or the like",
+                   stage_name(arena, update->stage));
     return collides ? ORDER_FIXED : ORDER_FREE;
 }
 
@@ -64,11 +62,12 @@ static void check_active_loops(Arena *arena, const Update *update)
     EACH(loop, stage->loops) {
         const Axis *axis = &stage->axes.at[*loop];
         if (axis->is_reduction && axis->kind != LOOP_SERIAL && axis->kind != LOOP_UNROLLED)
-            fail(arena, axis->site, WF_ERROR_SCHEDULE,
-                 "the schedule runs the iterations of the loop %s of %s at once, but several cells may update one "
-                 "element; %s",
-                 axis_name(arena, stage, *loop), stage_name(arena, stage),
-                 update->order == ORDER_FOLD ? "use atomic()" : "with strict_float, keep the loop serial");
+            arena_fail(
+                arena, axis->site, WF_ERROR_SCHEDULE,
+                "the schedule runs the iterations of the loop %s of %s at once, but several cells may update one "
+                "element; %s",
+                axis_name(arena, stage, *loop), stage_name(arena, stage),
+                update->order == ORDER_FOLD ? "use atomic()" : "with strict_float, keep the loop serial");
     }
 }
 
@@ -78,8 +77,8 @@ static void choose_parallelism(Arena *arena, Update *update)
     const wf_stage *stage = update->stage;
     bool is_asked = stage->atomic || stage->reduce_per_block, scatters = false;
     EACH(coordinate, stage->definition.coordinates)
-        scatters |=
-            stage->definition.domain.count && contains(arena, *coordinate, stage->definition.domain.at[0].var->node);
+        scatters |= stage->definition.domain.count &&
+                    node_contains(arena, *coordinate, stage->definition.domain.at[0].var->node);
     bool is_worthwhile = !scatters || update->kernel->queue->target.gpu;
     update->is_scheduled = has_schedule(stage);
     update->is_atomic = update->order == ORDER_FOLD && (is_asked || (!update->is_scheduled && is_worthwhile));
@@ -164,34 +163,36 @@ static void judge_write(Ir *ir, Update *update)
     update->can_fail = !inside && !update->needs_marks;
     update->overwrites = covers && !update->needs_marks && (update->is_own || !listed_layout(update));
     if (update->deactivates && layout && layout->last_sparse < 0)
-        fail(&ir->arena, definition->site, WF_ERROR_DEFINITION,
-             "the field '%s' has no pointer or bitmasked level, so it cannot be deactivated", target_of(update)->name);
+        arena_fail(&ir->arena, definition->site, WF_ERROR_DEFINITION,
+                   "the field '%s' has no pointer or bitmasked level, so it cannot be deactivated",
+                   target_of(update)->name);
 }
 
 /* Cells are marked before any is written, so where they are cannot depend on what the update itself writes. */
 static void check_marking(Arena *arena, const Update *update)
 {
     const wf_stage *stage = update->stage;
-    Nodes calls = collect(arena, steering_of(update), OP_CALL);
+    Nodes calls = collect_nodes(arena, steering_of(update), OP_CALL);
     EACH(call, calls)
         if (update->needs_marks && update->order != ORDER_FREE && !update->deactivates && !update->forward &&
             func_of(*call) == stage->func)
-            fail(arena, stage->definition.site, WF_ERROR_DEFINITION,
-                 "which cells %s writes depends on values that it changes, so they cannot be checked and activated "
-                 "first; decide by another field",
-                 stage_name(arena, stage));
+            arena_fail(
+                arena, stage->definition.site, WF_ERROR_DEFINITION,
+                "which cells %s writes depends on values that it changes, so they cannot be checked and activated "
+                "first; decide by another field",
+                stage_name(arena, stage));
 }
 
-void classify(Update *update)
+void update_classify(Update *update)
 {
     Ir *ir = &update->program->context->ir;
     const Definition *definition = &update->stage->definition;
     check_directives(&ir->arena, update);
     update->deactivates = definition->values.at[0]->op == OP_INACTIVE;
     if (!update->deactivates && (definition_expressions(ir, definition)->flags & HAS_UNDEF))
-        fail(&ir->arena, definition->site, WF_ERROR_DEFINITION,
-             "%s uses undef, which no update in a kernel can; choose cells with `where`",
-             stage_name(&ir->arena, update->stage));
+        arena_fail(&ir->arena, definition->site, WF_ERROR_DEFINITION,
+                   "%s uses undef, which no update in a kernel can; choose cells with `where`",
+                   stage_name(&ir->arena, update->stage));
     if (update->deactivates) {
         update->is_scheduled = has_schedule(update->stage);
         update->is_parallel = true;

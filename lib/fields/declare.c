@@ -1,11 +1,9 @@
 /* What a context needs to describe kernels: Funcs for fields and inouts, and RDoms over active cells. */
-#include "lang/declare.h"
+#include "lang/builtins.h"
 
 #include "fields/affine.h"
 #include "fields/kernel.h"
-#include "lang/define.h"
-#include "lang/names.h"
-#include "lang/shape.h"
+#include "lang/context.h"
 
 /* Text can use it but not declare it, and as a plain input or RDom it would mean another thing. */
 static void forget_declaration(wf_context *context)
@@ -48,16 +46,17 @@ static wf_func *declare_field(wf_context *context, wf_site site, wf_field *field
 {
     Arena *arena = arena_of(context);
     if (!field)
-        fail(arena, site, refuse_null(PART_FIELD), "%s", wf_last_error());
+        arena_fail(arena, site, refuse_null(PART_FIELD), "%s", wf_last_error());
     Map seen = {0};
     bool is_named = count == field->layout->rank && vars;
     for (int a = 0; is_named && a < count; a++)
         is_named = vars[a] && vars[a]->context == context && !vars[a]->rdom && map_add(arena, &seen, vars[a]);
     if (count && !is_named)
-        fail(arena, site, WF_ERROR_DEFINITION, "each of the %d dimensions of the field '%s' needs a Var of its own",
-             field->layout->rank, field->name);
+        arena_fail(arena, site, WF_ERROR_DEFINITION,
+                   "each of the %d dimensions of the field '%s' needs a Var of its own", field->layout->rank,
+                   field->name);
     wf_func *func = field_stand_in(context, site, field, count ? vars : NULL);
-    name_declare(context, site, field->name, BINDING_FIXED, wf_expr_func(func));
+    name_declare(context, site, field->name, NAME_FIXED, wf_expr_func(func));
     return func;
 }
 
@@ -83,8 +82,8 @@ static wf_rdom *declare_active(wf_site site, wf_func *func, const char *name)
 {
     wf_context *context = func->context;
     if (!func->field || !func->vars.count)
-        fail(arena_of(context), site, WF_ERROR_DEFINITION, "'%s' is %s, so it has no active cells to run over",
-             func->name, func->field ? "a scalar" : "no field");
+        arena_fail(arena_of(context), site, WF_ERROR_DEFINITION, "'%s' is %s, so it has no active cells to run over",
+                   func->name, func->field ? "a scalar" : "no field");
     Value ends[2 * WF_MAX_AXES];
     for (int a = 0; a < func->vars.count; a++) {
         ends[2 * a] = wf_expr_int(shape_node(func, OP_DIM_MIN, a)->value);

@@ -51,7 +51,7 @@ void *new_part(size_t size, const char *what)
 void check(Arena *arena, wf_status status)
 {
     if (status != WF_OK)
-        fail(arena, NOWHERE, status, "%s", wf_last_error());
+        arena_fail(arena, NOWHERE, status, "%s", wf_last_error());
 }
 
 void within_context(Arena *arena, wf_context *context, void (*work)(void *state), void *state)

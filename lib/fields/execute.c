@@ -117,8 +117,9 @@ static bool make_active(Runner *runner, const Item *item)
         return false;
     Marking marking = {task_for(item, 1, TO_MARK), item};
     start_clock(runner);
-    wf_status status =
-        !marking.task ? wf_last_status() : (update->deactivates ? deactivate : activate)(layout, mark, &marking);
+    wf_status status = !marking.task
+                           ? wf_last_status()
+                           : (update->deactivates ? layout_deactivate : layout_activate)(layout, mark, &marking);
     update->kernel->seconds += stop_clock(runner, update->kernel);
     note_visit(item, &update->visit, listed, layout->releases);
     update->visit.is_set &= status == WF_OK;

@@ -10,9 +10,9 @@ static int32_t distance(Builder *builder, const Update *update, int axis)
     if (coordinate == var)
         return 0;
     if (coordinate->op != OP_ADD || coordinate->kids[0] != var || !is_const(coordinate->kids[1]))
-        fail(builder->arena, definition->site, WF_ERROR_SCHEDULE,
-             "the schedule gives %s reduce_per_block, but its coordinate %d is no fixed distance from the cell's",
-             stage_name(builder->arena, update->stage), axis);
+        arena_fail(builder->arena, definition->site, WF_ERROR_SCHEDULE,
+                   "the schedule gives %s reduce_per_block, but its coordinate %d is no fixed distance from the cell's",
+                   stage_name(builder->arena, update->stage), axis);
     return (int32_t)coordinate->kids[1]->value;
 }
 
@@ -20,10 +20,11 @@ static void check_member(Builder *builder, const Update *update)
 {
     if (!builder->listed || update->order != ORDER_FOLD || !target_layout(update) ||
         target_layout(update)->rank != builder->listed->rank)
-        fail(builder->arena, update->stage->definition.site, WF_ERROR_SCHEDULE,
-             "the schedule gives %s reduce_per_block, which is for a sum, a min or the like over the active cells of a "
-             "layout with blocks, into a field of the same rank",
-             stage_name(builder->arena, update->stage));
+        arena_fail(
+            builder->arena, update->stage->definition.site, WF_ERROR_SCHEDULE,
+            "the schedule gives %s reduce_per_block, which is for a sum, a min or the like over the active cells of a "
+            "layout with blocks, into a field of the same rank",
+            stage_name(builder->arena, update->stage));
 }
 
 void place_halo_cursors(Builder *builder, Member *members)
@@ -39,7 +40,7 @@ void place_halo_cursors(Builder *builder, Member *members)
             low = away < low ? away : low;
             high = away > high ? away : high;
             members[i].cursor.offset[a] =
-                clamped(ir, plus_constant(ir, span->var->node, -(int64_t)away), i32(ir, 0), i32(ir, size - 1));
+                clamped_node(ir, plus_constant(ir, span->var->node, -(int64_t)away), i32(ir, 0), i32(ir, size - 1));
         }
         *span = (Span){span->var, i32(ir, low), i32(ir, size + high - low)};
     }
@@ -65,7 +66,7 @@ void add_halo_store(Builder *builder, const Member *members)
         Rewriter *reader = field_reader(builder, &member->cursor, NULL);
         const Node *gives = both(ir, comes_from_block(builder, member), member_condition(builder, member, reader));
         rewrite_as(reader, func_call(member->target, 0, member->definition.coordinates.at), partial);
-        partial = operation(ir, OP_SELECT, KIDS(gives, rewrite(reader, member->definition.values.at[0]), partial));
+        partial = operation(ir, OP_SELECT, KIDS(gives, rewrite_node(reader, member->definition.values.at[0]), partial));
         any = operation(ir, OP_OR, KIDS(any, gives));
     }
     const wf_layout *layout = builder->listed;

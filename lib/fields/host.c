@@ -62,7 +62,7 @@ void *wf_field_element(wf_field *field, const int32_t *coordinates)
         return NULL;
     if (is_plain(layout))
         return wf_buffer_element(field->values, coordinates);
-    if (activate(layout, mark_one, (void *)coordinates) != WF_OK || !wf_buffer_data(field->values))
+    if (layout_activate(layout, mark_one, (void *)coordinates) != WF_OK || !wf_buffer_data(field->values))
         return NULL;
     return address_of(field, path_to_cell(layout, coordinates));
 }
@@ -184,7 +184,7 @@ wf_status wf_field_from_buffer(wf_field *field, const wf_buffer *buffer)
     if (is_plain(field->layout))
         return copy_into_array(field->values, buffer);
     if (!wf_buffer_const_data(buffer) ||
-        activate(field->layout, each_run, &(Transfer){field, buffer, .take = mark_run}) != WF_OK ||
+        layout_activate(field->layout, each_run, &(Transfer){field, buffer, .take = mark_run}) != WF_OK ||
         !wf_buffer_data(field->values))
         return wf_last_status();
     return each_run(field->layout, &(Transfer){field, buffer, .take = write_run});
@@ -197,7 +197,7 @@ wf_status wf_layout_deactivate(wf_layout *layout, const wf_region *region)
     if (layout->last_sparse < 0)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "a layout with no pointer or bitmasked level cannot be deactivated");
     wf_region chosen = region ? *region : wf_layout_region(layout);
-    return deactivate(layout, mark_region, &chosen);
+    return layout_deactivate(layout, mark_region, &chosen);
 }
 
 static int64_t bytes_of(const wf_buffer *buffer)

@@ -1,8 +1,7 @@
 /* Inlines Funcs before lowering would, so that an update shows at which cells it reads each field. */
 #include "fields/affine.h"
 #include "fields/kernel.h"
-#include "lang/copy.h"
-#include "lang/graph.h"
+#include "lang/program.h"
 
 enum { DEEPEST_INLINING = 256 };
 
@@ -25,11 +24,11 @@ static const Node *value_of_call(const Inliner *outer, const Node *call)
     for (int d = 0; d < call->count; d++)
         rewrite_as(&inner.rewriter, definition->coordinates.at[d], call->kids[d]);
     const Node *value =
-        inner.depth > DEEPEST_INLINING ? NULL : rewrite(&inner.rewriter, definition->values.at[call->value]);
+        inner.depth > DEEPEST_INLINING ? NULL : rewrite_node(&inner.rewriter, definition->values.at[call->value]);
     if (!value || value->height > MAX_EXPRESSION_HEIGHT)
-        fail(arena, func->site, WF_ERROR_LIMIT,
-             "with %s, a kernel inlines more than %d Funcs in one another, or an expression deeper than %d", func->name,
-             DEEPEST_INLINING, MAX_EXPRESSION_HEIGHT);
+        arena_fail(arena, func->site, WF_ERROR_LIMIT,
+                   "with %s, a kernel inlines more than %d Funcs in one another, or an expression deeper than %d",
+                   func->name, DEEPEST_INLINING, MAX_EXPRESSION_HEIGHT);
     map_put(arena, outer->values, call, value);
     return value;
 }
@@ -41,7 +40,7 @@ static const Node *inline_rule(Rewriter *rewriter, const Node *node)
         return rewrite_kids(rewriter, node);
     const Node *coordinates[WF_MAX_RANK];
     for (int d = 0; d < node->count; d++)
-        coordinates[d] = affine(rewriter->ir, rewrite(rewriter, node->kids[d]));
+        coordinates[d] = affine(rewriter->ir, rewrite_node(rewriter, node->kids[d]));
     const Node *call = node_with_kids(rewriter->ir, node, coordinates), *known = map_get(inliner->values, call);
     const wf_func *func = func_of(call);
     if (func->kind != FUNC_DEFINED || func->stages.count > 1 || (func->schedule.compute.is_set && !inliner->everywhere))
@@ -67,14 +66,14 @@ typedef struct Finder {
 static void find_stored(Finder *finder, const Node *expressions)
 {
     Arena *arena = &finder->inliner->rewriter.ir->arena;
-    Nodes calls = collect(arena, expressions, OP_CALL);
+    Nodes calls = collect_nodes(arena, expressions, OP_CALL);
     EACH(call, calls) {
         wf_func *func = func_of(*call);
         if (func->kind == FUNC_INPUT || !map_add(arena, &finder->seen, func))
             continue;
         if (func->kind == FUNC_EXTERN)
-            fail(arena, func->site, WF_ERROR_DEFINITION,
-                 "an update in a kernel cannot read the extern stage '%s'; queue that as a pipeline", func->name);
+            arena_fail(arena, func->site, WF_ERROR_DEFINITION,
+                       "an update in a kernel cannot read the extern stage '%s'; queue that as a pipeline", func->name);
         inline_in(finder->inliner, func->stages.at, func->stages.count);
         EACH(stage, func->stages) {
             func->definitions.at[(*stage)->index] = (*stage)->definition;

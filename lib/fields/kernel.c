@@ -24,7 +24,7 @@ static wf_status try_fill(wf_kernel *kernel, const char *name, const char *suffi
     Trap trap;
     TRY(&kernel->arena, &trap) {
         if (!name)
-            fail(&kernel->arena, NOWHERE, WF_ERROR_ARGUMENT, "a kernel needs a name");
+            arena_fail(&kernel->arena, NOWHERE, WF_ERROR_ARGUMENT, "a kernel needs a name");
         kernel->name = arena_format(&kernel->arena, "%s%s", name, suffix);
         stack_call(&kernel->arena, WALK_PIPELINE, do_filling, &(Filling){fill, kernel, state});
         trap_leave(&kernel->arena);
@@ -73,7 +73,7 @@ static void study(void *state)
     Update *update = state;
     if (update->stage) {
         inline_calls(update, false);
-        classify(update);
+        update_classify(update);
     }
     find_uses(update);
 }

@@ -3,8 +3,8 @@
 #define WEFT_FIELDS_KERNEL_H
 
 #include "fields/queue.h"
-#include "lang/associativity.h"
-#include "lang/copy.h"
+#include "lang/analysis.h"
+#include "lang/program.h"
 
 #include <string.h>
 
@@ -179,7 +179,7 @@ void refuse_stale_reads(Arena *arena, wf_context *context, int since, Changes ch
 void inline_calls(Update *update, bool everywhere);
 
 /* classify.c and uses.c fill in an Update, in that order. They fail its context. */
-void classify(Update *update);
+void update_classify(Update *update);
 void find_uses(Update *update);
 
 /* Whether the later may run in the earlier's loop, or just after it if they are serial, as far as their definitions

@@ -1,6 +1,6 @@
 /* Making layouts and fields, and giving them memory. */
 #include "fields/queue.h"
-#include "ir/type.h"
+#include "ir/node/type.h"
 #include "runtime/error.h"
 
 #include <stdatomic.h>
@@ -36,7 +36,7 @@ Path path_to(const wf_layout *layout, const int32_t *coordinates, int last_level
     }
 }
 
-wf_status lengthen(wf_buffer **buffer, wf_type type, int64_t length)
+wf_status buffer_lengthen(wf_buffer **buffer, wf_type type, int64_t length)
 {
     int32_t old_length = *buffer ? (*buffer)->dim[0].extent : 0;
     if (*buffer && old_length >= length)
@@ -60,7 +60,7 @@ static wf_status make_room_for_values(wf_field *field, int64_t containers)
 {
     const wf_layout *layout = field->layout;
     int64_t cells = (containers + (layout->last_pointer < 0)) * leaf_of(layout)->slots;
-    return lengthen(&field->values, field->type, cells + 2 * margin_of(layout));
+    return buffer_lengthen(&field->values, field->type, cells + 2 * margin_of(layout));
 }
 
 wf_status make_room(wf_layout *layout, int level, int64_t containers)
@@ -70,11 +70,12 @@ wf_status make_room(wf_layout *layout, int level, int64_t containers)
     if (slots > MOST_SLOTS)
         return wf_rt_set_error(WF_ERROR_LIMIT, "level %d of a layout needs room for %lld cells, and the limit is %d",
                                level, (long long)slots, MOST_SLOTS);
-    if (here->kind != WF_DENSE && (lengthen(&here->mask, WF_U32, words) || lengthen(&here->wanted, WF_U32, words)))
+    if (here->kind != WF_DENSE &&
+        (buffer_lengthen(&here->mask, WF_U32, words) || buffer_lengthen(&here->wanted, WF_U32, words)))
         return wf_last_status();
     wf_status status = WF_OK;
     if (here->kind == WF_POINTER)
-        status = lengthen(&here->table, WF_I32, slots);
+        status = buffer_lengthen(&here->table, WF_I32, slots);
     else if (here != leaf_of(layout))
         status = make_room(layout, level + 1, slots);
     for (int i = 0; here == leaf_of(layout) && i < layout->fields.count && status == WF_OK; i++)
@@ -87,14 +88,14 @@ static void add_level(Arena *arena, wf_layout *layout, const wf_level *given)
 {
     int number = layout->level_count++;
     if (given->kind < WF_DENSE || given->kind > WF_BITMASKED)
-        fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "level %d of a layout has the kind %d, which is no wf_level_kind",
-             number, (int)given->kind);
+        arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "level %d of a layout has the kind %d, which is no wf_level_kind",
+                   number, (int)given->kind);
     Level *level = &layout->levels[number];
     *level = (Level){.kind = given->kind, .pool.used = 1};
     for (int a = 0; a < WF_MAX_AXES; a++) {
         if (given->extent[a] < 0)
-            fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "level %d of a layout has the negative extent %d", number,
-                 given->extent[a]);
+            arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "level %d of a layout has the negative extent %d", number,
+                       given->extent[a]);
         level->extent[a] = given->extent[a] ? given->extent[a] : 1;
         layout->rank = given->extent[a] && a >= layout->rank ? a + 1 : layout->rank;
     }
@@ -110,7 +111,8 @@ static void measure_axis(Arena *arena, wf_layout *layout, int axis, int32_t min)
         level->span[axis] = (int32_t)extent;
         extent *= level->extent[axis];
         if (extent > INT32_MAX || min + extent - 1 > INT32_MAX)
-            fail(arena, NOWHERE, WF_ERROR_LIMIT, "axis %d of a layout has coordinates or an extent beyond i32", axis);
+            arena_fail(arena, NOWHERE, WF_ERROR_LIMIT, "axis %d of a layout has coordinates or an extent beyond i32",
+                       axis);
         int64_t slots = (axis ? level->slots : 1) * level->extent[axis];
         level->slots = slots > MOST_SLOTS ? (int64_t)MOST_SLOTS + 1 : slots;
     }
@@ -124,21 +126,22 @@ static void lay_out(wf_layout *layout, const wf_layout_options *options)
     layout->max_blocks = options->max_blocks;
     for (int i = 0; i < WF_MAX_LEVELS; i++) {
         if (options->levels[i].kind && i > layout->level_count)
-            fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "level %d of a layout has no kind, but level %d has one",
-                 layout->level_count, i);
+            arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "level %d of a layout has no kind, but level %d has one",
+                       layout->level_count, i);
         if (options->levels[i].kind)
             add_level(arena, layout, &options->levels[i]);
     }
     if (layout->level_count && !layout->rank)
-        fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "no level of a layout has an extent; a scalar needs no levels");
+        arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "no level of a layout has an extent; a scalar needs no levels");
     if (options->max_blocks < 0 || (options->max_blocks && layout->last_pointer < 0))
-        fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "a layout's max_blocks must be positive, and needs a pointer level");
+        arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT,
+                   "a layout's max_blocks must be positive, and needs a pointer level");
     if (layout->level_count && leaf_of(layout)->kind == WF_POINTER)
         add_level(arena, layout, &(wf_level){.kind = WF_DENSE});
     for (int a = 0; a < layout->rank; a++)
         measure_axis(arena, layout, a, options->min[a]);
 
-    check(arena, lengthen(&layout->report, WF_U32, report_of_marks(layout, layout->last_sparse + 1)));
+    check(arena, buffer_lengthen(&layout->report, WF_U32, report_of_marks(layout, layout->last_sparse + 1)));
     for (int i = 0; !is_plain(layout) && i < layout->level_count; i++)
         if (i == 0 || layout->levels[i - 1].kind == WF_POINTER)
             check(arena, make_room(layout, i, 1));
@@ -173,7 +176,7 @@ static void add_field(wf_layout *layout, const char *name, const char *suffix, w
     static _Atomic uint64_t serials;
     Arena *arena = &layout->arena;
     if (!name || !wf_type_name(type))
-        fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "a field needs a name and a wf_type");
+        arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "a field needs a name and a wf_type");
     wf_field *field = NEW(arena, wf_field);
     *field = (wf_field){layout, arena_format(arena, "%s%s", name, suffix), type, .serial = ++serials};
     PUSH(arena, layout->fields, field);
@@ -184,7 +187,7 @@ static void add_field(wf_layout *layout, const char *name, const char *suffix, w
         make_room_for_values(field, leaf_of(layout)->containers);
     if (!field->values) {
         layout->fields.count--;
-        fail(arena, NOWHERE, wf_last_status(), "cannot make the field '%s': %s", field->name, wf_last_error());
+        arena_fail(arena, NOWHERE, wf_last_status(), "cannot make the field '%s': %s", field->name, wf_last_error());
     }
 }
 

@@ -120,7 +120,7 @@ typedef struct Path {
 Path path_to(const wf_layout *layout, const int32_t *coordinates, int last_level, bool through_masks);
 
 /* Makes the buffer at least that long, with zeros after what it had. It is unchanged after a failure. */
-wf_status lengthen(wf_buffer **buffer, wf_type type, int64_t length);
+wf_status buffer_lengthen(wf_buffer **buffer, wf_type type, int64_t length);
 
 /* Gives the levels from this one down to the next pointer, and the fields, room for so many of its containers. */
 wf_status make_room(wf_layout *layout, int level, int64_t containers);

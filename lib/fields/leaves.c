@@ -1,6 +1,6 @@
 /* The values that a launch gives an update's Params and shapes, and what follows for its coordinates. */
 #include "fields/kernel.h"
-#include "ir/range.h"
+#include "ir/node.h"
 
 int argument_of(const Program *program, const Node *param_or_func)
 {

@@ -35,7 +35,7 @@ static int64_t list_children(const wf_layout *layout, const Level *level, int32_
 static wf_status keep_mask(Level *level)
 {
     int32_t words = level->mask->dim[0].extent;
-    if (lengthen(&level->list.mask, WF_U32, words) != WF_OK ||
+    if (buffer_lengthen(&level->list.mask, WF_U32, words) != WF_OK ||
         wf_rt_buffer_to_host(level->list.mask, WF_RT_WRITE) != WF_OK)
         return wf_last_status();
     memcpy(level->list.mask->host, level->mask->host, (size_t)words * sizeof(uint32_t));
@@ -48,7 +48,7 @@ wf_status list_generate(wf_layout *layout, int level)
     if (level && !is_listed(layout, level - 1))
         return wf_rt_set_error(WF_ERROR_MEMORY, "out of memory for a list of active blocks");
     int64_t count = level ? list_children(layout, here - 1, NULL) : 1;
-    if (lengthen(&here->list.entries, WF_I32, (count ? count : 1) * (layout->rank + 1)) != WF_OK ||
+    if (buffer_lengthen(&here->list.entries, WF_I32, (count ? count : 1) * (layout->rank + 1)) != WF_OK ||
         wf_rt_buffer_to_host(here->list.entries, WF_RT_WRITE) != WF_OK ||
         (here == leaf_of(layout) && here->mask && keep_mask(here) != WF_OK))
         return wf_last_status();

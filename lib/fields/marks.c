@@ -16,7 +16,8 @@ static void report_excess(Builder *builder, wf_layout *layout, int word, const N
                           const Node *condition)
 {
     Ir *ir = builder->ir;
-    const Node *excess = operation(ir, OP_SUB, KIDS(convert(ir, high, TYPE_UINT(32)), convert(ir, low, TYPE_UINT(32))));
+    const Node *excess =
+        operation(ir, OP_SUB, KIDS(node_convert(ir, high, TYPE_UINT(32)), node_convert(ir, low, TYPE_UINT(32))));
     add_report(builder, layout, word, excess, both(ir, condition, operation(ir, OP_LT, KIDS(low, high))));
 }
 
@@ -25,7 +26,7 @@ static void add_mark(Builder *builder, wf_layout *layout, const Descent *descent
     Ir *ir = builder->ir;
     const Node *slot = descent->slots[level];
     add_atomic(builder, OP_OR, word_at(builder, &layout->levels[level].wanted, slot), bit_in_word(ir, slot), condition);
-    const Node *word = convert(ir, quotient(ir, slot, WORD_BITS), TYPE_UINT(32));
+    const Node *word = node_convert(ir, quotient(ir, slot, WORD_BITS), TYPE_UINT(32));
     add_report(builder, layout, report_of_marks(layout, level), operation(ir, OP_NOT, &word, 1), condition);
     add_report(builder, layout, report_of_marks(layout, level) + 1,
                operation(ir, OP_ADD, KIDS(word, node_int(ir, word->type, 1))), condition);
@@ -38,7 +39,7 @@ void add_marks(Builder *builder, const Member *member)
     Rewriter *reader = member_reader(builder, member);
     const Node *condition = member_condition(builder, member, reader);
     Nodes coordinates = nodes_rewrite(reader, member->definition.coordinates);
-    Descent descent = descend(builder, layout, coordinates.at);
+    Descent descent = descend_layout(builder, layout, coordinates.at);
     const Node *inside = both(ir, condition, descent.inside);
     if (member->update->deactivates) {
         add_mark(builder, layout, &descent, layout->last_sparse,

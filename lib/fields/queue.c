@@ -78,10 +78,10 @@ static void set_up(wf_queue *queue, const wf_queue_options *options)
     queue->without = options->without;
     queue->seed = options->seed;
     if (queue->target.arch == ARCH_INTERP || !target_runs_here(&queue->target))
-        fail(arena, NOWHERE, WF_ERROR_TARGET, "a queue needs machine code that runs here, and the target %s gives none",
-             queue->target_name);
+        arena_fail(arena, NOWHERE, WF_ERROR_TARGET,
+                   "a queue needs machine code that runs here, and the target %s gives none", queue->target_name);
     if (options->without & ~(unsigned)WF_ALL_OPTIMIZATIONS)
-        fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "%#x is no set of wf_optimization flags", options->without);
+        arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "%#x is no set of wf_optimization flags", options->without);
     queue->no_output = wf_buffer_new_array(WF_U8, 0, NULL);
     check(arena, queue->no_output ? WF_OK : wf_last_status());
 }

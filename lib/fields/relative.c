@@ -1,7 +1,7 @@
 /* A block's corner is read from a list, and bounds cannot follow what is read. So a stored Func that is called near a
  * cell gets coordinates that count from the block's corner, and one more dimension for the block. */
 #include "fields/builder.h"
-#include "lang/loops.h"
+#include "lang/schedule.h"
 
 typedef struct Mover {
     Rewriter rewriter;
@@ -59,17 +59,18 @@ static const Node *relative_call(const Mover *mover, const Node *call, const Nod
         anchors[d] = anchors[d] ? anchors[d] : anchor_in(builder, coordinates[d]);
         coordinates[d] = plus_times(builder->ir, coordinates[d], anchors[d], -1);
         CornerSearch search = {builder, false};
-        visit(builder->arena, coordinates[d], find_corner, &search);
+        visit_nodes(builder->arena, coordinates[d], find_corner, &search);
         if (search.found)
-            fail(builder->arena, func->site, WF_ERROR_SCHEDULE,
-                 "the schedule stores %s for a loop over active cells, but its %s does not stay near the block; inline "
-                 "it, or keep it in a field",
-                 func->name, func->vars.at[d]->name);
+            arena_fail(
+                builder->arena, func->site, WF_ERROR_SCHEDULE,
+                "the schedule stores %s for a loop over active cells, but its %s does not stay near the block; inline "
+                "it, or keep it in a field",
+                func->name, func->vars.at[d]->name);
     }
     int count = call->count + is_anchored(anchors, call->count);
     if (count > WF_MAX_RANK)
-        fail(builder->arena, func->site, WF_ERROR_LIMIT, "with one for the block, %s has more than %d dimensions",
-             func->name, WF_MAX_RANK);
+        arena_fail(builder->arena, func->site, WF_ERROR_LIMIT, "with one for the block, %s has more than %d dimensions",
+                   func->name, WF_MAX_RANK);
     coordinates[call->count] = builder->block ? builder->block->node : NULL;
     return node_make(builder->ir, OP_CALL, call->type, call->value, func, coordinates, count);
 }
@@ -80,7 +81,7 @@ static const Node *move_rule(Rewriter *rewriter, const Node *node)
         return rewrite_kids(rewriter, node);
     const Node *coordinates[WF_MAX_RANK + 1];
     for (int d = 0; d < node->count; d++)
-        coordinates[d] = affine(rewriter->ir, rewrite(rewriter, node->kids[d]));
+        coordinates[d] = affine(rewriter->ir, rewrite_node(rewriter, node->kids[d]));
     return func_of(node)->kind == FUNC_INPUT ? node_with_kids(rewriter->ir, node, coordinates)
                                              : relative_call((Mover *)rewriter, node, coordinates);
 }
@@ -94,7 +95,7 @@ static void move_stage(Mover *mover, wf_stage *stage, bool adds_block)
 {
     Builder *builder = mover->builder;
     Definition definition = stage->definition;
-    const Node *place = rewrite(&mover->rewriter, func_call(stage->func, 0, definition.coordinates.at));
+    const Node *place = rewrite_node(&mover->rewriter, func_call(stage->func, 0, definition.coordinates.at));
     definition.values = nodes_rewrite(&mover->rewriter, definition.values);
     definition.predicates = nodes_rewrite(&mover->rewriter, definition.predicates);
     definition.coordinates = (Nodes){(const Node **)place->kids, place->count, 0};

@@ -1,6 +1,6 @@
 /* The schedule of updates that were given none. */
 #include "fields/builder.h"
-#include "ir/range.h"
+#include "ir/node.h"
 
 enum {
     CELLS_FOR_A_CORE = 16384, /* less than this is not worth waking a thread for */
@@ -42,7 +42,7 @@ static bool scatters(const Builder *builder, const Member *members)
     for (int i = 0; i < builder->count && builder->purpose == TO_STORE; i++)
         EACH(coordinate, members[i].definition.coordinates)
             found |= members[i].update->is_atomic &&
-                     contains(builder->arena, *coordinate, members[i].definition.domain.at[0].var->node);
+                     node_contains(builder->arena, *coordinate, members[i].definition.domain.at[0].var->node);
     return found;
 }
 

@@ -2,8 +2,7 @@
  * would see the new value where its author may have meant the old. */
 #include "fields/affine.h"
 #include "fields/kernel.h"
-#include "lang/history.h"
-#include "lang/reading.h"
+#include "lang/context.h"
 
 /* A Func that an update needs, and the oldest Reading on the way to it. */
 typedef struct Demand {
@@ -71,7 +70,7 @@ static void check_read(Checker *checker, const Node *call, const Reading *oldest
 static void follow_calls(Checker *checker, const Node *expressions, const Reading *outer)
 {
     Arena *arena = arena_of(checker->context);
-    Nodes calls = collect(arena, expressions, OP_CALL);
+    Nodes calls = collect_nodes(arena, expressions, OP_CALL);
     EACH(call, calls) {
         const Reading *own = as_reading(func_of(*call));
         Demand demand = {real_func(func_of(*call)), is_older(own, outer) ? own : outer};
@@ -129,5 +128,5 @@ void refuse_stale_reads(Arena *arena, wf_context *context, int since, Changes ch
     Checker checker = {context, since, .changes = changes};
     within_context(arena, context, check_users, &checker);
     if (checker.complaint)
-        fail(arena, checker.site, WF_ERROR_DEFINITION, "%s", checker.complaint);
+        arena_fail(arena, checker.site, WF_ERROR_DEFINITION, "%s", checker.complaint);
 }

@@ -18,7 +18,7 @@ const Node *member_condition(Builder *builder, const Member *member, Rewriter *r
     }
     EACH(predicate, member->definition.predicates)
         if (!limits_loops(member->update, *predicate))
-            condition = both(builder->ir, condition, rewrite(reader, *predicate));
+            condition = both(builder->ir, condition, rewrite_node(reader, *predicate));
     return condition;
 }
 
@@ -52,12 +52,12 @@ static void add_store(Builder *builder, const Member *members, const Member *mem
     const Node *place = cell_place(builder, member, coordinates.at);
     if (update->forward && !update->is_own) {
         wf_layout *layout = target_layout(update);
-        Descent descent = descend(builder, layout, coordinates.at);
+        Descent descent = descend_layout(builder, layout, coordinates.at);
         condition = both(builder->ir, both(builder->ir, descent.inside, condition),
                          is_active(builder, layout, &descent, layout->last_sparse));
     }
     rewrite_as(reader, func_call(member->target, 0, member->definition.coordinates.at), place);
-    const Node *value = rewrite(reader, member->definition.values.at[0]);
+    const Node *value = rewrite_node(reader, member->definition.values.at[0]);
 
     bool is_each_lanes_own = update->order == ORDER_FREE && !update->needs_marks;
     bool is_one_element = update->is_atomic && !(place->flags & HAS_VARYING);

@@ -2,8 +2,7 @@
 #include "fields/tape.h"
 
 #include "fields/boxes.h"
-#include "ir/range.h"
-#include "ir/walk.h"
+#include "ir/node.h"
 #include "runtime/types.h"
 
 #include <stdlib.h>
@@ -56,9 +55,9 @@ static void check_gradients(Tape *tape, const wf_kernel *kernel)
     EACH(update, kernel->updates)
         EACH(use, (*update)->uses)
             if (use->field && use->field->is_gradient)
-                fail(&tape->arena, site_of(*update), WF_ERROR_DEFINITION,
-                     "the kernel %s %s the gradient %s while the tape is open", kernel->name,
-                     use->writes ? "writes" : "reads", use->field->name);
+                arena_fail(&tape->arena, site_of(*update), WF_ERROR_DEFINITION,
+                           "the kernel %s %s the gradient %s while the tape is open", kernel->name,
+                           use->writes ? "writes" : "reads", use->field->name);
 }
 
 static void check_write(Tape *tape, const Update *update, const Launch *launch)
@@ -71,11 +70,11 @@ static void check_write(Tape *tape, const Update *update, const Launch *launch)
     const wf_kernel *lister =
         update->needs_marks && field->layout->last_sparse >= 0 ? map_get(&tape->listed, field->layout) : NULL;
     if (reader || lister)
-        fail(&tape->arena, site_of(update), WF_ERROR_DEFINITION,
-             "under the tape, the kernel %s %s %s, but the adjoint of %s needs %s; write to %s", update->kernel->name,
-             reader ? "overwrites" : "may activate cells of", field->name, (reader ? reader : lister)->name,
-             reader ? "the old values" : "the same active cells",
-             reader ? "another field, or other cells" : "another layout");
+        arena_fail(&tape->arena, site_of(update), WF_ERROR_DEFINITION,
+                   "under the tape, the kernel %s %s %s, but the adjoint of %s needs %s; write to %s",
+                   update->kernel->name, reader ? "overwrites" : "may activate cells of", field->name,
+                   (reader ? reader : lister)->name, reader ? "the old values" : "the same active cells",
+                   reader ? "another field, or other cells" : "another layout");
 }
 
 /* A float's bits may go from one integer field to another, and may be compared. As a float again, they would have lost
@@ -89,10 +88,11 @@ static void track_bits(Tape *tape, const Update *update)
             packer = map_get(&tape->packed, use->field);
     packer = update->packs ? update->kernel : packer;
     if (packer && (!target || is_float_type(target->type)))
-        fail(&tape->arena, site_of(update), WF_ERROR_DEFINITION,
-             "cannot differentiate the kernel %s: it makes %s from an integer that reinterpret or C code made from a "
-             "float in the kernel %s; keep the value in a float field",
-             update->kernel->name, target ? "a float" : "a buffer's values", packer->name);
+        arena_fail(
+            &tape->arena, site_of(update), WF_ERROR_DEFINITION,
+            "cannot differentiate the kernel %s: it makes %s from an integer that reinterpret or C code made from a "
+            "float in the kernel %s; keep the value in a float field",
+            update->kernel->name, target ? "a float" : "a buffer's values", packer->name);
     if (target && (packer || update->overwrites))
         map_put(&tape->arena, &tape->packed, target, packer);
 }
@@ -107,9 +107,9 @@ static void copy_buffers(Tape *tape, Launch *kept)
                 continue;
             EACH(forward, (*update)->forward->kernel->updates)
                 if ((*forward)->uses.at[0].argument == use->argument)
-                    fail(&tape->arena, (*forward)->stage->definition.site, WF_ERROR_DEFINITION,
-                         "under the tape, the kernel %s overwrites %s, which its own adjoint needs",
-                         (*forward)->kernel->name, target_of(*forward)->name);
+                    arena_fail(&tape->arena, (*forward)->stage->definition.site, WF_ERROR_DEFINITION,
+                               "under the tape, the kernel %s overwrites %s, which its own adjoint needs",
+                               (*forward)->kernel->name, target_of(*forward)->name);
             wf_buffer *given = kept->arguments[use->argument].as.buffer, *copy = wf_buffer_new_like(given);
             wf_status status = copy ? wf_buffer_copy(copy, given) : wf_last_status();
             wf_buffer_free(status == WF_OK ? given : copy);
@@ -124,7 +124,7 @@ static void record_launch(Tape *tape, const Launch *launch)
     check_gradients(tape, launch->kernel);
     wf_kernel *adjoint = adjoint_of(launch->kernel);
     if (!adjoint)
-        fail(&tape->arena, NOWHERE, wf_last_status(), "%s", wf_last_error());
+        arena_fail(&tape->arena, NOWHERE, wf_last_status(), "%s", wf_last_error());
     EACH(update, launch->kernel->updates) {
         EACH(reversed, adjoint->updates)
             if ((*reversed)->forward == *update)

@@ -21,7 +21,7 @@ static int64_t count_operations(const Builder *builder)
     int64_t count = 0;
     EACH(func, builder->funcs)
         EACH(stage, (*func)->stages)
-            visit(builder->arena, definition_expressions(builder->ir, &(*stage)->definition), count_node, &count);
+            visit_nodes(builder->arena, definition_expressions(builder->ir, &(*stage)->definition), count_node, &count);
     return count;
 }
 

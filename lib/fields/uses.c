@@ -1,7 +1,7 @@
 /* What the queue needs to know of an update to reorder, fuse and remove it. */
 #include "fields/affine.h"
 #include "fields/kernel.h"
-#include "lang/define.h"
+#include "lang/builtins.h"
 #include "support/text.h"
 
 /* Text that is the same for expressions of any context that differ only in their names and their leaves. */
@@ -119,7 +119,7 @@ static Use *use_of(Update *update, const Node *call, const char *pattern)
 static void add_reads(Update *update, const Node *expressions, bool steers, bool is_early)
 {
     Ir *ir = &update->program->context->ir;
-    Nodes calls = collect(&ir->arena, expressions, OP_CALL);
+    Nodes calls = collect_nodes(&ir->arena, expressions, OP_CALL);
     EACH(call, calls) {
         if (func_of(*call)->kind != FUNC_INPUT)
             continue;
@@ -142,9 +142,9 @@ static void add_early_reads(Update *update, Funcs funcs)
                       true);
         EACH(input, (*func)->external.inputs) {
             if ((*input)->field)
-                fail(arena_of((*func)->context), (*func)->site, WF_ERROR_DEFINITION,
-                     "the extern stage '%s' cannot read the field '%s' itself; give it a Func that does", (*func)->name,
-                     (*input)->name);
+                arena_fail(arena_of((*func)->context), (*func)->site, WF_ERROR_DEFINITION,
+                           "the extern stage '%s' cannot read the field '%s' itself; give it a Func that does",
+                           (*func)->name, (*input)->name);
             if ((*input)->kind == FUNC_INPUT)
                 use_of(update, func_call(*input, 0, var_nodes(arena_of((*func)->context), (*input)->vars).at), NULL)
                     ->reads = true;
@@ -200,10 +200,11 @@ void find_uses(Update *update)
 
     Use *target = &update->uses.at[0];
     if (target->is_early)
-        fail(arena, stage->definition.site, WF_ERROR_DEFINITION,
-             "an update of '%s' may read it directly or through inlined Funcs, but not through a stored Func or an "
-             "inline reduction",
-             stage->func->name);
+        arena_fail(
+            arena, stage->definition.site, WF_ERROR_DEFINITION,
+            "an update of '%s' may read it directly or through inlined Funcs, but not through a stored Func or an "
+            "inline reduction",
+            stage->func->name);
     Text fold = {.arena = arena};
     text_add(&fold, "fold %d", (int)update->fold.op);
     target->pattern = update->is_atomic ? text_string(&fold) : update->order == ORDER_FREE ? target->pattern : NULL;

@@ -78,7 +78,7 @@ static void take_word(Command *command, const char *word)
     for (int i = 0; i < options->count; i++)
         if (strcmp(options->bindings[i].name, name) == 0)
             wf_options_refuse_(options, "option %s is given twice", name);
-    options->bindings[options->count++] = (Binding){.name = name, .value = sign + 1};
+    options->bindings[options->count++] = (GivenOption){.name = name, .value = sign + 1};
 }
 
 static void take_value(Command *command, const char **place, const char *flag)

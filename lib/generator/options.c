@@ -38,7 +38,7 @@ static const char *declare(const Declaration *option)
     wf_options *options = option->options;
     if (options->lists)
         printf("    %s=%s  (%s)\n", option->name, option->fallback, option->takes);
-    for (Binding *binding = options->bindings; binding < options->bindings + options->count; binding++) {
+    for (GivenOption *binding = options->bindings; binding < options->bindings + options->count; binding++) {
         if (strcmp(binding->name, option->name) == 0) {
             binding->is_declared = true;
             return binding->value;

@@ -4,14 +4,14 @@
 
 #include <weft/generator.h>
 
-typedef struct Binding {
+typedef struct GivenOption {
     const char *name, *value;
     bool is_declared;
-} Binding;
+} GivenOption;
 
 struct wf_options {
     const char *program, *target;
-    Binding *bindings;
+    GivenOption *bindings;
     int count;
     bool lists;  /* each declaration prints a line of help */
     bool failed; /* and the cause has been printed */

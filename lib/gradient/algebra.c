@@ -1,8 +1,8 @@
 #include "gradient/algebra.h"
 
 #include "gradient/formula.h"
-#include "ir/linear.h"
-#include "ir/range.h"
+#include "ir/index.h"
+#include "ir/node.h"
 #include "ir/simplify.h"
 #include "lowering/arithmetic/arithmetic.h"
 
@@ -175,7 +175,7 @@ static const Node *restore_node(Algebra *algebra, const Node *node)
     }
     Type type = is_index ? TYPE_INT(32) : node->type;
     if (node->op == OP_CAST)
-        return convert(ir, kids[0], type);
+        return node_convert(ir, kids[0], type);
     return node_make(ir, node->op, type, node->value, NULL, kids, node->count);
 }
 

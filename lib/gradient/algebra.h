@@ -3,7 +3,7 @@
 #ifndef WEFT_GRADIENT_ALGEBRA_H
 #define WEFT_GRADIENT_ALGEBRA_H
 
-#include "ir/interval.h"
+#include "ir/index.h"
 #include "lang/context.h"
 
 typedef struct Algebra {

@@ -50,7 +50,7 @@ void carry_back(const Step *step, const Flow *flow, wf_func *carried, Shares sha
         PUSH(&ir->arena, update.domain, turn);
     EACH(span, step->definition.domain)
         PUSH(&ir->arena, update.domain, *span);
-    emit_update(carried, backwards(step->algebra, update));
+    emit_update(carried, definition_reversed(step->algebra, update));
     map_add(&ir->arena, &step->func->context->gradients, carried); /* for reverse_carry to know it by */
 }
 

@@ -25,7 +25,7 @@ void chain_refuse(const Chain *chain, const char *format, ...)
     va_start(values, format);
     const char *reason = arena_vformat(arena, format, values);
     va_end(values);
-    fail(arena, chain->site, WF_ERROR_DEFINITION, "cannot differentiate %s: %s", chain->subject, reason);
+    arena_fail(arena, chain->site, WF_ERROR_DEFINITION, "cannot differentiate %s: %s", chain->subject, reason);
 }
 
 static bool is_leaf(const Node *node)
@@ -103,14 +103,14 @@ static const Node *sign_of(Ir *ir, const Node *a)
 /* floor(a / b). The language has no floor of f16. */
 static const Node *periods(Ir *ir, const Node *a, const Node *b)
 {
-    const Node *quotient = convert(ir, op2(ir, OP_DIV, a, b), TYPE_FLOAT(a->type.bits == 64 ? 64 : 32));
-    return convert(ir, op1(ir, OP_FLOOR, quotient), a->type);
+    const Node *quotient = node_convert(ir, op2(ir, OP_DIV, a, b), TYPE_FLOAT(a->type.bits == 64 ? 64 : 32));
+    return node_convert(ir, op1(ir, OP_FLOOR, quotient), a->type);
 }
 
 /* An index out of range takes the last value. */
 static const Node *mux_takes(Ir *ir, const Node *mux, int operand)
 {
-    const Node *index = convert(ir, mux->kids[0], TYPE_INT(64));
+    const Node *index = node_convert(ir, mux->kids[0], TYPE_INT(64));
     if (operand < mux->count - 1)
         return op_with(ir, OP_EQ, index, operand - 1);
     return op2(ir, OP_OR, op_with(ir, OP_LT, index, 0), op_with(ir, OP_GE, index, operand - 1));
@@ -152,12 +152,12 @@ static const Node *through_lerp(Ir *ir, const Node *lerp, int operand, const Nod
 {
     const Node *weight = lerp->kids[2];
     if (operand == 2)
-        return convert(ir, times(ir, adjoint, op2(ir, OP_SUB, lerp->kids[1], lerp->kids[0])), weight->type);
+        return node_convert(ir, times(ir, adjoint, op2(ir, OP_SUB, lerp->kids[1], lerp->kids[0])), weight->type);
     if (!is_float(weight->type)) {
-        const Node *whole = convert(ir, weight, TYPE_FLOAT(lerp->type.bits == 64 ? 64 : 32));
+        const Node *whole = node_convert(ir, weight, TYPE_FLOAT(lerp->type.bits == 64 ? 64 : 32));
         weight = op_with(ir, OP_DIV, whole, ldexp(1, weight->type.bits) - 1);
     }
-    weight = convert(ir, weight, lerp->type);
+    weight = node_convert(ir, weight, lerp->type);
     return times(ir, adjoint, operand ? weight : one_minus(ir, weight));
 }
 
@@ -218,7 +218,7 @@ static const Node *through(const Sweep *sweep, const Node *node, int operand, co
     case OP_LIKELY:
     case OP_PRINT:
     case OP_REQUIRE: return adjoint;
-    case OP_CAST: return convert(ir, adjoint, a->type);
+    case OP_CAST: return node_convert(ir, adjoint, a->type);
     case OP_NEG: return op1(ir, OP_NEG, adjoint);
     case OP_SUB: return operand ? op1(ir, OP_NEG, adjoint) : adjoint;
     case OP_MUL: return times(ir, adjoint, operand ? a : b);

@@ -3,7 +3,7 @@
 #include "gradient/emit.h"
 #include "gradient/formula.h"
 #include "gradient/step.h"
-#include "lang/copy.h"
+#include "lang/program.h"
 
 /* The value is the challenger where the condition holds, and otherwise the old one. */
 typedef struct Challenge {
@@ -36,8 +36,8 @@ static const Node *iteration_number(Ir *ir, const Definition *definition)
     const Node *number = NULL;
     for (int i = definition->domain.count; i-- > 0;) {
         Span span = definition->domain.at[i];
-        const Node *before = number ? op2(ir, OP_MUL, number, convert(ir, span.extent, TYPE_INT(64))) : NULL;
-        number = plus(ir, before, convert(ir, op2(ir, OP_SUB, span.var->node, span.min), TYPE_INT(64)));
+        const Node *before = number ? op2(ir, OP_MUL, number, node_convert(ir, span.extent, TYPE_INT(64))) : NULL;
+        number = plus(ir, before, node_convert(ir, op2(ir, OP_SUB, span.var->node, span.min), TYPE_INT(64)));
     }
     return number;
 }

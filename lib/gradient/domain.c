@@ -1,8 +1,8 @@
 #include "gradient/domain.h"
 
-#include "ir/linear.h"
+#include "ir/index.h"
+#include "ir/node.h"
 #include "ir/simplify.h"
-#include "ir/walk.h"
 
 static void add_variable(Algebra *algebra, Domain *domain, wf_var *var, Role role, Interval whole)
 {

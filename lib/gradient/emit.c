@@ -1,17 +1,16 @@
 #include "gradient/emit.h"
 
 #include "gradient/formula.h"
-#include "lang/copy.h"
-#include "lang/declare.h"
-#include "lang/define.h"
-#include "lang/history.h"
+#include "lang/builtins.h"
+#include "lang/context.h"
+#include "lang/program.h"
 
 enum { LONGEST_STEM = MAX_NAME - 16 };
 
 static void define_as_user(wf_func *func, Nodes coordinates, Nodes values)
 {
     Call call = call_new(func->context, func->site, builtin_named("define"), NULL, 0);
-    define(&call, func, coordinates, values);
+    func_define(&call, func, coordinates, values);
 }
 
 wf_func *emit_func(wf_context *context, wf_site site, const char *stem, Vars vars, Nodes values)
@@ -60,13 +59,13 @@ void emit_update(wf_func *func, Definition definition)
             rewrite_as(&rewriter, definition.domain.at[i].var->node, rdom->spans.at[i].var->node);
         definition = definition_rewrite(&rewriter, definition);
         EACH(predicate, definition.predicates)
-            apply(context, func->site, builtin_named("where"),
-                  (Value[]){wf_expr_rdom(rdom), node_value(context, *predicate)}, 2);
+            builtin_apply(context, func->site, builtin_named("where"),
+                          (Value[]){wf_expr_rdom(rdom), node_value(context, *predicate)}, 2);
         mention(&context->ir, &definition, rdom);
     }
     define_as_user(func, definition.coordinates, definition.values);
     if (func->schedule.compute.is_set)
         return;
-    apply(context, func->site, builtin_named("compute_root"), (Value[]){wf_expr_func(func)}, 1);
+    builtin_apply(context, func->site, builtin_named("compute_root"), (Value[]){wf_expr_func(func)}, 1);
     LAST(context->history).is_default = true; /* so an automatic schedule may choose another place */
 }

@@ -2,7 +2,7 @@
 #ifndef WEFT_GRADIENT_EMIT_H
 #define WEFT_GRADIENT_EMIT_H
 
-#include "ir/walk.h"
+#include "ir/node.h"
 #include "lang/context.h"
 
 /* A new Func with that pure definition. Its name is the stem, with a number if that is taken. */

@@ -1,7 +1,7 @@
 #include "gradient/flow.h"
 
 #include "gradient/formula.h"
-#include "lang/copy.h"
+#include "lang/program.h"
 
 /* Whether the node only adds up constant multiples of the adjoint, and so is 0 wherever that is. */
 static bool only_scales(Arena *arena, Map *seen, const Node *node, const Node *adjoint)
@@ -35,8 +35,8 @@ Shares flow_shares(const Flow *flow, const Chain *chain)
             if (flow->has_gaps)
                 share->adjoint = without_stray_nan(ir, share->adjoint, flow->adjoints.at[i]);
             if (flow->past) {
-                share->adjoint = rewrite(flow->past, share->adjoint);
-                share->taken = share->taken ? rewrite(flow->past, share->taken) : NULL;
+                share->adjoint = rewrite_node(flow->past, share->adjoint);
+                share->taken = share->taken ? rewrite_node(flow->past, share->taken) : NULL;
             }
             if (flow->conditions.count)
                 *share = share_only_if(ir, *share, flow->conditions.at[i]);

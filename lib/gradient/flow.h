@@ -4,7 +4,7 @@
 
 #include "gradient/chain.h"
 #include "gradient/gather.h"
-#include "ir/walk.h"
+#include "ir/node.h"
 
 /* Values over a domain, with their adjoints. */
 typedef struct Flow {

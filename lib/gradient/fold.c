@@ -3,9 +3,8 @@
 #include "gradient/emit.h"
 #include "gradient/formula.h"
 #include "gradient/step.h"
-#include "lang/copy.h"
-#include "lang/define.h"
-#include "lang/shape.h"
+#include "lang/builtins.h"
+#include "lang/program.h"
 
 typedef VEC(Span) Spans;
 
@@ -80,7 +79,7 @@ static wf_func *walk_back(Fold *fold)
             sum = share->leaf->value == i ? plus(ir, sum, share->adjoint) : sum;
         PUSH(&ir->arena, update.values, sum ? sum : number_like(ir, fold->values.at[i], 0));
     }
-    emit_update(carried, backwards(step->algebra, update));
+    emit_update(carried, definition_reversed(step->algebra, update));
     return carried;
 }
 
@@ -117,7 +116,7 @@ static Nodes values_at_every_iteration(const Fold *fold)
     }
     Nodes values = elements_at(step->func, definition->coordinates), blanks = {0};
     for (int i = 0; i < values.count; i++)
-        visit(&ir->arena, choice(ir, goes_on, definition->values.at[i], values.at[i]), list_other_reads, &fetch);
+        visit_nodes(&ir->arena, choice(ir, goes_on, definition->values.at[i], values.at[i]), list_other_reads, &fetch);
     EACH(read, fetch.update.values)
         PUSH(&ir->arena, blanks, number_like(ir, *read, 0));
     wf_func *fetched = emit_func(step->func->context, step->reversal->site, step_name(step, step->func->name, "reads"),
@@ -129,8 +128,8 @@ static Nodes values_at_every_iteration(const Fold *fold)
     for (int i = 1; i < stored.count; i++)
         rewrite_as(&fetching, fetch.update.values.at[i], stored.at[i]);
     for (int i = 0; i < values.count; i++)
-        values.at[i] =
-            rewrite(&fetching, choice(ir, both(ir, stored.at[0], goes_on), definition->values.at[i], values.at[i]));
+        values.at[i] = rewrite_node(
+            &fetching, choice(ir, both(ir, stored.at[0], goes_on), definition->values.at[i], values.at[i]));
     return values;
 }
 

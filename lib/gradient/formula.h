@@ -2,7 +2,7 @@
 #ifndef WEFT_GRADIENT_FORMULA_H
 #define WEFT_GRADIENT_FORMULA_H
 
-#include "lang/typing.h"
+#include "lang/builtins.h"
 
 static inline const Node *op1(Ir *ir, Op op, const Node *a)
 {

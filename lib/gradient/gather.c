@@ -4,11 +4,10 @@
 #include "gradient/formula.h"
 #include "gradient/invert.h"
 #include "gradient/zone.h"
-#include "ir/linear.h"
-#include "ir/prove.h"
+#include "ir/index.h"
 #include "ir/simplify.h"
-#include "lang/copy.h"
-#include "lang/define.h"
+#include "lang/builtins.h"
+#include "lang/program.h"
 
 /* A term of the adjoint's sum, as an update whose one value is the term alone. */
 typedef struct Addend {
@@ -45,7 +44,7 @@ static bool note_uses(void *state, const Node *node)
 static Map vars_in_use(Arena *arena, const Read *read, const Inverse *inverse)
 {
     Uses uses = {arena, read->linear_in, {.found = {0}}};
-    visit(arena, read->value, note_uses, &uses);
+    visit_nodes(arena, read->value, note_uses, &uses);
     find_vars(arena, &uses.search, read->domain.predicates);
     for (int d = 0; d < read->coordinates.count; d++)
         if (inverse->is_open[d])
@@ -60,7 +59,7 @@ static void add_addend(Gathering *gathering, const Read *read, Nodes plain)
     Ir *ir = gathering->ir;
     if (read->domain.is_empty)
         return;
-    Inverse inverse = invert(algebra, &read->domain, plain);
+    Inverse inverse = invert_coordinates(algebra, &read->domain, plain);
     Definition update = {0};
     /* The reader's Vars may be the very ones that the adjoint has, so all are replaced at once. */
     Rewriter at_point = renaming(ir), at_reader = renaming(ir);
@@ -79,19 +78,20 @@ static void add_addend(Gathering *gathering, const Read *read, Nodes plain)
         const Node *var = solved->variable.var->node;
         bool may_stray = read->linear_in && solved->variable.role == ROLE_PURE && !map_get(&in_use, var);
         condition = both(ir, condition, may_stray ? NULL : solved_is_live(algebra, solved));
-        rewrite_as(&at_reader, var, rewrite(&at_point, may_stray ? solved->value : solved_clamped(algebra, solved)));
+        rewrite_as(&at_reader, var,
+                   rewrite_node(&at_point, may_stray ? solved->value : solved_clamped(algebra, solved)));
     }
-    const Node *value = rewrite(&at_reader, read->value);
+    const Node *value = rewrite_node(&at_reader, read->value);
     update.coordinates = var_nodes(algebra->arena, gathering->vars);
     for (int d = 0; d < plain.count; d++) {
         if (inverse.is_open[d] && inverse.free.count)
-            update.coordinates.at[d] = rewrite(&at_reader, read->coordinates.at[d]);
+            update.coordinates.at[d] = rewrite_node(&at_reader, read->coordinates.at[d]);
         else if (inverse.is_open[d])
-            value = only_if(ir, op2(ir, OP_EQ, update.coordinates.at[d], rewrite(&at_reader, read->coordinates.at[d])),
-                            value);
+            value = only_if(
+                ir, op2(ir, OP_EQ, update.coordinates.at[d], rewrite_node(&at_reader, read->coordinates.at[d])), value);
     }
     if (condition)
-        value = only_if(ir, rewrite(&at_point, condition), op1(ir, OP_LIKELY, value));
+        value = only_if(ir, rewrite_node(&at_point, condition), op1(ir, OP_LIKELY, value));
     PUSH(algebra->arena, update.values, value);
     update.predicates = nodes_rewrite(&at_reader, read->domain.predicates);
     PUSH(algebra->arena, gathering->addends, (Addend){read->element, update});
@@ -179,7 +179,7 @@ static void add_update(wf_func *func, Addend addend)
     emit_update(func, addend.update);
 }
 
-Adjoint gather(Algebra *algebra, Blueprint blueprint, Reads reads)
+Adjoint gather_adjoint(Algebra *algebra, Blueprint blueprint, Reads reads)
 {
     Ir *ir = algebra->ir;
     Gathering gathering = {algebra, ir, blueprint.vars, {0}};

@@ -37,6 +37,6 @@ static inline Blueprint blueprint_like(const wf_func *model, const char *name, w
 }
 
 /* The sum of the Reads. Each gathers in the dimensions whose coordinates can be solved, and scatters in the others. */
-Adjoint gather(Algebra *algebra, Blueprint blueprint, Reads reads);
+Adjoint gather_adjoint(Algebra *algebra, Blueprint blueprint, Reads reads);
 
 #endif

@@ -4,10 +4,9 @@
 #include "gradient/network.h"
 #include "gradient/reversal.h"
 #include "gradient/step.h"
-#include "lang/define.h"
-#include "lang/handlers.h"
-#include "lang/printer.h"
-#include "lang/shape.h"
+#include "lang/builtins.h"
+#include "lang/builtins/handlers.h"
+#include "text/text.h"
 
 /* What is known of the gradient with respect to one Func or Param. */
 typedef struct Derived {
@@ -37,7 +36,7 @@ static wf_func *algorithm_operand(const Call *call, Value value)
     if (func->making == MADE_BY_RFACTOR)
         refuse_operand(call, value, "a Func of the algorithm");
     if (!has_floats(func))
-        refuse(call, "'%s' holds no floats, so it has no gradient", func->name);
+        refuse_call(call, "'%s' holds no floats, so it has no gradient", func->name);
     return (wf_func *)algorithm_func(func);
 }
 
@@ -47,8 +46,8 @@ static Nodes seed_values(const Call *call, const wf_func *output)
     Nodes values = {0};
     if (call->count == 2) {
         if (output->vars.count || output->types.count > 1)
-            refuse(call, "'%s' is not a single number, so it needs an adjoint, as in gradient(%s, ..., adjoint)",
-                   output->name, output->name);
+            refuse_call(call, "'%s' is not a single number, so it needs an adjoint, as in gradient(%s, ..., adjoint)",
+                        output->name, output->name);
         PUSH(call->arena, values, node_float(call->ir, output->types.at[0], 1));
         return values;
     }
@@ -58,7 +57,7 @@ static Nodes seed_values(const Call *call, const wf_func *output)
     for (int i = 0; fits && i < output->types.count; i++)
         fits = !is_float(output->types.at[i]) || same_type(seed->types.at[i], output->types.at[i]);
     if (!fits)
-        refuse(call, "the adjoint '%s' must have the dimensions and the types of '%s'", seed->name, output->name);
+        refuse_call(call, "the adjoint '%s' must have the dimensions and the types of '%s'", seed->name, output->name);
     return elements_at(seed, var_nodes(call->arena, output->vars));
 }
 
@@ -73,9 +72,9 @@ static Nodes seed_region(const Call *call, const wf_func *output)
     for (int i = 0; call->count == 3 && seed->kind == FUNC_INPUT && i < 2 * rank; i++)
         PUSH(call->arena, ends, shape_node(seed, i % 2 ? OP_DIM_EXTENT : OP_DIM_MIN, i / 2));
     if (ends.count != 2 * rank)
-        refuse(call,
-               "expected a min and an extent for each of the %d dimensions of '%s', or an adjoint that is an input",
-               rank, output->name);
+        refuse_call(
+            call, "expected a min and an extent for each of the %d dimensions of '%s', or an adjoint that is an input",
+            rank, output->name);
     return ends;
 }
 
@@ -89,7 +88,7 @@ static Derived *derive(Gradients *gradients, const void *source, wf_func *func, 
     Algebra *algebra = gradients->algebra;
     Derived *derived = NEW(algebra->arena, Derived);
     blueprint.name = derived_name(gradients, blueprint.name);
-    derived->adjoint = gather(algebra, blueprint, reads);
+    derived->adjoint = gather_adjoint(algebra, blueprint, reads);
     derived->reversal = func && reads.count ? reversal_new(algebra, func, derived->adjoint) : NULL;
     map_put(algebra->arena, &gradients->derived, source, derived);
     return derived;
@@ -195,7 +194,7 @@ Value handle_gradient(Call *call)
     if (!param && !wf_expr_as_func(call->operands[1]))
         refuse_operand(call, call->operands[1], "an input, a Param or a Func to differentiate by");
     if (param && !is_float(node->type))
-        refuse(call, "'%s' is no float, so it has no gradient", param->name);
+        refuse_call(call, "'%s' is no float, so it has no gradient", param->name);
     wf_func *func = param ? NULL : algorithm_operand(call, call->operands[1]);
     const void *source = param ? (const void *)param : func;
     Blueprint blueprint = param ? (Blueprint){param->name, call->site, .types = &node->type, .tuple_size = 1}
@@ -203,7 +202,7 @@ Value handle_gradient(Call *call)
 
     Gradients *gradients = gradients_for(call);
     if (source != gradients->output && !map_get(&gradients->network.consumers, source))
-        refuse(call, "'%s' does not use '%s'", gradients->output->name, blueprint.name);
+        refuse_call(call, "'%s' does not use '%s'", gradients->output->name, blueprint.name);
     if (map_add(call->arena, &gradients->asked, source))
         derive_path(gradients, source, call->site);
     const Derived *derived = map_get(&gradients->derived, source);

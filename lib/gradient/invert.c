@@ -1,10 +1,9 @@
 #include "gradient/invert.h"
 
 #include "gradient/formula.h"
-#include "ir/linear.h"
-#include "ir/range.h"
+#include "ir/index.h"
+#include "ir/node.h"
 #include "ir/simplify.h"
-#include "ir/walk.h"
 
 enum {
     LONGEST_PERIOD = 1 << 12, /* of the quotients in a coordinate */
@@ -53,8 +52,8 @@ static const Node *new_counter(Solver *solver, int64_t count)
 static void assign(Solver *solver, const Node *symbol, const Node *value)
 {
     EACH(known, solver->values)
-        *known = substitute(solver->ir, *known, symbol, value);
-    solver->condition = substitute(solver->ir, solver->condition, symbol, value);
+        *known = substitute_node(solver->ir, *known, symbol, value);
+    solver->condition = substitute_node(solver->ir, solver->condition, symbol, value);
     int kept = 0;
     EACH(variable, solver->free)
         if (symbol_for(solver, variable) != symbol)
@@ -67,11 +66,11 @@ static int64_t period_of(Arena *arena, const Node *index, const Node *symbol)
 {
     int64_t period = 1;
     for (int i = 0; i < 2; i++) {
-        Nodes divisions = collect(arena, index, i ? OP_MOD : OP_DIV);
+        Nodes divisions = collect_nodes(arena, index, i ? OP_MOD : OP_DIV);
         EACH(division, divisions) {
             const Node *divisor = (*division)->kids[1];
             if (divisor->type.kind == KIND_INDEX && is_const(divisor) && divisor->value > 0 &&
-                divisor->value <= LONGEST_PERIOD && period <= LONGEST_PERIOD && contains(arena, *division, symbol))
+                divisor->value <= LONGEST_PERIOD && period <= LONGEST_PERIOD && node_contains(arena, *division, symbol))
                 period *= divisor->value / gcd(period, divisor->value);
         }
     }
@@ -90,7 +89,7 @@ static Slope slope_along(Solver *solver, const Node *index, const Node *symbol)
     if (period == 1)
         return (Slope){1, affine_in(ir, index, symbol).factor};
     const Node *phase = algebra_lift(solver->algebra, algebra_var(solver->algebra, (Range){0, period - 1})->node);
-    const Node *turned = substitute(ir, index, symbol, make_add(ir, make_with(ir, OP_MUL, symbol, period), phase));
+    const Node *turned = substitute_node(ir, index, symbol, make_add(ir, make_with(ir, OP_MUL, symbol, period), phase));
     int64_t factor = affine_in(ir, turned, symbol).factor;
     return (Slope){period, min64(period, max64(factor, -factor)) <= MOST_MISSES ? factor : 0};
 }
@@ -112,7 +111,7 @@ static const Node *skip_misses(Solver *solver, const Node *excess, int64_t strid
         const Node *later = make_with(ir, OP_MUL, new_counter(solver, (extent + stride - 1) / stride), stride);
         const Node *value = make_add(ir, make_add(ir, tap.whole.min, first), later);
         assign(solver, symbol, value);
-        return substitute(ir, excess, symbol, value);
+        return substitute_node(ir, excess, symbol, value);
     }
     return excess;
 }
@@ -125,7 +124,7 @@ static void isolate(Solver *solver, const Node *excess, const Node *symbol, Slop
     const Node *whole = make_add(ir, make_with(ir, OP_MUL, turns, slope.period), new_counter(solver, slope.period));
     assign(solver, symbol, whole);
     int64_t stride = max64(slope.factor, -slope.factor);
-    const Node *rest = affine_in(ir, substitute(ir, excess, symbol, whole), turns).rest;
+    const Node *rest = affine_in(ir, substitute_node(ir, excess, symbol, whole), turns).rest;
     const Node *multiple = make_with(ir, OP_MUL, skip_misses(solver, rest, stride), slope.factor > 0 ? -1 : 1);
     const Node *is_whole = make_with(ir, OP_EQ, make_with(ir, OP_MOD, multiple, stride), 0);
     solver->condition = make_and(ir, solver->condition, is_whole);
@@ -135,7 +134,7 @@ static void isolate(Solver *solver, const Node *excess, const Node *symbol, Slop
 /* To solve x + width * y for x would leave every y to try. */
 static bool has_varying_product(Arena *arena, const Node *index)
 {
-    Nodes products = collect(arena, index, OP_MUL);
+    Nodes products = collect_nodes(arena, index, OP_MUL);
     EACH(product, products)
         if ((*product)->flags & HAS_VARYING)
             return true;
@@ -168,18 +167,18 @@ static const Node *solved_so_far(const Solver *solver, const Domain *domain, con
     Rewriter rewriter = substitution(solver->ir);
     for (int i = 0; i < domain->variables.count; i++)
         rewrite_as(&rewriter, symbol_for(solver, &domain->variables.at[i]), solver->values.at[i]);
-    return rewrite(&rewriter, index);
+    return rewrite_node(&rewriter, index);
 }
 
 static const Node *restored(Algebra *algebra, const Node *lifted)
 {
     const Node *written = algebra_restore(algebra, lifted);
     if (!written)
-        fail(algebra->arena, NOWHERE, WF_ERROR_LIMIT, "a gradient's coordinate needs a constant beyond 2^30");
+        arena_fail(algebra->arena, NOWHERE, WF_ERROR_LIMIT, "a gradient's coordinate needs a constant beyond 2^30");
     return written;
 }
 
-Inverse invert(Algebra *algebra, const Domain *domain, Nodes coordinates)
+Inverse invert_coordinates(Algebra *algebra, const Domain *domain, Nodes coordinates)
 {
     Ir *ir = algebra->ir;
     Solver solver = {algebra, ir, domain->variables, .condition = node_bool(ir, true)};

@@ -19,7 +19,7 @@ typedef struct Inverse {
 } Inverse;
 
 /* The coordinates are lifted. A null one is left open. */
-Inverse invert(Algebra *algebra, const Domain *domain, Nodes coordinates);
+Inverse invert_coordinates(Algebra *algebra, const Domain *domain, Nodes coordinates);
 
 /* Whether the value is a live one of its variable; and the same value if so, or else one that is safe to read at. */
 const Node *solved_is_live(Algebra *algebra, const Solved *solved);

@@ -1,7 +1,7 @@
 #include "gradient/network.h"
 
-#include "ir/walk.h"
-#include "lang/printer.h"
+#include "ir/node.h"
+#include "text/text.h"
 
 const void *leaf_source(const Node *leaf)
 {
@@ -41,7 +41,7 @@ static bool note_leaf(void *state, const Node *node)
 static void note_leaves(Visitor *visitor, Nodes nodes)
 {
     EACH(node, nodes)
-        visit(arena_of(visitor->func->context), *node, note_leaf, visitor);
+        visit_nodes(arena_of(visitor->func->context), *node, note_leaf, visitor);
 }
 
 static Visitor visitor_new(Network *network, wf_func *func)
@@ -82,8 +82,8 @@ Network network_new(wf_func *output)
         if (map_add(arena, &entered, producer))
             PUSH(arena, path, visitor_new(&network, producer));
         else if (!map_get(&finished, producer))
-            fail(arena, producer->site, WF_ERROR_DEFINITION,
-                 "cannot differentiate %s: it reads itself through another Func", producer->name);
+            arena_fail(arena, producer->site, WF_ERROR_DEFINITION,
+                       "cannot differentiate %s: it reads itself through another Func", producer->name);
     }
     return network;
 }

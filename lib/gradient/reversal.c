@@ -1,7 +1,7 @@
 #include "gradient/reversal.h"
 
 #include "gradient/step.h"
-#include "lang/copy.h"
+#include "lang/program.h"
 
 Reversal *reversal_new(Algebra *algebra, wf_func *func, Adjoint adjoint)
 {
@@ -94,7 +94,7 @@ static void reverse_next(Reversal *reversal)
     int index = --reversal->reversed;
     if (reversal->earlier.count) {
         const char *name = arena_format(algebra->arena, "%s_before_%d", reversal->name, index);
-        reversal->adjoint = gather(algebra, blueprint_like(func, name, reversal->site), reversal->earlier);
+        reversal->adjoint = gather_adjoint(algebra, blueprint_like(func, name, reversal->site), reversal->earlier);
         reversal->earlier = (Reads){0};
     }
     Chain own = chain_within((Chain){.is_wanted = is_own_float, .state = func}, func, index);

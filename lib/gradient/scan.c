@@ -3,7 +3,7 @@
 #include "gradient/carry.h"
 #include "gradient/emit.h"
 #include "gradient/formula.h"
-#include "lang/copy.h"
+#include "lang/program.h"
 
 typedef struct Scan {
     Rewriter past;
@@ -29,16 +29,16 @@ static const Node *is_written(const Scan *scan, Nodes point)
     const Node *condition = scan->writers.condition;
     EACH(solved, scan->writers.solved) {
         condition = both(ir, condition, solved_is_live(algebra, solved));
-        rewrite_as(&at_writer, solved->variable.var->node, rewrite(&here, solved_clamped(algebra, solved)));
+        rewrite_as(&at_writer, solved->variable.var->node, rewrite_node(&here, solved_clamped(algebra, solved)));
     }
-    condition = condition ? rewrite(&here, condition) : NULL;
+    condition = condition ? rewrite_node(&here, condition) : NULL;
     for (int d = 0; d < point.count; d++) {
         const Node *written = scan->step.definition.coordinates.at[d];
         if (scan->writers.is_open[d] && !is_pure_coordinate(written))
-            condition = both(ir, condition, op2(ir, OP_EQ, point.at[d], rewrite(&at_writer, written)));
+            condition = both(ir, condition, op2(ir, OP_EQ, point.at[d], rewrite_node(&at_writer, written)));
     }
     EACH(predicate, scan->predicates)
-        condition = both(ir, condition, rewrite(&at_writer, *predicate));
+        condition = both(ir, condition, rewrite_node(&at_writer, *predicate));
     return condition;
 }
 
@@ -51,7 +51,7 @@ static const Node *sees_new_value(const Scan *scan, const Node *read, Nodes poin
     if (step_is_in_place(&scan->step, read))
         return is_earlier;
     EACH(solved, scan->writers.solved) {
-        const Node *then = rewrite(&here, solved->value), *now = solved->variable.var->node;
+        const Node *then = rewrite_node(&here, solved->value), *now = solved->variable.var->node;
         is_earlier = op2(ir, OP_OR, op2(ir, OP_LT, then, now), both(ir, op2(ir, OP_EQ, then, now), is_earlier));
     }
     return algebra_tidy(scan->step.algebra,

@@ -2,9 +2,8 @@
 
 #include "gradient/emit.h"
 #include "gradient/formula.h"
-#include "lang/copy.h"
-#include "lang/define.h"
-#include "lang/shape.h"
+#include "lang/builtins.h"
+#include "lang/program.h"
 
 bool is_pure_coordinate(const Node *coordinate)
 {
@@ -98,7 +97,7 @@ void step_pass_on(const Step *step, Nodes adjoints, const wf_func *linear_in)
 bool step_reads_itself(const Step *step, Nodes nodes, Reach reach)
 {
     EACH(node, nodes) {
-        Nodes calls = collect(step->algebra->arena, *node, OP_CALL);
+        Nodes calls = collect_nodes(step->algebra->arena, *node, OP_CALL);
         EACH(call, calls)
             if (func_of(*call) == step->func && (reach == ANYWHERE || !step_is_in_place(step, *call)))
                 return true;
@@ -122,10 +121,10 @@ Inverse step_writers(const Step *step, const Domain *domain)
     EACH(coordinate, step->definition.coordinates)
         PUSH(step->algebra->arena, coordinates,
              is_pure_coordinate(*coordinate) ? NULL : algebra_lift(step->algebra, *coordinate));
-    return invert(step->algebra, domain, coordinates);
+    return invert_coordinates(step->algebra, domain, coordinates);
 }
 
-Definition backwards(Algebra *algebra, Definition definition)
+Definition definition_reversed(Algebra *algebra, Definition definition)
 {
     Ir *ir = algebra->ir;
     Rewriter mirror = renaming(ir);

@@ -50,7 +50,7 @@ bool step_is_in_place(const Step *step, const Node *own_read);
 Inverse step_writers(const Step *step, const Domain *domain);
 
 /* The update with its iterations in the opposite order. */
-Definition backwards(Algebra *algebra, Definition definition);
+Definition definition_reversed(Algebra *algebra, Definition definition);
 
 bool is_pure_coordinate(const Node *coordinate);
 

@@ -1,24 +1,23 @@
 /* The tables of what bounds inference found, and of the memory that follows from it. */
 #include "inspect/page.h"
-#include "ir/print.h"
-#include "ir/prove.h"
+#include "ir/index.h"
+#include "ir/node.h"
 #include "lowering/emit/emit.h"
-#include "lowering/plan/placement.h"
-#include "lowering/plan/regions.h"
+#include "lowering/plan/steps.h"
 
 /* A constant bound beyond this says only what a type can hold. */
 enum { LARGEST_TELLING_BOUND = 1 << 16 };
 
 static const char *formula(Page *page, const Node *node)
 {
-    return escaped(page, print_node(page->html.arena, rewrite(&page->sizes, node)));
+    return page_escaped(page, print_node(page->html.arena, rewrite_node(&page->sizes, node)));
 }
 
 /* The most that it is in any iteration, in terms of the arguments. */
 static const Node *largest(Page *page, const Node *size)
 {
     Ir *ir = page->plan->ir;
-    size = rewrite(&page->sizes, size);
+    size = rewrite_node(&page->sizes, size);
     if (!size->loops)
         return size;
     Scope all = scope_inside(ir, 0);
@@ -29,13 +28,14 @@ static const Node *largest(Page *page, const Node *size)
 
 static void add_extent(Page *page, const wf_func *func, int dim, const Node *extent, const char *note)
 {
-    text_add(&page->html, "<small>%s:</small> %s%s%s\n", escaped(page, dim_name(func, dim)),
-             rewrite(&page->sizes, extent)->loops ? "up to " : "", formula(page, largest(page, extent)), note);
+    text_add(&page->html, "<small>%s:</small> %s%s%s\n", page_escaped(page, dim_name(func, dim)),
+             rewrite_node(&page->sizes, extent)->loops ? "up to " : "", formula(page, largest(page, extent)), note);
 }
 
 static void add_names(Page *page, const Producer *producer, const char *place)
 {
-    text_add(&page->html, "<tr><td>%s</td><td>%s</td>", escaped(page, producer->func->name), escaped(page, place));
+    text_add(&page->html, "<tr><td>%s</td><td>%s</td>", page_escaped(page, producer->func->name),
+             page_escaped(page, place));
 }
 
 void add_bounds(Page *page)
@@ -46,12 +46,12 @@ void add_bounds(Page *page)
     for (int i = plan->producers.count - 1; i >= 0; i--) {
         const Producer *producer = plan->producers.at[i];
         Region whole = region_seen_from(plan, &plan->root, producer->store, producer->stored, producer->rank);
-        bool is_used = !is_value(rewrite(&page->sizes, whole.used), false);
+        bool is_used = !is_value(rewrite_node(&page->sizes, whole.used), false);
         add_names(page, producer, is_input(producer) ? "input" : level_name(plan->arena, producer->compute));
         text_add(&page->html, "<td><code>%s", is_used ? "" : "nothing");
         for (int d = 0; is_used && d < producer->rank; d++)
             text_add(&page->html, "<small>%s:</small> %s <small>to</small> %s\n",
-                     escaped(page, dim_name(producer->func, d)), formula(page, whole.dims[d].min),
+                     page_escaped(page, dim_name(producer->func, d)), formula(page, whole.dims[d].min),
                      formula(page, whole.dims[d].max));
         text_add(&page->html, "</code></td><td><code>");
         for (int d = 0; is_used && producer->compute != &plan->root && d < producer->rank; d++)

@@ -1,7 +1,7 @@
 /* The Funcs in a column, producers first. Each has a rail that runs down to its last reader, so that no edge hides
  * behind a Func however many there are. */
 #include "inspect/page.h"
-#include "lowering/plan/placement.h"
+#include "lowering/plan/steps.h"
 
 #include <string.h>
 
@@ -28,7 +28,7 @@ static void find_reads(Page *page, const Map *stops, const Stop *reader)
         const Nodes *parts[] = {&definition->coordinates, &definition->values, &definition->predicates};
         for (int i = 0; i < COUNT_OF(parts); i++) {
             EACH(node, *parts[i]) {
-                Nodes calls = collect(page->html.arena, *node, OP_CALL);
+                Nodes calls = collect_nodes(page->html.arena, *node, OP_CALL);
                 EACH(call, calls)
                     add_reader(page, map_get(stops, (*call)->info), reader);
             }
@@ -88,7 +88,8 @@ static int y_of(const Stop *stop)
 static int draw_stop(Page *page, Text *svg, const Stop *stop, int left)
 {
     const wf_func *func = stop->func;
-    const char *role = role_of(page, func), *signature = signature_of(page, func), *name = escaped(page, func->name);
+    const char *role = role_of(page, func), *signature = signature_of(page, func),
+               *name = page_escaped(page, func->name);
     const char *note =
         arena_format(svg->arena, "%s%s", role ? role : "inline", func->stages.count > 1 ? ", updated" : "");
     int x = x_of(stop), y = y_of(stop);
@@ -96,13 +97,13 @@ static int draw_stop(Page *page, Text *svg, const Stop *stop, int left)
     EACH(item, stop->readers) {
         const Stop *reader = *item;
         int end = y_of(reader);
-        text_add(svg, "<path data-reader=\"%s\" d=\"M%d %dV%dQ%d %d %d %d\"/>", escaped(page, reader->func->name), x, y,
-                 end - ROW / 2, x, end, x_of(reader), end);
+        text_add(svg, "<path data-reader=\"%s\" d=\"M%d %dV%dQ%d %d %d %d\"/>", page_escaped(page, reader->func->name),
+                 x, y, end - ROW / 2, x, end, x_of(reader), end);
     }
     text_add(svg,
              "<circle cx=\"%d\" cy=\"%d\" r=\"%d\"/><text x=\"%d\" y=\"%d\"><tspan class=\"name\">%s</tspan>%s "
              "<tspan class=\"note\">%s</tspan></text></g>\n",
-             x, y, RADIUS, left, y + RADIUS, name, escaped(page, signature), escaped(page, note));
+             x, y, RADIUS, left, y + RADIUS, name, page_escaped(page, signature), page_escaped(page, note));
     return left + LETTER * (int)(strlen(func->name) + strlen(signature) + strlen(note) + 2);
 }
 

@@ -32,7 +32,7 @@ static const char style[] =
     "svg .inline .name{font-weight:400}.rail0{color:var(--blue)}.rail1{color:var(--orange)}"
     ".rail2{color:var(--green)}.rail3{color:var(--violet)}";
 
-const char *escaped(Page *page, const char *text)
+const char *page_escaped(Page *page, const char *text)
 {
     Text safe = {.arena = page->html.arena};
     for (;; text++) {
@@ -45,17 +45,17 @@ const char *escaped(Page *page, const char *text)
     }
 }
 
-const char *grouped(Page *page, int64_t number)
+const char *page_grouped(Page *page, int64_t number)
 {
     if (number < 1000)
         return arena_format(page->html.arena, "%lld", (long long)number);
-    return arena_format(page->html.arena, "%s,%03d", grouped(page, number / 1000), (int)(number % 1000));
+    return arena_format(page->html.arena, "%s,%03d", page_grouped(page, number / 1000), (int)(number % 1000));
 }
 
-const char *decimal(Page *page, double number, int places)
+const char *page_decimal(Page *page, double number, int places)
 {
     int64_t unit = llround(pow(10, places)), scaled = llround(number * (double)unit);
-    return arena_format(page->html.arena, "%s.%0*d", grouped(page, scaled / unit), places, (int)(scaled % unit));
+    return arena_format(page->html.arena, "%s.%0*d", page_grouped(page, scaled / unit), places, (int)(scaled % unit));
 }
 
 const char *byte_size(Page *page, double bytes)
@@ -64,8 +64,8 @@ const char *byte_size(Page *page, double bytes)
     int unit = 0;
     for (; bytes >= 1024 && unit < COUNT_OF(units) - 1; unit++)
         bytes /= 1024;
-    return arena_format(page->html.arena, "%s&nbsp;%s", unit ? decimal(page, bytes, 1) : grouped(page, llround(bytes)),
-                        units[unit]);
+    return arena_format(page->html.arena, "%s&nbsp;%s",
+                        unit ? page_decimal(page, bytes, 1) : page_grouped(page, llround(bytes)), units[unit]);
 }
 
 void begin_page(Page *page, const char *title, const char *target)
@@ -75,7 +75,7 @@ void begin_page(Page *page, const char *title, const char *target)
              "<meta name=\"viewport\" content=\"width=device-width\">\n"
              "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
              "<title>%s</title>\n<style>%s</style>\n</head>\n<body>\n<h1>%s</h1>\n<p>For %s, by Weft %s</p>\n<main>\n",
-             escaped(page, title), style, escaped(page, title), escaped(page, target), wf_version());
+             page_escaped(page, title), style, page_escaped(page, title), page_escaped(page, target), wf_version());
 }
 
 void end_page(Page *page)

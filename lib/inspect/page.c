@@ -31,7 +31,7 @@ static void add_loops(Page *page)
         text_add(&page->html,
                  next_indent > indent ? "<details open><summary class=\"%.*s\">%s</summary>\n"
                                       : "<div class=\"%.*s\">%s</div>\n",
-                 line[word] == ' ' ? word : 0, line, escaped(page, line));
+                 line[word] == ' ' ? word : 0, line, page_escaped(page, line));
         for (; indent > next_indent; indent -= 2)
             text_add(&page->html, "</details>");
     }
@@ -41,23 +41,26 @@ static void add_loops(Page *page)
 static void add_profile_row(Page *page, const wf_profile_row *row, bool has_bar)
 {
     Text *html = &page->html;
-    text_add(html, "<tr><td>%s</td><td class=\"bar\">", escaped(page, row->name));
+    text_add(html, "<tr><td>%s</td><td class=\"bar\">", page_escaped(page, row->name));
     if (row->timed_with)
-        text_add(html, "<small>timed with %s</small></td><td></td><td></td><td></td>", escaped(page, row->timed_with));
+        text_add(html, "<small>timed with %s</small></td><td></td><td></td><td></td>",
+                 page_escaped(page, row->timed_with));
     else
         text_add(html, "<div style=\"width:%s%%\"></div></td><td>%s</td><td>%s%%</td><td>%s</td>",
-                 decimal(page, has_bar ? 100 * row->share : 0, 1), decimal(page, row->ms, 3),
-                 decimal(page, 100 * row->share, 1), decimal(page, row->threads, 1));
+                 page_decimal(page, has_bar ? 100 * row->share : 0, 1), page_decimal(page, row->ms, 3),
+                 page_decimal(page, 100 * row->share, 1), page_decimal(page, row->threads, 1));
     text_add(html, "<td>%s</td><td>%s</td><td>%s</td><td>%s</td><td>%s</td></tr>\n",
-             grouped(page, llround(row->computed)), decimal(page, row->needed > 0 ? row->computed / row->needed : 0, 2),
-             grouped(page, llround(row->allocations)), byte_size(page, (double)row->peak_bytes),
+             page_grouped(page, llround(row->computed)),
+             page_decimal(page, row->needed > 0 ? row->computed / row->needed : 0, 2),
+             page_grouped(page, llround(row->allocations)), byte_size(page, (double)row->peak_bytes),
              byte_size(page, (double)row->stack_bytes));
 }
 
 static void add_profile(Page *page, const wf_profile *profile)
 {
-    const char *title = arena_format(page->html.arena, "Profile <small>of %s runs and %s samples</small>",
-                                     grouped(page, (int64_t)profile->runs), grouped(page, (int64_t)profile->samples));
+    const char *title =
+        arena_format(page->html.arena, "Profile <small>of %s runs and %s samples</small>",
+                     page_grouped(page, (int64_t)profile->runs), page_grouped(page, (int64_t)profile->samples));
     begin_table(page, "profile", title,
                 (const char *[]){"Func", "", "ms", "Share", "Threads", "Values", "Times each", "Allocations", "Peak",
                                  "Stack", NULL});
@@ -71,7 +74,7 @@ static void add_text(Page *page, const char *id, const char *title, const char *
 {
     if (*text)
         text_add(&page->html, "<section id=\"%s\">\n<h2>%s</h2>\n<pre>%s</pre>\n</section>\n", id, title,
-                 escaped(page, text));
+                 page_escaped(page, text));
 }
 
 static const char *write_page(Job *job)
@@ -100,7 +103,7 @@ static void *work(void *state)
     TRY(arena, &trap) {
         job->html = strdup(write_page(job));
         if (!job->html)
-            fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory for a page");
+            arena_fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory for a page");
         trap_leave(arena);
     }
     return NULL;

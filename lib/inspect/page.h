@@ -15,11 +15,11 @@ typedef struct Page {
 /* html.c */
 
 /* Whatever comes from the user goes through this. */
-const char *escaped(Page *page, const char *text);
+const char *page_escaped(Page *page, const char *text);
 
 /* As in "1,536" and "12.5 MB", in any locale. */
-const char *grouped(Page *page, int64_t number);
-const char *decimal(Page *page, double number, int places);
+const char *page_grouped(Page *page, int64_t number);
+const char *page_decimal(Page *page, double number, int places);
 const char *byte_size(Page *page, double bytes);
 
 void begin_page(Page *page, const char *title, const char *target);

@@ -14,17 +14,17 @@ static void bind_slots(Page *page, const wf_rt_slot *slots)
         const Node *let = *item;
         if (let->op != OP_LET || let->kids[0]->type.kind == KIND_POINTER)
             continue;
-        Nodes reads = collect(&ir->arena, let->kids[1], OP_SLOT);
+        Nodes reads = collect_nodes(&ir->arena, let->kids[1], OP_SLOT);
         EACH(read, reads)
             rewrite_as(&page->sizes, *read, slot_value(ir, (*read)->type, slots[(*read)->value]));
-        rewrite_as(&page->sizes, let->kids[0], rewrite(&page->sizes, let->kids[1]));
+        rewrite_as(&page->sizes, let->kids[0], rewrite_node(&page->sizes, let->kids[1]));
     }
 }
 
 static bool passes(Page *page, const Checks *checks)
 {
     EACH(check, *checks)
-        if (is_value(rewrite(&page->sizes, check->holds), false))
+        if (is_value(rewrite_node(&page->sizes, check->holds), false))
             return false;
     return true;
 }

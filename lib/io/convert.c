@@ -1,8 +1,8 @@
 /* Scaling samples from one type to another. */
 #include "io/codec.h"
+#include "runtime/buffer.h"
 #include "runtime/error.h"
 #include "runtime/half.h"
-#include "runtime/metadata.h"
 
 #include <math.h>
 

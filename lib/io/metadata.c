@@ -1,5 +1,5 @@
 /* A picture's colour space and resolution, while it is in a buffer. */
-#include "runtime/metadata.h"
+#include "runtime/buffer.h"
 
 #include "io/codec.h"
 

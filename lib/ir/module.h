@@ -30,4 +30,7 @@ typedef struct Module {
     const char *device_code; /* the kernels as text, which the driver gets from their back end */
 } Module;
 
+/* As text, for people. */
+const char *print_module(Arena *arena, const Module *module);
+
 #endif

@@ -4,8 +4,8 @@
 #ifndef WEFT_IR_NODE_H
 #define WEFT_IR_NODE_H
 
-#include "ir/ops.h"
-#include "ir/type.h"
+#include "ir/node/ops.h"
+#include "ir/node/type.h"
 #include "support/map.h"
 #include "support/vec.h"
 
@@ -201,5 +201,92 @@ static inline bool is_value(const Node *node, int64_t value)
 {
     return node->op == OP_CONST && !is_float(node->type) && node->value == value;
 }
+
+/* range.c: constant bounds, which every integer node gets as it is made. */
+
+#define UNBOUNDED ((Range){INT64_MIN, INT64_MAX})
+
+Range type_range(Type type);
+
+/* From the operands' ranges. */
+Range range_of(const Node *node);
+
+/* Of the exact result, as if nothing wrapped. */
+Range unwrapped_range(const Node *node);
+Range range_add(Range a, Range b);
+Range range_mul(Range a, Range b);
+
+static inline bool range_is_finite(Range range)
+{
+    return range.min != INT64_MIN && range.max != INT64_MAX;
+}
+
+/* Whether the type is sure to hold every value. */
+bool range_fits(Range range, Type type);
+
+/* Euclidean, and 0 for a zero divisor. */
+int64_t euclid_div(int64_t a, int64_t b);
+int64_t euclid_mod(int64_t a, int64_t b);
+
+static inline int64_t min64(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t max64(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* walk.c: traversal, written once. Each node is handled once, however often the graph shares it. */
+
+/* A pass embeds this as the first member of its own state. */
+typedef struct Rewriter Rewriter;
+struct Rewriter {
+    Ir *ir;
+    const Node *(*rule)(Rewriter *rewriter, const Node *node); /* calls rewrite_kids where it has nothing to say */
+    bool verbatim;                                             /* rebuild with node_make, not the simplifier */
+    Map done;
+};
+
+const Node *rewrite_node(Rewriter *rewriter, const Node *node);
+const Node *rewrite_kids(Rewriter *rewriter, const Node *node);
+
+/* Makes `rewrite` give `to` for `from`. */
+void rewrite_as(Rewriter *rewriter, const Node *from, const Node *to);
+
+/* A rewriter that changes only what rewrite_as tells it to, and simplifies what that touches. */
+Rewriter substitution(Ir *ir);
+const Node *substitute_node(Ir *ir, const Node *node, const Node *from, const Node *to);
+
+/* Calls `see` on each distinct node, parents first, and goes under those for which it returns true. */
+void visit_nodes(Arena *arena, const Node *node, bool (*see)(void *state, const Node *node), void *state);
+
+/* The distinct nodes with that operation, operands before their users. */
+Nodes collect_nodes(Arena *arena, const Node *node, Op op);
+
+/* The distinct terms of a conjunction, in order, but for those that are plainly true. It sees through `likely`. */
+Nodes conjuncts_of(Arena *arena, const Node *const *conditions, int count);
+
+bool node_contains(Arena *arena, const Node *node, const Node *part);
+
+/* print.c: the IR as text, for people. */
+
+/* A statement or an expression. What an expression uses twice is named on a line before it. */
+const char *print_node(Arena *arena, const Node *node);
+
+/* verify.c: checks that a statement is well formed, so that a broken pass is caught where it breaks. */
+
+/* How far lowering has come. Each form has all the properties of those before it. */
+typedef enum Form {
+    FORM_SCHEDULED,  /* no SOURCE operation, and no call of a Func */
+    FORM_VECTORIZED, /* no vectorized or unrolled loop */
+    FORM_CONCRETE,   /* no index type */
+    FORM_FINAL       /* no EXPANDED operation, and no parallel loop */
+} Form;
+
+/* Checks types, lanes, scopes and the form. The parameters are Symbols that are bound from outside. It fails the
+ * arena with WF_ERROR_INTERNAL and the name of the pass. */
+void verify_ir(Ir *ir, const Node *statement, Nodes parameters, Form form, const char *pass);
 
 #endif

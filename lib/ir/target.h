@@ -2,7 +2,7 @@
 #ifndef WEFT_IR_TARGET_H
 #define WEFT_IR_TARGET_H
 
-#include "ir/type.h"
+#include "ir/node/type.h"
 
 typedef enum Arch { ARCH_INTERP, ARCH_X86_64, ARCH_AARCH64 } Arch;
 

@@ -145,7 +145,7 @@ typedef struct FuncSchedule {
 
 /* A C function that fills a Func's buffer. */
 typedef struct ExternStage {
-    const struct wf_rt_extern *description; /* runtime/extern.h */
+    const struct wf_rt_extern *description; /* runtime/call.h */
     const char *function;                   /* the name that it was declared with */
     Funcs inputs;                           /* none is a tuple */
     Nodes scalars;                          /* depend on no Var and call no Func */
@@ -158,7 +158,7 @@ typedef struct Wrapper {
     wf_site site;
 } Wrapper;
 
-/* How a directive, or lang/reading.h, made a Func from another. */
+/* How a directive, or lang/context.h, made a Func from another. */
 typedef enum Making { MADE_BY_USER, MADE_BY_IN, MADE_BY_CLONE_IN, MADE_BY_RFACTOR, MADE_BY_READING } Making;
 
 typedef enum FuncKind { FUNC_DEFINED, FUNC_INPUT, FUNC_EXTERN } FuncKind;

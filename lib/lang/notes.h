@@ -3,7 +3,7 @@
 #ifndef WEFT_LANG_NOTES_H
 #define WEFT_LANG_NOTES_H
 
-#include "lang/builtin.h"
+#include "lang/builtins.h"
 
 enum {
     LASTING_NOTES = 1000,      /* the first, as a program makes what it keeps while it starts */

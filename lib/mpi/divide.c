@@ -1,5 +1,5 @@
 /* Which rank computes what, and which reads what. */
-#include "ir/range.h"
+#include "ir/node.h"
 #include "mpi/job.h"
 
 #include <stdlib.h>
@@ -14,7 +14,7 @@ typedef struct Load {
     double inputs, outputs;
 } Load;
 
-static wf_status measure_grid(Parts *parts, const Grid *grid, Load *most)
+static wf_status measure_grid(Parts *parts, const Tiling *grid, Load *most)
 {
     *most = (Load){0};
     for (int64_t i = 0; i < wf_rt_grid_count(grid); i++) {
@@ -33,7 +33,7 @@ static wf_status measure_grid(Parts *parts, const Grid *grid, Load *most)
 }
 
 /* Takes the shortest step that the schedule accepts, of those that give no more boxes than ranks. */
-static wf_status cut(Job *job, Grid *grid, int dim, Load *load)
+static wf_status cut(Job *job, Tiling *grid, int dim, Load *load)
 {
     wf_status status = WF_ERROR_BOUNDS;
     int32_t extent = grid->whole.extent[dim], even = (extent - 1) / job->size + 1;
@@ -67,7 +67,7 @@ wf_status divide_outputs(Job *job)
         return wf_last_status();
     Load best = undivided;
     for (int d = job->grid.rank - 1; d >= 0; d--) {
-        Grid trial = job->parts.grid;
+        Tiling trial = job->parts.grid;
         Load load = {0};
         wf_status status = cut(job, &trial, d, &load);
         if (status != WF_OK && status != WF_ERROR_BOUNDS)

@@ -11,7 +11,7 @@ typedef struct Job {
     MPI_Comm ranks;
     int rank, size;
     Parts parts;
-    Grid grid; /* rank i has box i, if there is one */
+    Tiling grid; /* rank i has box i, if there is one */
     wf_mpi_report report;
 
     /* For each rank, of the input at hand. */

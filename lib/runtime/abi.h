@@ -64,7 +64,7 @@ WF_API int32_t wf_rt_unlock(wf_rt_run *run, const void *element);
 WF_API int32_t wf_rt_recall(wf_rt_run *run, const wf_rt_slot *key, int64_t count, void *memory, int64_t bytes);
 WF_API int32_t wf_rt_remember(wf_rt_run *run, const wf_rt_slot *key, int64_t count, const void *memory, int64_t bytes);
 
-/* Extern stages; `stage` is a wf_rt_extern of runtime/extern.h. `slots` has the stage's scalar arguments, then:
+/* Extern stages; `stage` is a wf_rt_extern of runtime/call.h. `slots` has the stage's scalar arguments, then:
  *
  * for `bound`, the first and last coordinate wanted in each dimension. It returns the first (side 0) or last (side 1)
  * coordinate that the stage needs of that input's dimension. If the query fails, the error stays in the run.

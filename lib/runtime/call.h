@@ -3,9 +3,10 @@
 #ifndef WEFT_RUNTIME_CALL_H
 #define WEFT_RUNTIME_CALL_H
 
-#include "runtime/call_abi.h"
+#include "runtime/call/abi.h"
 
 #include <weft/call.h>
+#include <weft/extern.h>
 
 /* Objects hold the structs below, so this changes whenever they or runtime/abi.h do. */
 enum { WF_RT_ABI_VERSION = 2 };
@@ -98,5 +99,25 @@ WF_API unsigned wf_rt_cpu_features(void);
 
 /* The entry that serves the request in that mode. It is null with WF_OK only if there is no fast one. */
 wf_status wf_rt_choose(const wf_rt_request *request, Mode mode, wf_rt_function **entry);
+
+/* extern.c: an extern stage as wf_rt_extern_bound and wf_rt_extern_fill know it. */
+
+/* The most inputs, outputs or scalars that a stage can have, of each. */
+enum { WF_RT_EXTERN_LIMIT = 32 };
+
+typedef struct wf_rt_extern_input {
+    wf_type type;
+    int rank;
+} wf_rt_extern_input;
+
+/* Only the name lies outside the struct, so a copy of both outlives the context. */
+typedef struct wf_rt_extern {
+    const char *name;
+    wf_extern callbacks;
+    int scalar_count, input_count, output_count;
+    int rank; /* of every output */
+    wf_rt_extern_input inputs[WF_RT_EXTERN_LIMIT];
+    wf_type output_types[WF_RT_EXTERN_LIMIT];
+} wf_rt_extern;
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "runtime/abi.h"
 #include "runtime/error.h"
-#include "runtime/sync.h"
+#include "runtime/threads.h"
 
 enum { WF_RT_SHELVES = 32 };
 

@@ -73,7 +73,7 @@ void address_space_require(Arena *arena, size_t bytes)
 {
     size_t left = address_space_left();
     if (left < bytes + PLENTY_BYTES && (left < LEAST_BYTES || !heap_holds(bytes)))
-        fail(arena, NOWHERE, WF_ERROR_MEMORY,
-             "out of memory: the process's limit (ulimit -v or -d) leaves %zu MB, too little to compile this in",
-             left >> 20);
+        arena_fail(arena, NOWHERE, WF_ERROR_MEMORY,
+                   "out of memory: the process's limit (ulimit -v or -d) leaves %zu MB, too little to compile this in",
+                   left >> 20);
 }

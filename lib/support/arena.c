@@ -21,7 +21,7 @@ static void add_chunk(Arena *arena, size_t needed)
     size = size < needed ? needed : size;
     Chunk *chunk = malloc(sizeof(Chunk) + size);
     if (!chunk)
-        fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory: cannot allocate %zu bytes", size);
+        arena_fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory: cannot allocate %zu bytes", size);
     chunk->older = arena->chunks;
     arena->chunks = chunk;
     arena->next = chunk->bytes;
@@ -34,10 +34,11 @@ static void check_stack(Arena *arena)
 {
     const Detour *detour = own_detour;
     if (detour && (uintptr_t)__builtin_frame_address(0) < detour->floor)
-        fail(arena, NOWHERE, WF_ERROR_LIMIT,
-             "the pipeline nests too deep for the %zu MB of stack that the compiler has; compute some of its Funcs at "
-             "the root",
-             detour->bytes >> 20);
+        arena_fail(
+            arena, NOWHERE, WF_ERROR_LIMIT,
+            "the pipeline nests too deep for the %zu MB of stack that the compiler has; compute some of its Funcs at "
+            "the root",
+            detour->bytes >> 20);
 }
 
 void *arena_alloc(Arena *arena, size_t count, size_t size)
@@ -45,7 +46,8 @@ void *arena_alloc(Arena *arena, size_t count, size_t size)
     check_stack(arena);
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
-        fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory: cannot allocate %zu items of %zu bytes", count, size);
+        arena_fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory: cannot allocate %zu items of %zu bytes", count,
+                   size);
     bytes = (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (!arena->next || bytes > (size_t)(arena->end - arena->next))
         add_chunk(arena, bytes);
@@ -109,7 +111,7 @@ const char *site_prefix(Arena *arena, wf_site site)
     return arena_copy(arena, text, write_site(text, site) + 1, 1);
 }
 
-void fail(Arena *arena, wf_site site, wf_status status, const char *format, ...)
+void arena_fail(Arena *arena, wf_site site, wf_status status, const char *format, ...)
 {
     if (arena->status == WF_OK) {
         arena->status = status;

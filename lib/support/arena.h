@@ -52,7 +52,7 @@ void arena_free(Arena *arena);
 #define NEW_ARRAY(arena, T, count) ((T *)arena_alloc(arena, (size_t)(count), sizeof(T)))
 
 /* Records "FILE:LINE:COLUMN: message", unless the arena has failed before, and unwinds. */
-_Noreturn void fail(Arena *arena, wf_site site, wf_status status, const char *format, ...) PRINTF_LIKE(4, 5);
+_Noreturn void arena_fail(Arena *arena, wf_site site, wf_status status, const char *format, ...) PRINTF_LIKE(4, 5);
 
 /* Unwinds further with the failure that a TRY has caught. */
 _Noreturn void fail_again(Arena *arena);

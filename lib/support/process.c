@@ -89,7 +89,7 @@ void process_protect(Arena *arena, void (*work)(void *state), void *state)
 {
     if (!enter(false)) {
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &gate.grace_end, NULL);
-        fail(arena, NOWHERE, WF_ERROR_TARGET, "nothing can be compiled while the process exits");
+        arena_fail(arena, NOWHERE, WF_ERROR_TARGET, "nothing can be compiled while the process exits");
     }
     Trap trap;
     TRY(arena, &trap) {

@@ -122,8 +122,8 @@ void stack_call(Arena *arena, Walk walk, void (*work)(void *state), void *state)
     while ((error = start(&thread, &errand)) == EAGAIN && detour->bytes > sizes[walk].least)
         detour->bytes /= 2;
     if (error)
-        fail(arena, NOWHERE, WF_ERROR_MEMORY, "cannot start a thread with %zu MB of memory for its stack: %s",
-             detour->bytes / MEGABYTE, strerror(error));
+        arena_fail(arena, NOWHERE, WF_ERROR_MEMORY, "cannot start a thread with %zu MB of memory for its stack: %s",
+                   detour->bytes / MEGABYTE, strerror(error));
     wait_for(thread);
     if (detour->goal)
         trap_spring(detour->goal);

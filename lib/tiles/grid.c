@@ -1,5 +1,5 @@
 /* Boxes, and grids of them. */
-#include "ir/range.h"
+#include "ir/node.h"
 #include "tiles/parts.h"
 
 static int64_t end_of(const wf_region *region, int dim)
@@ -29,12 +29,12 @@ wf_region wf_rt_region_hull(const wf_region *a, const wf_region *b, int rank)
     return either;
 }
 
-static int64_t boxes_along(const Grid *grid, int dim)
+static int64_t boxes_along(const Tiling *grid, int dim)
 {
     return grid->step[dim] ? (grid->whole.extent[dim] - 1) / grid->step[dim] + 1 : 1;
 }
 
-int64_t wf_rt_grid_count(const Grid *grid)
+int64_t wf_rt_grid_count(const Tiling *grid)
 {
     int64_t count = 1;
     for (int d = 0; d < grid->rank; d++)
@@ -42,7 +42,7 @@ int64_t wf_rt_grid_count(const Grid *grid)
     return count;
 }
 
-wf_region wf_rt_grid_box(const Grid *grid, int64_t index)
+wf_region wf_rt_grid_box(const Tiling *grid, int64_t index)
 {
     wf_region box = {0};
     for (int d = 0; d < grid->rank; index /= boxes_along(grid, d++)) {
@@ -53,7 +53,7 @@ wf_region wf_rt_grid_box(const Grid *grid, int64_t index)
     return box;
 }
 
-bool wf_rt_grid_share(const Grid *grid, const wf_region *box, const Whole *output, wf_region *share)
+bool wf_rt_grid_share(const Tiling *grid, const wf_region *box, const Whole *output, wf_region *share)
 {
     int rank = output->about->rank;
     *share = wf_rt_region_meet(box, &output->header.region, rank);

@@ -80,7 +80,7 @@ static wf_status describe_whole(Parts *parts, int index, const wf_file_argument 
 
 static void span_outputs(Parts *parts)
 {
-    Grid *grid = &parts->grid;
+    Tiling *grid = &parts->grid;
     for (const Whole *output = parts->wholes + parts->first_output; output < parts->wholes + parts->count; output++) {
         for (int d = 0; d < output->about->rank; d++) {
             const wf_region *own = &output->header.region;

@@ -21,16 +21,16 @@ typedef struct Whole {
 } Whole;
 
 /* Equal boxes over all of the outputs, but for those at the far edges. Dimension 0 counts fastest. */
-typedef struct Grid {
+typedef struct Tiling {
     int rank;
     wf_region whole;
     int32_t step[WF_MAX_RANK];
-} Grid;
+} Tiling;
 
 typedef struct Parts {
     wf_pipeline *pipeline, *own_pipeline;
     int count, first_output;
-    Grid grid; /* of one box */
+    Tiling grid; /* of one box */
     Whole *wholes;
 
     /* For the latest box. */
@@ -73,15 +73,15 @@ static inline bool region_is_empty(const wf_region *region, int rank)
 
 /* grid.c */
 
-WF_API int64_t wf_rt_grid_count(const Grid *grid);
-WF_API wf_region wf_rt_grid_box(const Grid *grid, int64_t index);
+WF_API int64_t wf_rt_grid_count(const Tiling *grid);
+WF_API wf_region wf_rt_grid_box(const Tiling *grid, int64_t index);
 
 /* What two regions share, and the least box around both. */
 WF_API wf_region wf_rt_region_meet(const wf_region *a, const wf_region *b, int rank);
 WF_API wf_region wf_rt_region_hull(const wf_region *a, const wf_region *b, int rank);
 
 /* The part of an output that a box is to write. Of boxes that differ only in dimensions that it lacks, one has it. */
-WF_API bool wf_rt_grid_share(const Grid *grid, const wf_region *box, const Whole *output, wf_region *share);
+WF_API bool wf_rt_grid_share(const Tiling *grid, const wf_region *box, const Whole *output, wf_region *share);
 
 /* files.c. Their messages name the file. */
 

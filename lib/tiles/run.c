@@ -52,7 +52,7 @@ static Estimate estimate_tile(const Parts *parts)
     return tile;
 }
 
-static wf_status estimate_grid(Parts *parts, const Grid *grid, bool is_thorough, Estimate *estimate)
+static wf_status estimate_grid(Parts *parts, const Tiling *grid, bool is_thorough, Estimate *estimate)
 {
     int64_t count = wf_rt_grid_count(grid), looks = is_thorough || count < SAMPLES ? count : SAMPLES;
     double traffic = 0;
@@ -70,7 +70,7 @@ static wf_status estimate_grid(Parts *parts, const Grid *grid, bool is_thorough,
 }
 
 /* Takes the longest step, of up to about half the present one, that the schedule accepts. */
-static wf_status halve(Parts *parts, Grid *grid, int dim, bool is_thorough, Estimate *estimate)
+static wf_status halve(Parts *parts, Tiling *grid, int dim, bool is_thorough, Estimate *estimate)
 {
     wf_status status = WF_ERROR_BOUNDS;
     int32_t half = grid->step[dim] > 1 ? grid->step[dim] - grid->step[dim] / 2 : 0;
@@ -95,13 +95,13 @@ static wf_status refuse(const Parts *parts, const Estimate *best, double limit)
 }
 
 /* Halves the dimension that saves most memory for the least added reading. Of equals, the outermost. */
-static wf_status shrink(Parts *parts, Grid *grid, bool is_thorough, Estimate *estimate, double limit)
+static wf_status shrink(Parts *parts, Tiling *grid, bool is_thorough, Estimate *estimate, double limit)
 {
-    const Grid before = *grid;
+    const Tiling before = *grid;
     const Estimate old = *estimate;
     double best = INFINITY;
     for (int d = grid->rank - 1; d >= 0; d--) {
-        Grid trial = before;
+        Tiling trial = before;
         Estimate result = {0};
         wf_status status = halve(parts, &trial, d, is_thorough, &result);
         if (status != WF_OK && status != WF_ERROR_BOUNDS)
@@ -117,7 +117,7 @@ static wf_status shrink(Parts *parts, Grid *grid, bool is_thorough, Estimate *es
 }
 
 /* Samples guide the search. If some other tile then turns out not to fit, it starts again and looks at all of them. */
-static wf_status choose_grid(Parts *parts, double limit, bool is_thorough, Grid *grid)
+static wf_status choose_grid(Parts *parts, double limit, bool is_thorough, Tiling *grid)
 {
     Estimate estimate;
     *grid = parts->grid;
@@ -130,7 +130,7 @@ static wf_status choose_grid(Parts *parts, double limit, bool is_thorough, Grid 
     return choose_grid(parts, limit, true, grid);
 }
 
-static wf_status run_tile(Parts *parts, const Grid *grid, int64_t index)
+static wf_status run_tile(Parts *parts, const Tiling *grid, int64_t index)
 {
     wf_region box = wf_rt_grid_box(grid, index), share;
     wf_status status = wf_rt_parts_measure(parts, &box);
@@ -158,7 +158,7 @@ static wf_status report(const wf_tiled_options *options, int64_t done, int64_t c
 
 static wf_status run_tiles(Parts *parts, const wf_tiled_options *options)
 {
-    Grid grid;
+    Tiling grid;
     if (choose_grid(parts, (double)(options->memory_bytes ? options->memory_bytes : WF_DEFAULT_TILED_BYTES), false,
                     &grid) ||
         wf_rt_parts_create_outputs(parts))

@@ -31,7 +31,7 @@ static const Node *scaled_exp(const Reals *r, const Node *x, const Node *tail, i
 
 const Node *real_exp(const Reals *r, const Node *x)
 {
-    return scaled_exp(r, within(r, x, exp_limit(r)), NULL, 0);
+    return scaled_exp(r, real_within(r, x, exp_limit(r)), NULL, 0);
 }
 
 /* The ends of the exponent's field stand for 0 and infinity. */
@@ -154,11 +154,11 @@ static const Node *with_sign_of_power(const Reals *r, const Node *size, const No
 const Node *real_pow(const Reals *r, const Node *x, const Node *y)
 {
     Ir *ir = r->ir;
-    y = within(r, y, VAST);
+    y = real_within(r, y, VAST);
     Extended log = extended_log(r, magnitude(r, x));
     const Node *product = make_mul(ir, y, with_log_limits(r, magnitude(r, x), log.head));
     const Node *tail = mul_add(r, y, log.tail, product_excess(r, y, log.head, product));
-    const Node *limited = within(r, product, exp_limit(r));
+    const Node *limited = real_within(r, product, exp_limit(r));
     const Node *size = scaled_exp(r, limited, make_select(ir, make_eq(ir, limited, product), tail, number(r, 0)), 0);
     const Node *is_one = make_or(ir, with_number(r, OP_EQ, x, 1), with_number(r, OP_EQ, y, 0));
     return make_select(ir, is_one, number(r, 1), with_sign_of_power(r, size, x, y));

@@ -19,7 +19,7 @@ static bool is_sum(const Node *node)
 static const Node *keep_sum(Pass *pass, const Node *sum)
 {
     for (int i = 0; i < 2; i++)
-        if (is_sum(sum->kids[i]) && !use_of(pass->uses, sum->kids[i])->shared)
+        if (is_sum(sum->kids[i]) && !demand_on(pass->uses, sum->kids[i])->shared)
             rewrite_as(&pass->rewriter, sum->kids[i], recognise_idiom(pass->rewriter.ir, keep_sum(pass, sum->kids[i])));
     return rewrite_kids(&pass->rewriter, sum);
 }
@@ -53,7 +53,7 @@ static const Node *expand(Pass *pass, const Node *node, const Node *const *kids)
     if (node->op == OP_SELECT)
         return make_select(ir, a, kids[1], b);
     if (node->op == OP_SHUFFLE)
-        return make(ir, OP_SHUFFLE, with_lanes(a->type, node->type.lanes), 0, node->info, kids, node->count);
+        return make_op(ir, OP_SHUFFLE, with_lanes(a->type, node->type.lanes), 0, node->info, kids, node->count);
     return node->count == 1 ? make_unary(ir, node->op, a) : make_binary(ir, node->op, a, b);
 }
 
@@ -69,7 +69,7 @@ static const Node *narrow_and_expand(Rewriter *rewriter, const Node *node)
     Pass *pass = (Pass *)rewriter;
     Ir *ir = rewriter->ir;
     if (converts_better_from_i32(node))
-        return make_cast(ir, node->type, make_resized(ir, TYPE_INT(32), rewrite(rewriter, node->kids[0])));
+        return make_cast(ir, node->type, make_resized(ir, TYPE_INT(32), rewrite_node(rewriter, node->kids[0])));
     bool must_go = (op_is(node->op, LANEWISE | EXPANDED) && node->op != OP_LIKELY) ||
                    (node->op == OP_DIV && is_integer(node->type));
     if (!must_go && !(node->count && is_malleable(pass->uses, node)))
@@ -77,7 +77,7 @@ static const Node *narrow_and_expand(Rewriter *rewriter, const Node *node)
 
     const Node **kids = NEW_ARRAY(&ir->arena, const Node *, node->count);
     for (int i = 0; i < node->count; i++)
-        kids[i] = rewrite(rewriter, node->kids[i]);
+        kids[i] = rewrite_node(rewriter, node->kids[i]);
     Type narrow = narrowest_type(pass->target, pass->uses, node, kids);
     if (narrow.kind == KIND_VOID && !must_go)
         return rewrite_kids(rewriter, node);
@@ -91,9 +91,9 @@ static const Node *narrow_and_expand(Rewriter *rewriter, const Node *node)
 const Node *lower_arithmetic(Ir *ir, const Node *statement, const Target *target)
 {
     Pass first = {.rewriter = {.ir = ir, .rule = cheapen}, .target = target, .uses = survey_uses(ir, statement)};
-    const Node *cheaper = rewrite(&first.rewriter, statement);
+    const Node *cheaper = rewrite_node(&first.rewriter, statement);
     Pass second = {.rewriter = {.ir = ir, .rule = narrow_and_expand},
                    .target = target,
                    .uses = cheaper == statement ? first.uses : survey_uses(ir, cheaper)};
-    return rewrite(&second.rewriter, cheaper);
+    return rewrite_node(&second.rewriter, cheaper);
 }

@@ -53,12 +53,12 @@ static int bits_wanted_of_operands(const Node *node, int wanted)
 
 static void list_nodes(Arena *arena, Map *uses, Nodes *order, const Node *node)
 {
-    Use *use = use_of(uses, node);
+    Demand *use = demand_on(uses, node);
     if (use) {
         use->shared = true;
         return;
     }
-    map_put(arena, uses, node, NEW(arena, Use));
+    map_put(arena, uses, node, NEW(arena, Demand));
     for (int i = 0; i < node->count; i++)
         list_nodes(arena, uses, order, node->kids[i]);
     PUSH(arena, *order, node);
@@ -78,12 +78,12 @@ static bool is_word_product(const Node *node)
 /* Only a sum that has to be wide counts them. */
 static void count_products(Arena *arena, Map *uses, const Node *sum)
 {
-    Use *own = use_of(uses, sum);
+    Demand *own = demand_on(uses, sum);
     if (!is_integer(sum->type) || sum->type.bits != 32 || own->bits <= 16 || fits_bits(sum->range, 16))
         return;
     int *products = own->products ? own->products : NEW(arena, int);
     for (int i = 0; i < 2; i++) {
-        use_of(uses, sum->kids[i])->products = products;
+        demand_on(uses, sum->kids[i])->products = products;
         *products += is_word_product(sum->kids[i]);
     }
 }
@@ -93,16 +93,16 @@ const Map *survey_uses(Ir *ir, const Node *root)
     Map *uses = NEW(&ir->arena, Map);
     Nodes order = {0};
     list_nodes(&ir->arena, uses, &order, root);
-    use_of(uses, root)->bits = ALL_BITS;
+    demand_on(uses, root)->bits = ALL_BITS;
     for (int at = order.count - 1; at >= 0; at--) {
         const Node *node = order.at[at];
-        Use own = *use_of(uses, node);
+        Demand own = *demand_on(uses, node);
         int wanted = bits_wanted_of_operands(node, own.bits);
         if (node->op == OP_ADD || node->op == OP_SUB)
             count_products(&ir->arena, uses, node);
         bool accesses = node->op == OP_LOAD || node->op == OP_STORE;
         for (int i = 0; i < node->count; i++) {
-            Use *use = use_of(uses, node->kids[i]);
+            Demand *use = demand_on(uses, node->kids[i]);
             use->bits = (int)max64(use->bits, wanted);
             use->in_index |= accesses ? i == 1 : own.in_index && same_type(node->kids[i]->type, node->type);
             use->reduced |= node->op == OP_REDUCE;
@@ -114,7 +114,7 @@ const Map *survey_uses(Ir *ir, const Node *root)
 bool is_malleable(const Map *uses, const Node *node)
 {
     Type type = op_is(node->op, COMPARISON) ? node->kids[0]->type : node->type;
-    return type.lanes > 1 && is_integer(type) && !use_of(uses, node)->in_index && !use_of(uses, node)->reduced;
+    return type.lanes > 1 && is_integer(type) && !demand_on(uses, node)->in_index && !demand_on(uses, node)->reduced;
 }
 
 /* How narrow an operand can be had for nothing. Cutting down a wide vector costs more than it saves. */
@@ -154,7 +154,7 @@ static Range working_range(const Node *node)
 /* x86 multiplies and adds two of these in one instruction, if it can still see them. */
 static bool pairs_up(const Target *target, const Map *uses, const Node *node)
 {
-    const int *products = use_of(uses, node)->products;
+    const int *products = demand_on(uses, node)->products;
     return target->arch == ARCH_X86_64 && products && *products > 1 && is_word_product(node);
 }
 
@@ -164,7 +164,7 @@ Type narrowest_type(const Target *target, const Map *uses, const Node *node, con
         return TYPE_VOID;
     Type type = is_modular(node) ? node->type : node->kids[0]->type;
     Range range = working_range(node);
-    int wanted = use_of(uses, node)->bits, least = least_bits(target, node, kids);
+    int wanted = demand_on(uses, node)->bits, least = least_bits(target, node, kids);
     wanted = is_modular(node) ? wanted : bits_wanted_of_operands(node, wanted);
     for (int bits = 8; bits < type.bits; bits *= 2) {
         if (bits < least || !(wanted <= bits || fits_bits(range, bits)))
@@ -182,6 +182,6 @@ const Node *make_resized(Ir *ir, Type type, const Node *a)
     const Node *cast = make_cast(ir, type, a), *inner = cast->op == OP_CAST ? cast->kids[0] : cast;
     if (inner == cast || inner->op != OP_RAMP || !is_integer(inner->type) || inner->type.bits < type.bits)
         return cast;
-    return make(ir, OP_RAMP, cast->type, 0, NULL,
-                KIDS(make_cast(ir, type, inner->kids[0]), make_cast(ir, type, inner->kids[1])));
+    return make_op(ir, OP_RAMP, cast->type, 0, NULL,
+                   KIDS(make_cast(ir, type, inner->kids[0]), make_cast(ir, type, inner->kids[1])));
 }

@@ -83,7 +83,7 @@ const Node *at_most(const Reals *r, const Node *x, double limit)
     return make_min(r->ir, number(r, limit), x);
 }
 
-const Node *within(const Reals *r, const Node *x, double limit)
+const Node *real_within(const Reals *r, const Node *x, double limit)
 {
     return make_max(r->ir, number(r, -limit), at_most(r, x, limit));
 }

@@ -49,7 +49,7 @@ Rounded round_product(const Reals *r, const Node *x, double scale, int offset);
 
 /* These let a NaN through. */
 const Node *at_most(const Reals *r, const Node *x, double limit);
-const Node *within(const Reals *r, const Node *x, double limit);
+const Node *real_within(const Reals *r, const Node *x, double limit);
 
 const Node *magnitude(const Reals *r, const Node *x);
 const Node *bits_of(const Reals *r, const Node *x);

@@ -202,8 +202,8 @@ static const Node *build_sum(Relaxer *relaxer, Terms terms)
     Terms plain = {0}, products = {0};
     Term carried = {0};
     EACH(written, terms) {
-        Term term = {rewrite(&relaxer->rewriter, written->value),
-                     written->weight ? rewrite(&relaxer->rewriter, written->weight) : NULL, written->negated};
+        Term term = {rewrite_node(&relaxer->rewriter, written->value),
+                     written->weight ? rewrite_node(&relaxer->rewriter, written->weight) : NULL, written->negated};
         if (!carried.value && is_accumulator(relaxer, term.value))
             carried = term;
         else if (term.weight)
@@ -234,9 +234,9 @@ static const Node *relax_lerp(Relaxer *relaxer, const Node *sum)
         is_steady(relaxer, rest))
         return NULL;
     Rewriter *rewriter = &relaxer->rewriter;
-    const Node *a = rewrite(rewriter, left->kids[0]), *weight = rewrite(rewriter, right->kids[1]);
+    const Node *a = rewrite_node(rewriter, left->kids[0]), *weight = rewrite_node(rewriter, right->kids[1]);
     const Node *of_a = add_term(rewriter->ir, a, (Term){a, weight, true});
-    return add_term(rewriter->ir, of_a, (Term){rewrite(rewriter, right->kids[0]), weight, false});
+    return add_term(rewriter->ir, of_a, (Term){rewrite_node(rewriter, right->kids[0]), weight, false});
 }
 
 /* (x * c) * k as x * (c * k), and likewise for a sum of such products. */
@@ -275,12 +275,12 @@ static const Node *relax_product(Relaxer *relaxer, const Node *node)
     bool truncated = map_get(&relaxer->truncated, node);
     if (term.weight && is_const(term.weight)) {
         const Node *absorbed = truncated ? NULL : absorb_constant(relaxer, term.value, term.weight);
-        return absorbed ? absorbed : make_mul(rewriter->ir, rewrite(rewriter, term.value), term.weight);
+        return absorbed ? absorbed : make_mul(rewriter->ir, rewrite_node(rewriter, term.value), term.weight);
     }
     const Node *x = node->kids[0], *d = node->kids[1];
     if (node->op == OP_DIV && !truncated && !is_const(d) && !d->loops && !(d->flags & HAS_READ) &&
         !is_steady(relaxer, x))
-        return times_reciprocal(rewriter->ir, rewrite(rewriter, x), rewrite(rewriter, d));
+        return times_reciprocal(rewriter->ir, rewrite_node(rewriter, x), rewrite_node(rewriter, d));
     return rewrite_kids(rewriter, node);
 }
 
@@ -309,5 +309,5 @@ const Node *relax_floats(Ir *ir, const Node *statement, const Target *target)
 {
     Relaxer relaxer = {.rewriter = {.ir = ir, .rule = relax}, .fused = target_has_fma(target)};
     survey(&relaxer, statement);
-    return rewrite(&relaxer.rewriter, statement);
+    return rewrite_node(&relaxer.rewriter, statement);
 }

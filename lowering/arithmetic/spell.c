@@ -118,6 +118,6 @@ const Node *spell_out(Ir *ir, Op op, Type type, int64_t value, const Node *const
         return is_float(a->type) ? make_eq(ir, make_unary(ir, OP_ABS, a), node_float(ir, a->type, INFINITY))
                                  : node_int(ir, type, false);
     case OP_POWI: return whole_power(ir, a, value);
-    default: return make(ir, op, type, value, NULL, kids, count);
+    default: return make_op(ir, op, type, value, NULL, kids, count);
     }
 }

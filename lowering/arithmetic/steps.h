@@ -2,24 +2,23 @@
 #ifndef WEFT_LOWERING_ARITHMETIC_STEPS_H
 #define WEFT_LOWERING_ARITHMETIC_STEPS_H
 
-#include "ir/range.h"
+#include "ir/node.h"
 #include "ir/simplify.h"
 #include "ir/target.h"
-#include "ir/walk.h"
 
 /* What the users of a node want of it. */
-typedef struct Use {
+typedef struct Demand {
     int bits;      /* only this many low bits of an integer matter */
     bool shared;   /* it has more than one */
     bool in_index; /* its shape tells the back end how memory is accessed */
     bool reduced;  /* a REDUCE takes it, and the two may be one instruction */
     int *products; /* of 16-bit values, in the 32-bit sum that it is part of; or null */
-} Use;
+} Demand;
 
-/* From every node under `root` to its Use. */
+/* From every node under `root` to its Demand. */
 const Map *survey_uses(Ir *ir, const Node *root);
 
-static inline Use *use_of(const Map *uses, const Node *node)
+static inline Demand *demand_on(const Map *uses, const Node *node)
 {
     return map_get(uses, node);
 }
@@ -54,7 +53,7 @@ const Node *expand_elementary(Ir *ir, const Target *target, Map *formulas, Op op
 
 static inline const Node *make_ternary(Ir *ir, Op op, const Node *a, const Node *b, const Node *c)
 {
-    return make(ir, op, a->type, 0, NULL, KIDS(a, b, c));
+    return make_op(ir, op, a->type, 0, NULL, KIDS(a, b, c));
 }
 
 /* The upper half of the product. */

@@ -36,14 +36,14 @@ static void gather_operands(Sum *sum, const Node *node, uint64_t sign)
 {
     for (int i = 0; i < 2; i++) {
         const Node *kid = node->kids[i];
-        bool alone = !use_of(sum->uses, kid)->shared;
+        bool alone = !demand_on(sum->uses, kid)->shared;
         sign = i == 1 && node->op == OP_SUB ? -sign : sign;
         if (alone && (kid->op == OP_ADD || kid->op == OP_SUB))
             gather_operands(sum, kid, sign);
         else if (alone && kid->op == OP_MUL && is_const(kid->kids[1]))
-            add_term(sum, rewrite(sum->rewriter, kid->kids[0]), sign * (uint64_t)kid->kids[1]->value);
+            add_term(sum, rewrite_node(sum->rewriter, kid->kids[0]), sign * (uint64_t)kid->kids[1]->value);
         else
-            add_term(sum, rewrite(sum->rewriter, kid), sign);
+            add_term(sum, rewrite_node(sum->rewriter, kid), sign);
     }
 }
 

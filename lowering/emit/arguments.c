@@ -1,9 +1,7 @@
 /* What the plan says about the caller's buffers: how much of each a run needs, with how much memory, and which may
  * overlap. */
 #include "lowering/emit/emit.h"
-#include "lowering/plan/instantiate.h"
-#include "lowering/plan/placement.h"
-#include "lowering/plan/regions.h"
+#include "lowering/plan/steps.h"
 
 /* In floats, since nothing has checked these sizes. The pool rounds a block up by at most a quarter. */
 static const Node *heap_bytes(Plan *plan, const Producer *producer)
@@ -104,8 +102,9 @@ void check_overlaps(Plan *plan)
         for (int i = 0; input && i < input->uses.count; i++)
             if (!is_safe(plan, overlap, output, &input->uses.at[i]) ||
                 shared != buffer_of(input->storage.arrays[0].pointers[0]))
-                fail(plan->arena, NOWHERE, WF_ERROR_ARGUMENT,
-                     "output %s overlaps input %s, which %s could read after it is overwritten; use another buffer",
-                     output->func->name, input->func->name, input->uses.at[i].nest->producer->func->name);
+                arena_fail(
+                    plan->arena, NOWHERE, WF_ERROR_ARGUMENT,
+                    "output %s overlaps input %s, which %s could read after it is overwritten; use another buffer",
+                    output->func->name, input->func->name, input->uses.at[i].nest->producer->func->name);
     }
 }

@@ -36,10 +36,10 @@ const Node *emit_fork(Plan *plan, const Producer *producer, const Node *own_side
         PUSH(plan->arena, statements,
              set_cell(ir, producer, channel, ROOM, producer->ring ? producer->ring : make_index(ir, INT64_MIN / 4)));
     }
-    PUSH(plan->arena, statements, make(ir, OP_FORK, TYPE_VOID, 0, producer->func->name, KIDS(own_side, rest)));
-    return make(ir, OP_ALLOCATE, TYPE_VOID, 0, NULL,
-                KIDS(producer->semaphores, cell_index(ir, producer, NULL, CELLS_PER_CHANNEL),
-                     make_block(ir, statements.at, statements.count)));
+    PUSH(plan->arena, statements, make_op(ir, OP_FORK, TYPE_VOID, 0, producer->func->name, KIDS(own_side, rest)));
+    return make_op(ir, OP_ALLOCATE, TYPE_VOID, 0, NULL,
+                   KIDS(producer->semaphores, cell_index(ir, producer, NULL, CELLS_PER_CHANNEL),
+                        make_block(ir, statements.at, statements.count)));
 }
 
 /* Points the Func's arrays at this thread's next copy in the ring. */

@@ -1,7 +1,7 @@
 /* The plan as a loop nest for people to read. */
-#include "ir/prove.h"
+#include "ir/index.h"
 #include "lowering/emit/emit.h"
-#include "lowering/plan/placement.h"
+#include "lowering/plan/steps.h"
 #include "support/text.h"
 
 enum { LARGEST_SHOWN = 1 << 16 };

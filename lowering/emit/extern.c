@@ -1,8 +1,6 @@
 /* The call of an extern stage, with views of its inputs and outputs. */
 #include "lowering/emit/emit.h"
-#include "lowering/plan/instantiate.h"
-#include "lowering/plan/regions.h"
-#include "lowering/plan/storage.h"
+#include "lowering/plan/steps.h"
 
 static void add_view(Plan *plan, Nodes *slots, const Producer *producer, int element, Region region)
 {
@@ -26,7 +24,7 @@ const Node *emit_extern_call(Plan *plan, const Nest *nest)
     const ExternStage *external = &producer->func->external;
     Nodes slots = {0};
     EACH(scalar, external->scalars)
-        PUSH(plan->arena, slots, instantiate(plan, *scalar));
+        PUSH(plan->arena, slots, instantiate_value(plan, *scalar));
     EACH(func, external->inputs) {
         const Producer *input = map_get(&nest->callees, *func);
         add_view(plan, &slots, input, 0, region_of_use(plan, nest->levels.at[0], input, &(Use){.nest = (Nest *)nest}));

@@ -2,7 +2,7 @@
  * counters need no aligning: the shared loop runs as long as the longest, and each body is guarded by its own bounds.
  */
 #include "lowering/emit/emit.h"
-#include "lowering/plan/placement.h"
+#include "lowering/plan/steps.h"
 
 typedef struct Member {
     const Nest *nest;
@@ -44,8 +44,8 @@ static const Node *fused_counter(Ir *ir, const Members *members, int depth, bool
     EACH(item, *members) {
         Member *member = *item;
         const Node *own = member->nest->levels.at[depth]->counter;
-        first = make_min(ir, first, own ? rewrite(&member->shared, own->kids[0]) : zero);
-        const Node *end = own ? rewrite(&member->shared, own->kids[1]) : zero;
+        first = make_min(ir, first, own ? rewrite_node(&member->shared, own->kids[0]) : zero);
+        const Node *end = own ? rewrite_node(&member->shared, own->kids[1]) : zero;
         end = alike ? end : make_select(ir, member->active, end, make_index(ir, -1));
         last = last ? make_max(ir, last, end) : end;
         if (!own)
@@ -67,7 +67,7 @@ static const Node *emit_together(Plan *plan, const Members *members, int depth);
 
 static const Node *emit_alone(Plan *plan, Member *member, const Node *statement)
 {
-    return make_if(plan->ir, member->active, rewrite(&member->shared, statement));
+    return make_if(plan->ir, member->active, rewrite_node(&member->shared, statement));
 }
 
 static bool goes_on_together(const Member *a, const Member *b, int depth)
@@ -106,12 +106,12 @@ static const Node *emit_together(Plan *plan, const Members *members, int depth)
         Member *member = *item;
         const Level *level = member->nest->levels.at[depth];
         const Node *value = counter ? counter : make_index(ir, 0), *own = level->counter;
-        const Node *first = own ? rewrite(&member->shared, own->kids[0]) : make_index(ir, 0);
-        const Node *last = own ? rewrite(&member->shared, own->kids[1]) : first;
+        const Node *first = own ? rewrite_node(&member->shared, own->kids[0]) : make_index(ir, 0);
+        const Node *last = own ? rewrite_node(&member->shared, own->kids[1]) : first;
         if (own)
             rewrite_as(&member->shared, own, value);
         const Node *inside = make_and(ir, make_le(ir, first, value), make_le(ir, value, last));
-        inside = make_and(ir, inside, rewrite(&member->shared, level->condition));
+        inside = make_and(ir, inside, rewrite_node(&member->shared, level->condition));
         member->active = alike ? inside : make_and(ir, member->active, inside);
     }
     const Node *body = emit_insides(plan, members, depth);
@@ -166,11 +166,11 @@ static const Node *emit_next(Group *group)
         return make_block(plan->ir, statements.at, statements.count);
     }
     if (waiting)
-        fail(plan->arena, waiting->fused_with ? waiting->stage->compute_with.site : waiting->producer->func->site,
-             WF_ERROR_SCHEDULE,
-             "the schedule fuses the stages of %s with others in an order that cannot be kept; fuse "
-             "each with a later stage than the one before",
-             waiting->producer->func->name);
+        arena_fail(plan->arena, waiting->fused_with ? waiting->stage->compute_with.site : waiting->producer->func->site,
+                   WF_ERROR_SCHEDULE,
+                   "the schedule fuses the stages of %s with others in an order that cannot be kept; fuse "
+                   "each with a later stage than the one before",
+                   waiting->producer->func->name);
     return NULL;
 }
 
@@ -179,10 +179,11 @@ const Node *emit_group(Plan *plan, Producer *const *members, int count)
     Group group = {plan, members, count, NEW_ARRAY(plan->arena, int, count)};
     for (int i = 1; i < count; i++)
         if (members[i]->thread != members[0]->thread)
-            fail(plan->arena, members[i]->func->site, WF_ERROR_SCHEDULE,
-                 "the schedule computes %s with %s, but `async` puts them on different threads; leave out one of the "
-                 "two",
-                 members[i]->func->name, members[0]->func->name);
+            arena_fail(
+                plan->arena, members[i]->func->site, WF_ERROR_SCHEDULE,
+                "the schedule computes %s with %s, but `async` puts them on different threads; leave out one of the "
+                "two",
+                members[i]->func->name, members[0]->func->name);
     Nodes statements = {0};
     for (const Node *next; (next = emit_next(&group));)
         PUSH(plan->arena, statements, next);

@@ -1,10 +1,5 @@
 #include "lowering/emit/emit.h"
-#include "lowering/plan/checks.h"
-#include "lowering/plan/devices.h"
-#include "lowering/plan/instantiate.h"
-#include "lowering/plan/loops.h"
-#include "lowering/plan/placement.h"
-#include "lowering/plan/regions.h"
+#include "lowering/plan/steps.h"
 #include "runtime/abi.h"
 
 /* One level as one thread runs it. */
@@ -41,15 +36,15 @@ const Node *emit_loop(Plan *plan, const Level *level, const Producer *thread)
         return body;
     Loop *kernel = NEW(plan->arena, Loop);
     *kernel = (Loop){.func = level->nest->producer->func->name, .depth = level->depth};
-    return make(plan->ir, OP_KERNEL, TYPE_VOID, 0, kernel, KIDS(body));
+    return make_op(plan->ir, OP_KERNEL, TYPE_VOID, 0, kernel, KIDS(body));
 }
 
 const Node *emit_nest(Plan *plan, const Nest *nest, const Producer *thread)
 {
     const Node *loops = emit_loop(plan, nest->levels.at[0], thread);
     if (!is_value(nest->condition, true)) {
-        Rewriter facts = assuming(plan->ir, nest->producer->compute, nest->condition);
-        loops = rewrite(&facts, loops);
+        Rewriter facts = rewriter_assuming(plan->ir, nest->producer->compute, nest->condition);
+        loops = rewrite_node(&facts, loops);
     }
     loops = is_nothing(loops) ? loops : make_block(plan->ir, KIDS(emit_views(plan, nest, !thread), loops));
     return make_if(plan->ir, nest_condition(plan, nest), loops);
@@ -80,7 +75,7 @@ static const Node *emit_produce(Plan *plan, Producer *const *members, int count)
         stages = make_block(ir, KIDS(stages, emit_remember(plan, first)));
     stages = profile_production(plan, members, count, stages);
     if (!first->compute->nest)
-        stages = make(ir, OP_TASK, TYPE_VOID, 0, first->func->name, KIDS(stages));
+        stages = make_op(ir, OP_TASK, TYPE_VOID, 0, first->func->name, KIDS(stages));
     PUSH(plan->arena, statements, first->fork ? emit_async_produce(plan, first, stages) : stages);
     return make_block(ir, statements.at, statements.count);
 }
@@ -230,9 +225,9 @@ const Node *emit_level(Plan *plan, const Level *level, const Producer *thread)
         const Storage *storage = &(*producer)->storage;
         for (int i = 0;
              storage->is_scoped && allocating_thread(*producer) == thread && i < (*producer)->func->types.count; i++)
-            body = make(ir, OP_ALLOCATE, TYPE_VOID, 0, NULL,
-                        KIDS(pointer_on(*producer, i, level->on_device ? SIDE_DEVICE : SIDE_HOST),
-                             allocated_elements(plan, *producer), body));
+            body = make_op(ir, OP_ALLOCATE, TYPE_VOID, 0, NULL,
+                           KIDS(pointer_on(*producer, i, level->on_device ? SIDE_DEVICE : SIDE_HOST),
+                                allocated_elements(plan, *producer), body));
     }
     return body;
 }
@@ -249,6 +244,6 @@ const Node *emit_entry(Plan *plan, const Node *only_check)
                                    node_int(ir, TYPE_INT(32), WF_RT_CHECKED));
     return make_block(
         ir, KIDS(prologue, emit_checks(plan, &plan->ranges, true), emit_checks(plan, &plan->promises, is_fast(plan)),
-                 emit_checks(plan, &plan->checks, is_fast(plan)), make(ir, OP_CHECK, TYPE_VOID, 0, NULL, KIDS(stop)),
+                 emit_checks(plan, &plan->checks, is_fast(plan)), make_op(ir, OP_CHECK, TYPE_VOID, 0, NULL, KIDS(stop)),
                  profile_run(plan, emit_level(plan, &plan->root, NULL))));
 }

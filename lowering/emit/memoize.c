@@ -1,6 +1,6 @@
 /* A memoized Func is copied from the runtime's cache, under a key of all that its storage's contents depend on. */
 #include "lowering/emit/emit.h"
-#include "lowering/plan/instantiate.h"
+#include "lowering/plan/steps.h"
 
 typedef struct Key {
     Plan *plan;
@@ -27,14 +27,14 @@ static bool add_leaf(void *state, const Node *node)
     if (node->op == OP_CALL)
         add_func(key, node->info);
     else if (op_is(node->op, ARGUMENT))
-        add_word(key, instantiate(key->plan, node));
+        add_word(key, instantiate_value(key->plan, node));
     return true;
 }
 
 static void add_nodes(Key *key, const Nodes *nodes)
 {
     EACH(node, *nodes)
-        visit(key->plan->arena, *node, add_leaf, key);
+        visit_nodes(key->plan->arena, *node, add_leaf, key);
 }
 
 static void add_func(Key *key, const wf_func *func)
@@ -42,10 +42,11 @@ static void add_func(Key *key, const wf_func *func)
     if (!map_add(key->plan->arena, &key->seen, func))
         return;
     if (func->kind == FUNC_INPUT)
-        fail(key->plan->arena, key->memoized->schedule.memoize.site, WF_ERROR_SCHEDULE,
-             "the schedule memoizes %s, but it reads the input %s, which may change between runs; memoize only what "
-             "depends on Params",
-             key->memoized->name, func->name);
+        arena_fail(
+            key->plan->arena, key->memoized->schedule.memoize.site, WF_ERROR_SCHEDULE,
+            "the schedule memoizes %s, but it reads the input %s, which may change between runs; memoize only what "
+            "depends on Params",
+            key->memoized->name, func->name);
     add_nodes(key, &func->external.scalars);
     EACH(input, func->external.inputs)
         add_func(key, *input);
@@ -102,7 +103,7 @@ const Node *emit_remember(Plan *plan, const Producer *producer)
     Nodes statements = {0};
     for (int i = 0; i < producer->func->types.count; i++)
         PUSH(plan->arena, statements,
-             make(ir, OP_CHECK, TYPE_VOID, 0, NULL, KIDS(cache_call(plan, producer, i, "remember"))));
+             make_op(ir, OP_CHECK, TYPE_VOID, 0, NULL, KIDS(cache_call(plan, producer, i, "remember"))));
     return make_if(ir, make_and(ir, producer->needed, producer->wanted.used),
                    make_block(ir, statements.at, statements.count));
 }

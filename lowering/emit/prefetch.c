@@ -1,9 +1,6 @@
 /* Prefetches: a cache line at a time over what a later iteration will read. */
 #include "lowering/emit/emit.h"
-#include "lowering/plan/instantiate.h"
-#include "lowering/plan/placement.h"
-#include "lowering/plan/regions.h"
-#include "lowering/plan/storage.h"
+#include "lowering/plan/steps.h"
 
 enum { CACHE_LINE = 64, MOST_LINES = 4096 /* along one dimension; a cache would not keep more */ };
 
@@ -25,7 +22,7 @@ static const Node *emit_box(Plan *plan, const Level *level, const Producer *prod
         coordinates[d] = make_add(ir, region.dims[d].min, make_with(ir, OP_MUL, counters[i], step));
     }
     const Node *address = make_address(ir, array->pointers[0], element_index(plan, producer, 0, coordinates));
-    const Node *statement = make(ir, OP_PREFETCH, TYPE_VOID, 0, NULL, KIDS(address));
+    const Node *statement = make_op(ir, OP_PREFETCH, TYPE_VOID, 0, NULL, KIDS(address));
     for (int i = 0; i < producer->rank; i++)
         statement = make_for(ir, counters[i], statement);
     return make_if(ir, region.used, statement);
@@ -44,7 +41,7 @@ static const Node *emit_prefetch(Plan *plan, Level *level, const Prefetch *prefe
     for (int d = 0; from->counter && d < producer->rank; d++) {
         const Node *later = make_add(ir, from->counter, instantiate_index(plan, prefetch->distance));
         Interval *dim = &region.dims[d];
-        const Node *min = substitute(ir, dim->min, from->counter, later);
+        const Node *min = substitute_node(ir, dim->min, from->counter, later);
         *dim = interval_between(min, make_add(ir, min, make_sub(ir, dim->max, dim->min)));
     }
     return emit_box(plan, level, producer, region, prefetch->site);

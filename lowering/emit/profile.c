@@ -1,10 +1,9 @@
 /* What a target with the feature `profile` tells the runtime: which Func each thread is in, how many values are
  * computed, and how much memory is held. */
-#include "ir/prove.h"
-#include "ir/range.h"
+#include "ir/index.h"
+#include "ir/node.h"
 #include "lowering/emit/emit.h"
-#include "lowering/plan/placement.h"
-#include "lowering/plan/regions.h"
+#include "lowering/plan/steps.h"
 #include "support/text.h"
 
 /* The operations beside which two calls of the runtime are cheap. */
@@ -33,7 +32,7 @@ static double work_within(Plan *plan, const Level *level)
     if (next_level(level))
         work = work_within(plan, next_level(level));
     else
-        visit(plan->arena, body_expressions(plan->ir, &level->nest->body), count_operation, &work);
+        visit_nodes(plan->arena, body_expressions(plan->ir, &level->nest->body), count_operation, &work);
     for (int i = 0; i < level->computed.count && work < WORTH_TIMING; i++)
         work += work_of(plan, level->computed.at[i]);
     bool repeats = counter && level_kind(level) != LOOP_VECTORIZED;

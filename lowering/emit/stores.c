@@ -1,9 +1,6 @@
 /* The innermost statement of a stage: its predicates, prints and requirements, and then its stores. */
 #include "lowering/emit/emit.h"
-#include "lowering/plan/checks.h"
-#include "lowering/plan/loops.h"
-#include "lowering/plan/placement.h"
-#include "lowering/plan/storage.h"
+#include "lowering/plan/steps.h"
 #include "support/text.h"
 
 typedef struct Flattener {
@@ -17,7 +14,7 @@ static void flatten_coordinates(Flattener *flattener, const Producer *producer, 
                                 const Node **flat)
 {
     for (int d = 0; d < producer->rank; d++) {
-        flat[d] = rewrite(&flattener->rewriter, coordinates[d]);
+        flat[d] = rewrite_node(&flattener->rewriter, coordinates[d]);
         if (map_get(&flattener->plan->doubtful, coordinates[d]))
             flat[d] = clamp_to_storage(flattener->plan, producer, d, flat[d]);
     }
@@ -42,7 +39,7 @@ static void format_operands(Flattener *flattener, const Node *node, int first, C
     for (int i = first; i < node->count; i++) {
         if (i > first)
             format_value(ir, &message->format, &message->values, node_string(ir, " "));
-        format_value(ir, &message->format, &message->values, rewrite(&flattener->rewriter, node->kids[i]));
+        format_value(ir, &message->format, &message->values, rewrite_node(&flattener->rewriter, node->kids[i]));
     }
 }
 
@@ -54,7 +51,7 @@ static const Node *take_print(Flattener *flattener, const Node *print)
     PUSH(&ir->arena, flattener->effects,
          make_checked(ir, "print",
                       KIDS(node_string(ir, line.format), make_slots(ir, line.values.at, line.values.count))));
-    return rewrite(&flattener->rewriter, print->kids[0]);
+    return rewrite_node(&flattener->rewriter, print->kids[0]);
 }
 
 static const Node *take_requirement(Flattener *flattener, const Node *require)
@@ -62,34 +59,34 @@ static const Node *take_requirement(Flattener *flattener, const Node *require)
     Plan *plan = flattener->plan;
     const char *message = arena_format(plan->arena, "a requirement failed in %s%s",
                                        flattener->nest->producer->func->name, require->count > 2 ? ": " : "");
-    Check check = new_check(plan, rewrite(&flattener->rewriter, require->kids[0]), WF_ERROR_REQUIRE,
+    Check check = new_check(plan, rewrite_node(&flattener->rewriter, require->kids[0]), WF_ERROR_REQUIRE,
                             *(const wf_site *)require->info, message, NULL, 0);
     format_operands(flattener, require, 2, &check);
     PUSH(plan->arena, flattener->effects, emit_failure(plan->ir, &check));
-    return rewrite(&flattener->rewriter, require->kids[1]);
+    return rewrite_node(&flattener->rewriter, require->kids[1]);
 }
 
 static const Node *atomic_store(Ir *ir, const Node *pointer, const Node *index, const Node *value)
 {
     const Node *old = make_variable(ir, value->type, "old");
-    return make(ir, OP_ATOMIC, TYPE_VOID, 0, NULL,
-                KIDS(pointer, index, old, substitute(ir, value, make_load(ir, pointer, index), old)));
+    return make_op(ir, OP_ATOMIC, TYPE_VOID, 0, NULL,
+                   KIDS(pointer, index, old, substitute_node(ir, value, make_load(ir, pointer, index), old)));
 }
 
 /* What the value prints or requires happens only where it is written. */
 static const Node *take_write(Flattener *flattener, const Node *write)
 {
     Ir *ir = flattener->plan->ir;
-    const Node *condition = rewrite(&flattener->rewriter, write->kids[2]);
+    const Node *condition = rewrite_node(&flattener->rewriter, write->kids[2]);
     Nodes earlier = flattener->effects;
     flattener->effects = (Nodes){0};
-    const Node *const *place = rewrite(&flattener->rewriter, write->kids[0])->kids;
-    const Node *value = rewrite(&flattener->rewriter, write->kids[1]);
+    const Node *const *place = rewrite_node(&flattener->rewriter, write->kids[0])->kids;
+    const Node *value = rewrite_node(&flattener->rewriter, write->kids[1]);
     PUSH(&ir->arena, flattener->effects,
          write->value & WRITE_ATOMIC
              ? atomic_store(ir, place[0], place[1], value)
-             : make(ir, OP_STORE, TYPE_VOID, write->value & WRITE_STREAM ? STORE_STREAM : STORE_PLAIN, NULL,
-                    KIDS(place[0], place[1], value)));
+             : make_op(ir, OP_STORE, TYPE_VOID, write->value & WRITE_STREAM ? STORE_STREAM : STORE_PLAIN, NULL,
+                       KIDS(place[0], place[1], value)));
     PUSH(&ir->arena, earlier,
          make_branch(ir, write->value & WRITE_RARE ? BRANCH_RARELY : BRANCH_EITHER, condition,
                      make_block(ir, flattener->effects.at, flattener->effects.count), make_nothing(ir)));
@@ -116,13 +113,13 @@ static const Node *definedness(Rewriter *rewriter, const Node *node)
     Ir *ir = rewriter->ir;
     if (!(node->flags & HAS_UNDEF) || node->op == OP_UNDEF)
         return node_bool(ir, node->op != OP_UNDEF);
-    const Node *defined = rewrite(rewriter, node->kids[0]);
+    const Node *defined = rewrite_node(rewriter, node->kids[0]);
     if (node->op == OP_SELECT)
-        return make_and(
-            ir, defined,
-            make_select(ir, node->kids[0], rewrite(rewriter, node->kids[1]), rewrite(rewriter, node->kids[2])));
+        return make_and(ir, defined,
+                        make_select(ir, node->kids[0], rewrite_node(rewriter, node->kids[1]),
+                                    rewrite_node(rewriter, node->kids[2])));
     for (int i = 1; i < node->count; i++)
-        defined = make_and(ir, defined, rewrite(rewriter, node->kids[i]));
+        defined = make_and(ir, defined, rewrite_node(rewriter, node->kids[i]));
     return defined;
 }
 
@@ -153,9 +150,9 @@ static const Node *emit_elements(Flattener *flattener)
     bool is_tuple = nest->body.values.count > 1, atomic = races(nest);
 
     if (atomic && is_tuple && nest->writes == SIDE_DEVICE)
-        fail(&ir->arena, nest->stage->definition.site, WF_ERROR_SCHEDULE,
-             "the schedule updates the tuple %s atomically on a GPU, which has no locks; use rfactor",
-             producer->func->name);
+        arena_fail(&ir->arena, nest->stage->definition.site, WF_ERROR_SCHEDULE,
+                   "the schedule updates the tuple %s atomically on a GPU, which has no locks; use rfactor",
+                   producer->func->name);
     Rewriter defined = {.ir = ir, .rule = definedness};
     Nodes reads = {0}, writes = {0};
     const Node *first_element = NULL, *at[WF_MAX_RANK];
@@ -166,8 +163,8 @@ static const Node *emit_elements(Flattener *flattener)
     for (int i = 0; i < nest->body.values.count; i++) {
         const Node *pointer = pointer_on(producer, i, nest->writes);
         const Node *index = element_index(flattener->plan, producer, i, at);
-        const Node *value = rewrite(&flattener->rewriter, nest->body.values.at[i]);
-        const Node *wanted = rewrite(&flattener->rewriter, rewrite(&defined, nest->body.values.at[i]));
+        const Node *value = rewrite_node(&flattener->rewriter, nest->body.values.at[i]);
+        const Node *wanted = rewrite_node(&flattener->rewriter, rewrite_node(&defined, nest->body.values.at[i]));
         first_element = i ? first_element : make_address(ir, pointer, index);
         if (is_tuple) {
             index = nest->own_calls.count ? held(ir, &reads, index) : index;
@@ -176,8 +173,8 @@ static const Node *emit_elements(Flattener *flattener)
         }
         const Node *store = atomic && !is_tuple
                                 ? atomic_store(ir, pointer, index, value)
-                                : make(ir, OP_STORE, TYPE_VOID, nest->streams ? STORE_STREAM : STORE_PLAIN, NULL,
-                                       KIDS(pointer, index, value));
+                                : make_op(ir, OP_STORE, TYPE_VOID, nest->streams ? STORE_STREAM : STORE_PLAIN, NULL,
+                                          KIDS(pointer, index, value));
         if (traces)
             store = make_block(ir, KIDS(store, trace_access(flattener->plan, nest, WF_TRACE_STORE, producer, i, at)));
         PUSH(&ir->arena, writes, make_if(ir, wanted, store));
@@ -195,7 +192,7 @@ static const Node *emit_from_predicate(Flattener *flattener, int predicate)
     Ir *ir = flattener->plan->ir;
     const Nodes *predicates = &flattener->nest->body.predicates;
     const Node *condition =
-        predicate < predicates->count ? rewrite(&flattener->rewriter, predicates->at[predicate]) : NULL;
+        predicate < predicates->count ? rewrite_node(&flattener->rewriter, predicates->at[predicate]) : NULL;
     const Node *stores = condition ? NULL : emit_elements(flattener);
     const Node *effects = make_block(ir, flattener->effects.at, flattener->effects.count);
     flattener->effects = (Nodes){0};

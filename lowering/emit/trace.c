@@ -1,8 +1,6 @@
 /* The events of traced Funcs. */
 #include "lowering/emit/emit.h"
-#include "lowering/plan/placement.h"
-#include "lowering/plan/regions.h"
-#include "lowering/plan/storage.h"
+#include "lowering/plan/steps.h"
 
 static bool has_directive(const wf_func *func, wf_trace_kind kind)
 {
@@ -30,21 +28,21 @@ static void locate(Ir *ir, const Level *level, const Node **fields)
     fields[WF_RT_TRACE_TASK] = task;
 }
 
-typedef struct Event {
+typedef struct TraceEvent {
     wf_trace_kind kind;
     const Producer *producer;
     const Interval *dims; /* null for none */
     const Node *value;    /* likewise */
     int element;
-} Event;
+} TraceEvent;
 
-static const Node *emit_event(Plan *plan, const Level *level, Event event)
+static const Node *emit_event(Plan *plan, const Level *level, TraceEvent event)
 {
     Ir *ir = plan->ir;
     const wf_func *func = event.producer->func;
     if (level->on_device)
-        fail(plan->arena, func->site, WF_ERROR_SCHEDULE, "the schedule uses %s on a GPU, where it cannot be traced",
-             func->name);
+        arena_fail(plan->arena, func->site, WF_ERROR_SCHEDULE,
+                   "the schedule uses %s on a GPU, where it cannot be traced", func->name);
     int rank = event.dims ? event.producer->rank : 0;
     const Node *zero = make_index(ir, 0), *fields[WF_RT_TRACE_DIMENSIONS + 3 * WF_MAX_RANK];
     locate(ir, level, fields);
@@ -71,7 +69,7 @@ const Node *trace_access(Plan *plan, const Nest *nest, wf_trace_kind kind, const
         point[d] = interval_between(coordinates[d], coordinates[d]);
     const Node *pointer = pointer_on(producer, element, kind == WF_TRACE_LOAD ? nest->reads : nest->writes);
     const Node *value = make_load(plan->ir, pointer, element_index(plan, producer, element, coordinates));
-    return emit_event(plan, LAST(nest->levels), (Event){kind, producer, point, value, element});
+    return emit_event(plan, LAST(nest->levels), (TraceEvent){kind, producer, point, value, element});
 }
 
 const Node *trace_region(Plan *plan, const Level *level, wf_trace_kind kind, const Producer *producer)
@@ -80,11 +78,11 @@ const Node *trace_region(Plan *plan, const Level *level, wf_trace_kind kind, con
     if (!is_traced(plan, producer, kind))
         return make_nothing(ir);
     if (kind == WF_TRACE_JOIN)
-        return emit_event(plan, level->parent, (Event){.kind = kind, .producer = producer});
+        return emit_event(plan, level->parent, (TraceEvent){.kind = kind, .producer = producer});
     Region region = kind == WF_TRACE_PRODUCE ? producer->touched : producer->stored;
     const Node *happens = kind == WF_TRACE_PRODUCE ? make_and(ir, producer->needed, region.used) : region.used;
     return make_if(ir, happens,
-                   emit_event(plan, level, (Event){.kind = kind, .producer = producer, .dims = region.dims}));
+                   emit_event(plan, level, (TraceEvent){.kind = kind, .producer = producer, .dims = region.dims}));
 }
 
 static bool is_stored(const Plan *plan, const wf_func *func)
@@ -102,9 +100,9 @@ void check_tracing(Plan *plan)
         const FuncSchedule *schedule = &func->schedule;
         bool traced = schedule->trace_loads || schedule->trace_stores || schedule->trace_realizations;
         if (traced && func->kind != FUNC_INPUT && !schedule->compute.is_set && !is_stored(plan, func))
-            fail(plan->arena, func->site, WF_ERROR_SCHEDULE,
-                 "the schedule traces %s, which is inlined and so never stored or loaded; use compute_at or "
-                 "compute_root",
-                 func->name);
+            arena_fail(plan->arena, func->site, WF_ERROR_SCHEDULE,
+                       "the schedule traces %s, which is inlined and so never stored or loaded; use compute_at or "
+                       "compute_root",
+                       func->name);
     }
 }

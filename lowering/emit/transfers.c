@@ -1,11 +1,8 @@
 /* Keeps data where it is needed. The compiler knows who writes and reads each stored Func, so it copies just the part
  * that was computed, just after. The caller's buffers track their newest data themselves, and are asked for views. */
 #include "lowering/emit/emit.h"
-#include "lowering/plan/devices.h"
-#include "lowering/plan/loops.h"
-#include "lowering/plan/placement.h"
-#include "lowering/plan/regions.h"
-#include "runtime/device_abi.h"
+#include "lowering/plan/steps.h"
+#include "runtime/device/abi.h"
 
 static void add_layout(Plan *plan, Nodes *slots, const Producer *producer, int element, int d)
 {

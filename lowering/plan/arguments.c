@@ -1,10 +1,6 @@
 /* Symbols for what the caller passes, with the promises about it. */
-#include "ir/range.h"
-#include "lowering/plan/checks.h"
-#include "lowering/plan/instantiate.h"
-#include "lowering/plan/loops.h"
-#include "lowering/plan/regions.h"
-#include "lowering/plan/streaming.h"
+#include "ir/node.h"
+#include "lowering/plan/steps.h"
 
 /* Within these, the fast variant can prove that most arithmetic on coordinates fits 32-bit lanes. */
 enum { ORDINARY_COORDINATE = 1 << 22, ORDINARY_LENGTH = 1 << 28 };
@@ -102,7 +98,7 @@ static void read_buffer(Plan *plan, int number, const wf_func *func, int element
         reach = make_add(ir, reach, make_mul(ir, size, make_with(ir, OP_SUB, argument->extents[d], 1)));
     }
     if (is_fast(plan))
-        assume(plan, node_bool(ir, true), make_le(ir, reach, make_index(ir, INT32_MAX / 2)));
+        plan_assume(plan, node_bool(ir, true), make_le(ir, reach, make_index(ir, INT32_MAX / 2)));
     if (element == 0)
         map_put(plan->arena, &plan->first_argument, func, argument);
 }

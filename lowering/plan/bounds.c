@@ -1,11 +1,4 @@
-#include "lowering/plan/bounds.h"
-
-#include "lowering/plan/ceilings.h"
-#include "lowering/plan/checks.h"
-#include "lowering/plan/instantiate.h"
-#include "lowering/plan/loops.h"
-#include "lowering/plan/placement.h"
-#include "lowering/plan/regions.h"
+#include "lowering/plan/steps.h"
 
 static Region region_needed(Plan *plan, const Producer *producer, bool sliding)
 {

@@ -1,8 +1,6 @@
-#include "lowering/plan/checks.h"
+#include "lowering/plan/steps.h"
 
-#include "ir/prove.h"
-#include "lowering/plan/instantiate.h"
-#include "lowering/plan/regions.h"
+#include "ir/index.h"
 #include "runtime/abi.h"
 #include "support/text.h"
 
@@ -63,7 +61,7 @@ void check_up_front(Plan *plan, Checks *checks)
     checks->count = 0;
 }
 
-void assume(Plan *plan, const Node *when, const Node *condition)
+void plan_assume(Plan *plan, const Node *when, const Node *condition)
 {
     add_check(plan, &plan->checks, when, (Check){.holds = condition});
 }
@@ -88,7 +86,8 @@ const Node *emit_checks(Plan *plan, const Checks *checks, bool retry)
 {
     Ir *ir = plan->ir;
     if (retry) {
-        const Node *unsuited = make(ir, OP_CHECK, TYPE_VOID, 0, NULL, KIDS(node_int(ir, TYPE_INT(32), WF_RT_UNSUITED)));
+        const Node *unsuited =
+            make_op(ir, OP_CHECK, TYPE_VOID, 0, NULL, KIDS(node_int(ir, TYPE_INT(32), WF_RT_UNSUITED)));
         const Node *fails = make_not(ir, all_hold(ir, checks->at, checks->count));
         return make_branch(ir, BRANCH_RARELY, fails, unsuited, make_nothing(ir));
     }
@@ -128,9 +127,9 @@ static void check_coordinates(Plan *plan, const Producer *producer, Region whole
         const Node *extent = interval_extent(ir, dim);
         const char *where = arena_format(plan->arena, "dimension %d (%s)", d, dim_name(func, d));
         if (extent->range.min > INT32_MAX)
-            fail(plan->arena, func->site, WF_ERROR_BOUNDS,
-                 "nothing limits the coordinates at which %s is called in %s; clamp them, or use a narrower type",
-                 func->name, where);
+            arena_fail(plan->arena, func->site, WF_ERROR_BOUNDS,
+                       "nothing limits the coordinates at which %s is called in %s; clamp them, or use a narrower type",
+                       func->name, where);
         const Node *fits = make_and(ir, covers(ir, limits, dim), make_le(ir, extent, limits.max));
         const char *message = arena_format(plan->arena, "%s is needed from {} to {} in %s, which does not fit 32 bits",
                                            func->name, where);

@@ -1,7 +1,5 @@
 /* Finds the kernels, refuses what a GPU cannot do in one, and notes on which side each Func is needed. */
-#include "lowering/plan/devices.h"
-
-#include "lowering/plan/placement.h"
+#include "lowering/plan/steps.h"
 
 static bool is_block_loop(const Level *level)
 {
@@ -15,8 +13,8 @@ static bool is_thread_loop(const Level *level)
 
 static _Noreturn void refuse_loop(Plan *plan, const Level *level, const char *reason)
 {
-    fail(plan->arena, level->axis->site, WF_ERROR_SCHEDULE, "the schedule puts %s on a GPU, but %s",
-         level_name(plan->arena, level), reason);
+    arena_fail(plan->arena, level->axis->site, WF_ERROR_SCHEDULE, "the schedule puts %s on a GPU, but %s",
+               level_name(plan->arena, level), reason);
 }
 
 static void check_gpu_loop(Plan *plan, const Level *level)
@@ -44,26 +42,28 @@ static void check_in_kernel(Plan *plan, const Level *level)
 {
     const wf_func *func = level->nest->producer->func;
     if (level_kind(level) == LOOP_PARALLEL)
-        fail(plan->arena, level->axis->site, WF_ERROR_SCHEDULE,
-             "the schedule makes %s parallel inside a GPU kernel; use gpu_threads", level_name(plan->arena, level));
+        arena_fail(plan->arena, level->axis->site, WF_ERROR_SCHEDULE,
+                   "the schedule makes %s parallel inside a GPU kernel; use gpu_threads",
+                   level_name(plan->arena, level));
     if (level->depth > MAX_LOOP_DEPTH - GPU_AXES)
-        fail(plan->arena, func->site, WF_ERROR_LIMIT, "the schedule nests %s deeper than a kernel's limit of %d",
-             level_name(plan->arena, level), MAX_LOOP_DEPTH - GPU_AXES);
+        arena_fail(plan->arena, func->site, WF_ERROR_LIMIT, "the schedule nests %s deeper than a kernel's limit of %d",
+                   level_name(plan->arena, level), MAX_LOOP_DEPTH - GPU_AXES);
     if (!next_level(level) &&
         (!level->nest->stage || (body_expressions(plan->ir, &level->nest->body)->flags & HAS_EFFECT)))
-        fail(plan->arena, func->site, WF_ERROR_SCHEDULE,
-             "the schedule computes %s on a GPU, but it prints, requires or calls C; compute it on the host",
-             func->name);
+        arena_fail(plan->arena, func->site, WF_ERROR_SCHEDULE,
+                   "the schedule computes %s on a GPU, but it prints, requires or calls C; compute it on the host",
+                   func->name);
     EACH(producer, level->computed) {
         const FuncSchedule *schedule = &(*producer)->func->schedule;
         const Flag *flags[] = {&schedule->async, &schedule->memoize, &schedule->copy_to_host,
                                &schedule->copy_to_device};
         for (int i = 0; i < COUNT_OF(flags); i++)
             if (flags[i]->is_set)
-                fail(plan->arena, flags[i]->site, WF_ERROR_SCHEDULE,
-                     "the schedule computes %s inside a kernel, at %s, but only the host can copy it, memoize it or "
-                     "make it async",
-                     (*producer)->func->name, level_name(plan->arena, level));
+                arena_fail(
+                    plan->arena, flags[i]->site, WF_ERROR_SCHEDULE,
+                    "the schedule computes %s inside a kernel, at %s, but only the host can copy it, memoize it or "
+                    "make it async",
+                    (*producer)->func->name, level_name(plan->arena, level));
     }
 }
 
@@ -77,16 +77,16 @@ static void find_kernels(Plan *plan, Level *level)
     if (is_gpu_loop)
         check_gpu_loop(plan, level);
     if (single->is_set && !plan->target->gpu)
-        fail(plan->arena, single->site, WF_ERROR_SCHEDULE,
-             "the schedule puts %s on a GPU, but the target has none; compile for cuda or opencl",
-             nest->producer->func->name);
+        arena_fail(plan->arena, single->site, WF_ERROR_SCHEDULE,
+                   "the schedule puts %s on a GPU, but the target has none; compile for cuda or opencl",
+                   nest->producer->func->name);
     level->on_device = level->parent->on_device || is_gpu_loop || single->is_set;
     if (level->on_device)
         check_in_kernel(plan, level);
     for (Level *outer = level->parent; is_thread_loop(level) && outer->on_device; outer = outer->parent)
         outer->has_threads = true;
     if (starts_kernel(level) && (nest->fused_with || nest->producer->group_size > 1))
-        fail(
+        arena_fail(
             plan->arena, nest->producer->func->site, WF_ERROR_SCHEDULE,
             "the schedule gives %s a kernel of its own, so compute_with cannot fuse it; compute both inside one kernel",
             nest->producer->func->name);
@@ -112,11 +112,11 @@ static void choose_sides(Plan *plan, Producer *producer)
     const FuncSchedule *schedule = &producer->func->schedule;
     const Flag *copy = schedule->copy_to_device.is_set ? &schedule->copy_to_device : &schedule->copy_to_host;
     if (schedule->copy_to_device.is_set && !plan->target->gpu)
-        fail(plan->arena, copy->site, WF_ERROR_SCHEDULE,
-             "the schedule copies %s to a GPU, but the target has none; compile for cuda or opencl",
-             producer->func->name);
+        arena_fail(plan->arena, copy->site, WF_ERROR_SCHEDULE,
+                   "the schedule copies %s to a GPU, but the target has none; compile for cuda or opencl",
+                   producer->func->name);
     if (copy->is_set && !is_input(producer) && !is_plain_copy(producer))
-        fail(
+        arena_fail(
             plan->arena, copy->site, WF_ERROR_SCHEDULE,
             "the schedule makes %s a copy between host and device, but it does more than read a stored Func at its own "
             "Vars; copy a wrapper from `in`, and give what it wraps a place",
@@ -130,14 +130,16 @@ static void choose_sides(Plan *plan, Producer *producer)
     }
     producer->sides |= reading_sides(producer);
     if (schedule->memory == MEMORY_GPU_SHARED && !producer->allocate->on_device)
-        fail(plan->arena, schedule->memory_site, WF_ERROR_SCHEDULE,
-             "the schedule stores %s in a GPU's shared memory, but at %s, outside any kernel; store it at a block loop",
-             producer->func->name, level_name(plan->arena, producer->allocate));
+        arena_fail(
+            plan->arena, schedule->memory_site, WF_ERROR_SCHEDULE,
+            "the schedule stores %s in a GPU's shared memory, but at %s, outside any kernel; store it at a block loop",
+            producer->func->name, level_name(plan->arena, producer->allocate));
     if (schedule->memoize.is_set && producer->sides != SIDE_HOST)
-        fail(plan->arena, schedule->memoize.site, WF_ERROR_SCHEDULE,
-             "the schedule memoizes %s, but the cache is on the host and a GPU uses it; let the GPU read a wrapper "
-             "from `in`",
-             producer->func->name);
+        arena_fail(
+            plan->arena, schedule->memoize.site, WF_ERROR_SCHEDULE,
+            "the schedule memoizes %s, but the cache is on the host and a GPU uses it; let the GPU read a wrapper "
+            "from `in`",
+            producer->func->name);
 }
 
 unsigned reading_sides(const Producer *producer)

@@ -1,12 +1,11 @@
 /* compute_with: checks that two stages can share their outer loops, and makes their Funcs neighbours. */
-#include "lowering/plan/loops.h"
-#include "lowering/plan/placement.h"
+#include "lowering/plan/steps.h"
 
 static _Noreturn void refuse(Plan *plan, const Nest *nest, const char *reason)
 {
     const Place *place = &nest->stage->compute_with;
-    fail(plan->arena, place->site, WF_ERROR_SCHEDULE, "the schedule computes %s with %s at loop %s, but %s",
-         nest->producer->func->name, place->func->name, place->var ? place->var->name : "outermost", reason);
+    arena_fail(plan->arena, place->site, WF_ERROR_SCHEDULE, "the schedule computes %s with %s at loop %s, but %s",
+               nest->producer->func->name, place->func->name, place->var ? place->var->name : "outermost", reason);
 }
 
 static Nest *find_partner(Plan *plan, const Nest *nest)

@@ -1,7 +1,7 @@
-#include "lowering/plan/instantiate.h"
+#include "lowering/plan/steps.h"
 
-#include "ir/range.h"
-#include "lang/copy.h"
+#include "ir/node.h"
+#include "lang/program.h"
 #include "lowering/arithmetic/arithmetic.h"
 
 /* Inlining a chain of Funcs at ever new coordinates can take any amount of memory. */
@@ -139,10 +139,11 @@ static const Node *inline_call(Plan *plan, const Node *source, const Node **coor
     if (value)
         return value;
     if (plan->inlined.count > MOST_INLINED_CALLS)
-        fail(plan->arena, func->site, WF_ERROR_LIMIT,
-             "the schedule inlines more than the limit of %d calls, %s among them; compute some Funcs at a loop or at "
-             "the root",
-             MOST_INLINED_CALLS, func->name);
+        arena_fail(
+            plan->arena, func->site, WF_ERROR_LIMIT,
+            "the schedule inlines more than the limit of %d calls, %s among them; compute some Funcs at a loop or at "
+            "the root",
+            MOST_INLINED_CALLS, func->name);
     const Definition *definition = &func->stages.at[0]->definition;
     Map done = {0};
     for (int i = 0; i < source->count; i++)
@@ -191,8 +192,8 @@ static const Node *read_dimension(Plan *plan, const Node *source)
     const wf_func *func = source->info;
     const BufferArgument *argument = map_get(&plan->first_argument, func);
     if (!argument)
-        fail(plan->arena, func->site, WF_ERROR_DEFINITION,
-             "the pipeline asks for the size of %s, which is not an input or an output", func->name);
+        arena_fail(plan->arena, func->site, WF_ERROR_DEFINITION,
+                   "the pipeline asks for the size of %s, which is not an input or an output", func->name);
     const Node **fields = source->op == OP_DIM_MIN      ? argument->mins
                           : source->op == OP_DIM_EXTENT ? argument->extents
                                                         : argument->array.strides;
@@ -250,19 +251,19 @@ static const Node *read_node(Frame frame, const Node *source)
     return result;
 }
 
-const Node *instantiate(Plan *plan, const Node *source)
+const Node *instantiate_value(Plan *plan, const Node *source)
 {
     return read_node((Frame){.plan = plan, .done = &(Map){0}}, source);
 }
 
 const Node *instantiate_index(Plan *plan, const Node *source)
 {
-    return lift(plan, instantiate(plan, source));
+    return lift(plan, instantiate_value(plan, source));
 }
 
 const Node *instantiate_condition(Plan *plan, const Node *source)
 {
-    return lift_condition(plan, instantiate(plan, source));
+    return lift_condition(plan, instantiate_value(plan, source));
 }
 
 const Node *setting_value(Plan *plan, Setting setting)
@@ -313,7 +314,7 @@ const Node *body_expressions(Ir *ir, const Body *body)
         ir, &(Definition){.coordinates = body->coordinates, .values = body->values, .predicates = body->predicates});
 }
 
-Rewriter assuming(Ir *ir, const Level *inside, const Node *condition)
+Rewriter rewriter_assuming(Ir *ir, const Level *inside, const Node *condition)
 {
     Rewriter rewriter = substitution(ir);
     for (const Level *level = inside; level; level = level->parent)

@@ -1,15 +1,10 @@
 /* Every loop counts from 0, and a Var is its region's min plus what the splits make of the counters. A tail either
  * shifts its last piece inwards, or is guarded by ending the loops early. */
-#include "lowering/plan/loops.h"
+#include "lowering/plan/steps.h"
 
-#include "ir/prove.h"
-#include "ir/range.h"
-#include "lang/dependence.h"
-#include "lowering/plan/checks.h"
-#include "lowering/plan/instantiate.h"
-#include "lowering/plan/placement.h"
-#include "lowering/plan/regions.h"
-#include "lowering/plan/streaming.h"
+#include "ir/index.h"
+#include "ir/node.h"
+#include "lang/analysis.h"
 
 enum { MOST_UNROLLED = 1024 };
 
@@ -41,9 +36,9 @@ static int axis_number(const Level *level)
 /* Or 0 if only the run knows it. */
 static int64_t constant_factor(Plan *plan, const Split *split)
 {
-    if (split->is_fuse || collect(plan->arena, split->factor, OP_PARAM).count ||
-        collect(plan->arena, split->factor, OP_DIM_EXTENT).count ||
-        collect(plan->arena, split->factor, OP_DIM_MIN).count)
+    if (split->is_fuse || collect_nodes(plan->arena, split->factor, OP_PARAM).count ||
+        collect_nodes(plan->arena, split->factor, OP_DIM_EXTENT).count ||
+        collect_nodes(plan->arena, split->factor, OP_DIM_MIN).count)
         return 0;
     const Node *factor = instantiate_index(plan, split->factor);
     return is_const(factor) ? factor->value : 0;
@@ -110,7 +105,7 @@ static void shift_tails(Plan *plan, Nest *nest, int axis, int dim)
         room = -max64(largest_difference(interval->min, interval->max), -INT32_MAX) + 1;
     const Node *last = make_with(ir, OP_ADD, interval->min, choose_shifts(plan, nest->stage, nest, axis, room) - 1);
     if (is_output(nest->producer))
-        assume(plan, nest->condition, make_le(ir, last, interval->max));
+        plan_assume(plan, nest->condition, make_le(ir, last, interval->max));
     else if (largest_difference(last, interval->max) > 0)
         interval->max = make_max(ir, interval->max, last);
 }
@@ -131,7 +126,7 @@ static Interval span_interval(Plan *plan, Nest *nest, const wf_var *var)
     Interval interval = domain_interval(plan, nest->stage, var);
     const Node *nonempty = make_le(ir, interval.min, interval.max);
     if (is_fast(plan) && !is_const(nonempty))
-        assume(plan, node_bool(ir, true), nonempty);
+        plan_assume(plan, node_bool(ir, true), nonempty);
     else
         nest->region.used = make_and(ir, nest->region.used, nonempty);
     return interval;
@@ -145,9 +140,9 @@ static const Node *split_factor(Plan *plan, const Nest *nest, const Split *split
         arena_format(plan->arena, "the schedule splits a loop of %s by {}, but a factor must be positive",
                      nest->producer->func->name);
     if (is_const(factor) && factor->value < 1)
-        fail(plan->arena, split->site, WF_ERROR_SCHEDULE,
-             "the schedule splits a loop of %s by %lld, but a factor must be positive", nest->producer->func->name,
-             (long long)factor->value);
+        arena_fail(plan->arena, split->site, WF_ERROR_SCHEDULE,
+                   "the schedule splits a loop of %s by %lld, but a factor must be positive",
+                   nest->producer->func->name, (long long)factor->value);
     add_check(plan, &plan->promises, nest->condition,
               new_check(plan, make_le(ir, one, factor), WF_ERROR_SCHEDULE, split->site, message, KIDS(factor)));
     return make_max(ir, factor, one);
@@ -171,7 +166,7 @@ static bool rounds_up_output(Plan *plan, const Nest *nest, const Split *split, c
 
 static void check_count(Plan *plan, const Nest *nest, Setting setting)
 {
-    const Node *count = instantiate(plan, setting.value);
+    const Node *count = instantiate_value(plan, setting.value);
     const char *message =
         arena_format(plan->arena, "the schedule's rfactor of %s has a loop of {} points, and the limit is %d",
                      nest->producer->func->name, INT32_MAX);
@@ -233,7 +228,7 @@ static void undo_split(Ir *ir, const Nest *nest, const Split *split, Unsplit *st
     state->axes[split->whole] = all;
     if (outer.whole && inner.whole)
         return;
-    Edge edge = nest->edges[split - nest->stage->splits.at];
+    LoopTail edge = nest->edges[split - nest->stage->splits.at];
     const Node *factor = nest->extents[split->inner];
     const Node *first = make_mul(ir, outer.first, factor), *last = make_mul(ir, outer.last, factor);
     if (edge == EDGE_SHIFT) {
@@ -351,14 +346,15 @@ static void bound_iterations(Plan *plan, const Level *level, const Node *last, L
     else if (!is_fast(plan) || level->nest->producer->exact_dims)
         loop->kind = LOOP_SERIAL;
     else if (is_const(last))
-        fail(plan->arena, loop->site, WF_ERROR_SCHEDULE,
-             "the schedule would %s %lld iterations of %s, past the limit of %d", verb, (long long)most,
-             level_name(plan->arena, level), limit);
+        arena_fail(plan->arena, loop->site, WF_ERROR_SCHEDULE,
+                   "the schedule would %s %lld iterations of %s, past the limit of %d", verb, (long long)most,
+                   level_name(plan->arena, level), limit);
     else
-        fail(plan->arena, loop->site, WF_ERROR_SCHEDULE,
-             "the schedule cannot %s all of %s, whose extent has no constant bound; give a factor, as in %s(%s, 8), or "
-             "use `bound`",
-             verb, level_name(plan->arena, level), verb, loop->name);
+        arena_fail(
+            plan->arena, loop->site, WF_ERROR_SCHEDULE,
+            "the schedule cannot %s all of %s, whose extent has no constant bound; give a factor, as in %s(%s, 8), or "
+            "use `bound`",
+            verb, level_name(plan->arena, level), verb, loop->name);
 }
 
 static bool crosses_storage(const Plan *plan, const Level *level)
@@ -402,7 +398,7 @@ static Nodes new_constraints(Plan *plan, const Level *level, const Unsplit *stat
     Rewriter points = substitution(plan->ir);
     bind_points(plan, level->nest, state, &points);
     EACH(constraint, level->nest->body.constraints) {
-        const Node *known = rewrite(&points, *constraint);
+        const Node *known = rewrite_node(&points, *constraint);
         if (!(known->flags & HAS_VARYING) && map_add(plan->arena, placed, *constraint))
             PUSH(plan->arena, found, known);
     }
@@ -452,7 +448,7 @@ static void build_loop(Plan *plan, Level *level, Map *placed)
     }
     if (trial) {
         level->counter = node_with_kids(ir, trial, (const Node *const[]){bounds.min, bounds.max});
-        condition = substitute(ir, condition, trial, level->counter);
+        condition = substitute_node(ir, condition, trial, level->counter);
     }
     level->condition = condition;
 }
@@ -478,7 +474,7 @@ void build_loops(Plan *plan, Nest *nest, Region region)
         return;
     nest->roots = NEW_ARRAY(plan->arena, Interval, stage->axes.count);
     nest->extents = NEW_ARRAY(plan->arena, const Node *, stage->axes.count);
-    nest->edges = NEW_ARRAY(plan->arena, Edge, stage->splits.count);
+    nest->edges = NEW_ARRAY(plan->arena, LoopTail, stage->splits.count);
     for (int axis = 0; axis < stage->axes.count; axis++) {
         const wf_var *var = stage->axes.at[axis].root;
         if (!var)

@@ -2,10 +2,9 @@
  *
  * A Func's place is looked up from each of its consumers outwards, so one that is computed inside several
  * specializations, or inlined with its updates, has a Producer in each. */
-#include "lowering/plan/placement.h"
+#include "lowering/plan/steps.h"
 
-#include "lang/dependence.h"
-#include "lowering/plan/instantiate.h"
+#include "lang/analysis.h"
 
 enum { MOST_PRODUCERS = 20000 };
 
@@ -101,17 +100,19 @@ static _Noreturn void refuse_place(Plan *plan, const wf_func *func, const Nest *
     const Place *place = &func->schedule.compute;
     const char *where = place_name(plan->arena, place);
     if (is_inlined(plan, place->func))
-        fail(plan->arena, place->site, WF_ERROR_SCHEDULE,
-             "the schedule computes %s at %s, but %s is inlined and has no loops; give %s a place with compute_root or "
-             "compute_at",
-             func->name, where, place->func->name, place->func->name);
+        arena_fail(
+            plan->arena, place->site, WF_ERROR_SCHEDULE,
+            "the schedule computes %s at %s, but %s is inlined and has no loops; give %s a place with compute_root or "
+            "compute_at",
+            func->name, where, place->func->name, place->func->name);
     const char *around = "the root";
     for (const Level *level = LAST(consumer->levels); level->nest; level = level->parent)
         if (level->axis && level->axis->var)
             around = arena_format(plan->arena, "%s, %s", level_name(plan->arena, level), around);
-    fail(plan->arena, place->site, WF_ERROR_SCHEDULE,
-         "the schedule computes %s at %s, but %s uses it outside any such loop; the places around that use are %s",
-         func->name, where, consumer->producer->func->name, around);
+    arena_fail(
+        plan->arena, place->site, WF_ERROR_SCHEDULE,
+        "the schedule computes %s at %s, but %s uses it outside any such loop; the places around that use are %s",
+        func->name, where, consumer->producer->func->name, around);
 }
 
 static Level *place_storage(Plan *plan, const wf_func *func, Level *inner, const Place *place, const char *verb)
@@ -120,17 +121,18 @@ static Level *place_storage(Plan *plan, const wf_func *func, Level *inner, const
         return inner;
     Level *level = find_level(inner, place);
     if (!level)
-        fail(plan->arena, place->site, WF_ERROR_SCHEDULE,
-             "the schedule %s %s at %s, which is not at or around %s, where it is used; choose that level or one "
-             "outside it",
-             verb, func->name, place_name(plan->arena, place), level_name(plan->arena, inner));
+        arena_fail(plan->arena, place->site, WF_ERROR_SCHEDULE,
+                   "the schedule %s %s at %s, which is not at or around %s, where it is used; choose that level or one "
+                   "outside it",
+                   verb, func->name, place_name(plan->arena, place), level_name(plan->arena, inner));
     for (const Level *between = inner; between != level; between = between->parent)
         if (!is_sequential(between))
-            fail(plan->arena, place->site, WF_ERROR_SCHEDULE,
-                 "the schedule %s %s outside %s, whose iterations run at once and would race to fill it; keep it at "
-                 "that "
-                 "loop or inside it",
-                 verb, func->name, level_name(plan->arena, between));
+            arena_fail(
+                plan->arena, place->site, WF_ERROR_SCHEDULE,
+                "the schedule %s %s outside %s, whose iterations run at once and would race to fill it; keep it at "
+                "that "
+                "loop or inside it",
+                verb, func->name, level_name(plan->arena, between));
     return level;
 }
 
@@ -152,9 +154,10 @@ static Producer *producer_at(Placer *placer, const wf_func *func, Level *compute
         if ((*instance)->compute == compute)
             return *instance;
     if (++placer->count > MOST_PRODUCERS)
-        fail(plan->arena, func->site, WF_ERROR_LIMIT,
-             "the schedule computes Funcs in more than the limit of %d places, %s among them; compute some at the root",
-             MOST_PRODUCERS, func->name);
+        arena_fail(
+            plan->arena, func->site, WF_ERROR_LIMIT,
+            "the schedule computes Funcs in more than the limit of %d places, %s among them; compute some at the root",
+            MOST_PRODUCERS, func->name);
     const BufferArgument *argument = map_get(&plan->first_argument, func);
     Producer *producer = NEW(plan->arena, Producer);
     *producer = (Producer){.func = func, .rank = func->vars.count, .compute = compute};
@@ -185,7 +188,7 @@ static Use *add_use(Placer *placer, Nest *nest, const wf_func *func)
 static void add_uses(Placer *placer, Nest *nest)
 {
     Plan *plan = placer->plan;
-    Nodes calls = collect(plan->arena, body_expressions(plan->ir, &nest->body), OP_CALL);
+    Nodes calls = collect_nodes(plan->arena, body_expressions(plan->ir, &nest->body), OP_CALL);
     map_put(plan->arena, &nest->callees, nest->producer->func, nest->producer);
     EACH(call, calls) {
         const wf_func *func = (*call)->info;
@@ -226,7 +229,7 @@ static void specialize_nodes(Rewriter *facts, Nodes *nodes)
     facts->rule = outside_calls;
     UNSHARE(&facts->ir->arena, *nodes);
     EACH(node, *nodes)
-        *node = rewrite(facts, *node);
+        *node = rewrite_node(facts, *node);
 }
 
 static void add_nests(Placer *placer, Producer *producer, const wf_stage *stage, const Node *condition)
@@ -234,7 +237,7 @@ static void add_nests(Placer *placer, Producer *producer, const wf_stage *stage,
     Plan *plan = placer->plan;
     Ir *ir = plan->ir;
     EACH(special, stage->specializations) {
-        const Node *chosen = instantiate(plan, special->condition);
+        const Node *chosen = instantiate_value(plan, special->condition);
         add_nests(placer, producer, special->stage, make_and(ir, condition, chosen));
         condition = make_and(ir, condition, make_not(ir, chosen));
     }
@@ -247,7 +250,7 @@ static void add_nests(Placer *placer, Producer *producer, const wf_stage *stage,
         add_level(plan, nest, &stage->axes.at[stage->loops.at[i]]);
     nest->body = *body_of(plan, &stage->definition);
     if (!is_value(condition, true)) {
-        Rewriter facts = assuming(ir, producer->compute, condition);
+        Rewriter facts = rewriter_assuming(ir, producer->compute, condition);
         specialize_nodes(&facts, &nest->body.values);
     }
     add_uses(placer, nest);
@@ -259,7 +262,7 @@ static void add_extern_nest(Placer *placer, Producer *producer)
     Nest *nest = new_nest(plan, producer, NULL, node_bool(plan->ir, true));
     EACH(input, producer->func->external.inputs) {
         if (is_inlined(plan, *input))
-            fail(
+            arena_fail(
                 plan->arena, (*input)->site, WF_ERROR_SCHEDULE,
                 "the schedule inlines %s, but the extern stage %s needs it in a buffer; use compute_root or compute_at",
                 (*input)->name, producer->func->name);
@@ -273,10 +276,11 @@ static void refuse_inlined_loops(Plan *plan, const wf_func *func)
     const wf_stage *stage = func->stages.at[0];
     EACH(loop, stage->loops)
         if (stage->axes.at[*loop].kind != LOOP_SERIAL)
-            fail(plan->arena, stage->axes.at[*loop].site, WF_ERROR_SCHEDULE,
-                 "the schedule inlines %s, so it has no loop to vectorize, unroll or run in parallel; give it a place "
-                 "with compute_at or compute_root",
-                 func->name);
+            arena_fail(
+                plan->arena, stage->axes.at[*loop].site, WF_ERROR_SCHEDULE,
+                "the schedule inlines %s, so it has no loop to vectorize, unroll or run in parallel; give it a place "
+                "with compute_at or compute_root",
+                func->name);
 }
 
 static void check_schedule(Plan *plan, const wf_func *func)
@@ -287,15 +291,16 @@ static void check_schedule(Plan *plan, const wf_func *func)
     const Place *places[] = {&schedule->compute, &schedule->store, &schedule->hoist};
     for (int i = 0; i < COUNT_OF(places); i++) {
         if (places[i]->func && map_get(&plan->first_argument, func))
-            fail(plan->arena, places[i]->site, WF_ERROR_SCHEDULE,
-                 "the schedule puts %s at %s, but an output is computed and stored at the root; place a wrapper from "
-                 "`in` "
-                 "there instead",
-                 func->name, place_name(plan->arena, places[i]));
+            arena_fail(
+                plan->arena, places[i]->site, WF_ERROR_SCHEDULE,
+                "the schedule puts %s at %s, but an output is computed and stored at the root; place a wrapper from "
+                "`in` "
+                "there instead",
+                func->name, place_name(plan->arena, places[i]));
         if (places[i]->is_set && is_inlined(plan, func))
-            fail(plan->arena, places[i]->site, WF_ERROR_SCHEDULE,
-                 "the schedule stores %s, but also inlines it; give it a place with compute_at or compute_root",
-                 func->name);
+            arena_fail(plan->arena, places[i]->site, WF_ERROR_SCHEDULE,
+                       "the schedule stores %s, but also inlines it; give it a place with compute_at or compute_root",
+                       func->name);
     }
 }
 

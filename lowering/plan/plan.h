@@ -4,9 +4,9 @@
 #ifndef WEFT_LOWERING_PLAN_H
 #define WEFT_LOWERING_PLAN_H
 
-#include "ir/interval.h"
-#include "ir/statement.h"
-#include "ir/walk.h"
+#include "ir/index.h"
+#include "ir/node.h"
+#include "ir/simplify.h"
 #include "lowering/lowering.h"
 
 typedef struct Level Level;
@@ -59,7 +59,7 @@ typedef struct Body {
 
 typedef enum Side { SIDE_HOST = 1, SIDE_DEVICE = 2 } Side;
 
-typedef enum Edge { EDGE_GUARD, EDGE_SHIFT, EDGE_EXACT } Edge;
+typedef enum LoopTail { EDGE_GUARD, EDGE_SHIFT, EDGE_EXACT } LoopTail;
 
 /* The loops of one stage, or of one of its specializations, in one place. */
 struct Nest {
@@ -80,7 +80,7 @@ struct Nest {
     Interval *roots;      /* for each axis that runs over a Var: the Var's values */
     const Node **extents; /* for each axis */
     bool streams;
-    Edge *edges; /* for each split */
+    LoopTail *edges; /* for each split */
 };
 
 /* The calls that one nest makes of a Func. */

@@ -1,8 +1,6 @@
-#include "lowering/plan/regions.h"
+#include "lowering/plan/steps.h"
 
-#include "ir/linear.h"
-#include "lowering/plan/instantiate.h"
-#include "lowering/plan/loops.h"
+#include "ir/index.h"
 
 Region empty_region(Plan *plan, int rank)
 {
@@ -198,7 +196,7 @@ static Region extern_query(Plan *plan, const Nest *nest, int input)
     for (int i = 0; i < 3; i++)
         PUSH(plan->arena, kids, make_index(ir, input));
     EACH(scalar, external->scalars)
-        PUSH(plan->arena, kids, instantiate(plan, *scalar));
+        PUSH(plan->arena, kids, instantiate_value(plan, *scalar));
     for (int d = 0; d < 2 * rank; d++)
         PUSH(plan->arena, kids, d % 2 ? nest->region.dims[d / 2].max : nest->region.dims[d / 2].min);
     Region region = empty_region(plan, input_rank);

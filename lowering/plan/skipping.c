@@ -1,7 +1,7 @@
 /* Finds when a Func need not be computed: because only the untaken arms of selects on Params read it, or only a
  * specialization that is not chosen, or only a memoized Func that is in the cache. Its storage is still there to read.
  */
-#include "lowering/plan/placement.h"
+#include "lowering/plan/steps.h"
 
 #include <stdlib.h>
 
@@ -45,7 +45,7 @@ static Map *conditions_of_calls(Plan *plan, const Nest *nest)
     Map *needed = NEW(plan->arena, Map);
     const Node *root = body_expressions(ir, &nest->body);
     Reach reach = {.arena = plan->arena};
-    visit(plan->arena, root, gather, &reach);
+    visit_nodes(plan->arena, root, gather, &reach);
     if (!reach.has_fixed_select || (root->flags & HAS_EFFECT))
         return needed;
     qsort(reach.nodes.at, (size_t)reach.nodes.count, sizeof(const Node *[1]), newest_first);
@@ -71,8 +71,8 @@ static void check_memoize(Plan *plan, const Producer *producer)
                                ? "it is stored outside where it is computed; leave out store_at and hoist_storage"
                                : NULL;
     if (obstacle)
-        fail(plan->arena, schedule->memoize.site, WF_ERROR_SCHEDULE, "the schedule memoizes %s, but %s",
-             producer->func->name, obstacle);
+        arena_fail(plan->arena, schedule->memoize.site, WF_ERROR_SCHEDULE, "the schedule memoizes %s, but %s",
+                   producer->func->name, obstacle);
 }
 
 static const Node *when_used(Plan *plan, const Producer *producer, const Use *use, Map *by_nest)

@@ -3,11 +3,8 @@
  * Each window is planned from what its consumers would need if none of them slid, so no window depends on another's
  * history. In a chain that would make the first iteration as wide as the whole chain's reach, and the folds with it.
  * There the loop starts early instead, and the windows fill one step at a time. */
-#include "ir/prove.h"
-#include "lowering/plan/bounds.h"
-#include "lowering/plan/loops.h"
-#include "lowering/plan/placement.h"
-#include "lowering/plan/regions.h"
+#include "ir/index.h"
+#include "lowering/plan/steps.h"
 
 enum { LONGEST_REWIND = 1024 };
 
@@ -38,15 +35,15 @@ static Levels reliable_loops(Plan *plan, const Producer *producer)
 static const Node *before_step(Ir *ir, const Node *value, Level *const *loops, int stepped)
 {
     for (int i = 0; i < stepped; i++)
-        value = substitute(ir, value, loops[i]->counter, loops[i]->counter->kids[1]);
-    return substitute(ir, value, loops[stepped]->counter, make_with(ir, OP_SUB, loops[stepped]->counter, 1));
+        value = substitute_node(ir, value, loops[i]->counter, loops[i]->counter->kids[1]);
+    return substitute_node(ir, value, loops[stepped]->counter, make_with(ir, OP_SUB, loops[stepped]->counter, 1));
 }
 
 static bool never_falls(Ir *ir, const Node *value, Level *const *loops, int stepped)
 {
     const Node *after = value;
     for (int i = 0; i < stepped; i++)
-        after = substitute(ir, after, loops[i]->counter, loops[i]->counter->kids[0]);
+        after = substitute_node(ir, after, loops[i]->counter, loops[i]->counter->kids[0]);
     return largest_difference(before_step(ir, value, loops, stepped), after) <= 0;
 }
 
@@ -65,7 +62,7 @@ static int64_t steps_to_clear(Ir *ir, Interval window, const Node *counter)
 {
     int64_t too_few = 0, enough = 0;
     for (int64_t steps = 1; steps <= LONGEST_REWIND && too_few + 1 != enough;) {
-        const Node *earlier = substitute(ir, window.max, counter, make_with(ir, OP_SUB, counter, steps));
+        const Node *earlier = substitute_node(ir, window.max, counter, make_with(ir, OP_SUB, counter, steps));
         *(largest_difference(earlier, window.min) < 0 ? &enough : &too_few) = steps;
         steps = enough ? (too_few + enough) / 2 : steps * 2;
     }
@@ -80,7 +77,7 @@ static const Node *first_fresh(Ir *ir, Interval window, Level *const *loops, int
         int64_t steps = loops[0]->rewind ? steps_to_clear(ir, window, counter) : 0;
         start = steps && steps <= loops[0]->rewind + 1 ? next : make_select(ir, is_first(ir, loops[i]), start, next);
     }
-    return loops[0]->rewind ? make_max(ir, start, substitute(ir, window.min, counter, make_index(ir, 0))) : start;
+    return loops[0]->rewind ? make_max(ir, start, substitute_node(ir, window.min, counter, make_index(ir, 0))) : start;
 }
 
 static void slide_dimension(Plan *plan, Producer *producer, int dim, const Levels *loops, int most_loops)

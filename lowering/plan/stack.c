@@ -1,7 +1,7 @@
 #include "lowering/plan/stack.h"
 
-#include "ir/range.h"
-#include "lowering/plan/placement.h"
+#include "ir/node.h"
+#include "lowering/plan/steps.h"
 
 #include <stdlib.h>
 

@@ -1,13 +1,8 @@
 /* Folds, layouts and the choice of memory. */
-#include "lowering/plan/storage.h"
+#include "lowering/plan/steps.h"
 
-#include "ir/prove.h"
-#include "ir/range.h"
-#include "lowering/plan/checks.h"
-#include "lowering/plan/devices.h"
-#include "lowering/plan/instantiate.h"
-#include "lowering/plan/placement.h"
-#include "lowering/plan/regions.h"
+#include "ir/index.h"
+#include "ir/node.h"
 #include "lowering/plan/stack.h"
 
 enum {
@@ -72,15 +67,15 @@ static const Node *named_fold(Plan *plan, Producer *producer, int dim)
     Setting setting = func->schedule.dims[dim].fold;
     const Node *fold = setting_value(plan, setting), *live = interval_extent(ir, window_of(producer, dim));
     if (any_nest(producer, is_extern) || producer->argument >= 0)
-        fail(plan->arena, setting.site, WF_ERROR_SCHEDULE,
-             "the schedule folds %s, but an output, or what an extern stage uses, must be a plain buffer; fold a "
-             "wrapper "
-             "from `in`",
-             func->name);
+        arena_fail(plan->arena, setting.site, WF_ERROR_SCHEDULE,
+                   "the schedule folds %s, but an output, or what an extern stage uses, must be a plain buffer; fold a "
+                   "wrapper "
+                   "from `in`",
+                   func->name);
     if (is_const(live) && is_const(fold) && live->value > fold->value && is_fast(plan))
-        fail(plan->arena, setting.site, WF_ERROR_SCHEDULE,
-             "the schedule folds %s by %lld in %s, but %lld are live at once; fold by at least that", func->name,
-             (long long)fold->value, dim_name(func, dim), (long long)live->value);
+        arena_fail(plan->arena, setting.site, WF_ERROR_SCHEDULE,
+                   "the schedule folds %s by %lld in %s, but %lld are live at once; fold by at least that", func->name,
+                   (long long)fold->value, dim_name(func, dim), (long long)live->value);
     const char *message =
         arena_format(plan->arena, "the schedule folds %s by {} in %s, but {} are live at once; fold by at least that",
                      func->name, dim_name(func, dim));
@@ -193,10 +188,11 @@ static bool suits_stack(Plan *plan, const Producer *producer, int64_t elements)
 {
     const FuncSchedule *schedule = &producer->func->schedule;
     if (schedule->memory == MEMORY_REGISTER && elements == INT64_MAX && is_fast(plan) && !producer->exact_dims)
-        fail(plan->arena, schedule->memory_site, WF_ERROR_SCHEDULE,
-             "the schedule stores %s in registers, but its size at %s has no constant bound; store it further in, or "
-             "use bound_storage",
-             producer->func->name, level_name(plan->arena, producer->allocate));
+        arena_fail(
+            plan->arena, schedule->memory_site, WF_ERROR_SCHEDULE,
+            "the schedule stores %s in registers, but its size at %s has no constant bound; store it further in, or "
+            "use bound_storage",
+            producer->func->name, level_name(plan->arena, producer->allocate));
     if (schedule->memory == MEMORY_HEAP || elements > STACK_BUDGET || producer->ring)
         return false;
     int64_t bytes = 0;
@@ -225,10 +221,11 @@ static void place_ring(Plan *plan, Producer *producer)
     if (!setting.value)
         return;
     if (producer->allocate == producer->compute)
-        fail(plan->arena, setting.site, WF_ERROR_SCHEDULE,
-             "the schedule gives %s a ring buffer, but allocates it anew at %s; use hoist_storage at a loop outside "
-             "that",
-             producer->func->name, level_name(plan->arena, producer->compute));
+        arena_fail(
+            plan->arena, setting.site, WF_ERROR_SCHEDULE,
+            "the schedule gives %s a ring buffer, but allocates it anew at %s; use hoist_storage at a loop outside "
+            "that",
+            producer->func->name, level_name(plan->arena, producer->compute));
     producer->store = producer->compute;
     producer->stored = producer->touched;
     if (producer->func->schedule.async.is_set)
@@ -238,10 +235,11 @@ static void place_ring(Plan *plan, Producer *producer)
 void check_thread_memory(Arena *arena, wf_site site, const char *func, int64_t elements)
 {
     if (elements > MOST_IN_THREAD)
-        fail(arena, site, WF_ERROR_SCHEDULE,
-             "the schedule stores %lld elements of %s in a GPU thread's own memory, which has room for %d; store it "
-             "further in, or use heap",
-             (long long)elements, func, MOST_IN_THREAD);
+        arena_fail(
+            arena, site, WF_ERROR_SCHEDULE,
+            "the schedule stores %lld elements of %s in a GPU thread's own memory, which has room for %d; store it "
+            "further in, or use heap",
+            (long long)elements, func, MOST_IN_THREAD);
 }
 
 /* Around thread loops, the kernel's builder deals the elements out to the threads. The general variant's regions are
@@ -251,17 +249,19 @@ static Memory thread_memory(Plan *plan, const Producer *producer, int64_t elemen
     const wf_func *func = producer->func;
     const Level *level = producer->allocate;
     if (!level->on_device)
-        fail(plan->arena, func->schedule.memory_site, WF_ERROR_SCHEDULE,
-             "the schedule stores %s in a thread's own memory, but at %s, outside the kernels that use it; store it "
-             "inside one, or use heap",
-             func->name, level_name(plan->arena, level));
+        arena_fail(
+            plan->arena, func->schedule.memory_site, WF_ERROR_SCHEDULE,
+            "the schedule stores %s in a thread's own memory, but at %s, outside the kernels that use it; store it "
+            "inside one, or use heap",
+            func->name, level_name(plan->arena, level));
     if (!is_fast(plan))
         return !level->has_threads && elements <= MOST_IN_THREAD ? MEMORY_STACK : MEMORY_HEAP;
     if (elements == INT64_MAX)
-        fail(plan->arena, func->schedule.memory_site, WF_ERROR_SCHEDULE,
-             "the schedule stores %s in a GPU thread's own memory, but its size at %s has no constant bound; store it "
-             "further in, or use bound_storage or heap",
-             func->name, level_name(plan->arena, level));
+        arena_fail(
+            plan->arena, func->schedule.memory_site, WF_ERROR_SCHEDULE,
+            "the schedule stores %s in a GPU thread's own memory, but its size at %s has no constant bound; store it "
+            "further in, or use bound_storage or heap",
+            func->name, level_name(plan->arena, level));
     if (level->has_threads)
         return MEMORY_REGISTER;
     check_thread_memory(plan->arena, func->schedule.memory_site, func->name, elements);

@@ -1,9 +1,6 @@
 /* An output that cannot stay in the cache is written past it, which saves reading each line first. That pays only for
  * long, aligned runs of stores. */
-#include "lowering/plan/streaming.h"
-
-#include "lowering/plan/loops.h"
-#include "lowering/plan/placement.h"
+#include "lowering/plan/steps.h"
 
 enum {
     CACHED_BYTES = 32 << 20, /* of all buffers together */

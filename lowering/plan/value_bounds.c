@@ -1,6 +1,5 @@
 /* A stored Func that is used as a coordinate has the bounds that it would have if it were inlined. */
-#include "lowering/plan/instantiate.h"
-#include "lowering/plan/regions.h"
+#include "lowering/plan/steps.h"
 
 typedef struct Summary {
     Interval anywhere;
@@ -42,7 +41,7 @@ static const Summary *summary_of(Plan *plan, const Node *call)
     if (value) {
         Scope scope = {.ir = plan->ir, .call = value_bounds, .owner = plan};
         Search search = {.plan = plan};
-        visit(plan->arena, value, find_position, &search);
+        visit_nodes(plan->arena, value, find_position, &search);
         *summary = (Summary){.positional = search.found};
         if (!search.found)
             summary->anywhere = interval_of(&scope, value);

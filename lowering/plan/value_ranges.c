@@ -1,5 +1,5 @@
 /* The constant range of what each stored Func holds, which lets its consumers' arithmetic be narrower. */
-#include "ir/range.h"
+#include "ir/node.h"
 #include "lowering/plan/plan.h"
 
 typedef struct Ranger {
@@ -30,7 +30,7 @@ void plan_value_ranges(Plan *plan)
             const Node *value = nest->body.values.at[k];
             if (is_integer(value->type) && !(value->flags & HAS_UNDEF))
                 ((Buffer *)buffer_of(producer->storage.arrays[k].pointers[0]))->values =
-                    rewrite(&ranger.rewriter, value)->range;
+                    rewrite_node(&ranger.rewriter, value)->range;
         }
     }
 }

@@ -79,8 +79,8 @@ static const char *print_call(CUnit *unit, const Node *node)
     const char *symbol = own ? FORMAT(p, "wf_rt_%s", (const char *)node->info) : ((const CFunction *)node->info)->name;
     EACH(thunk, unit->object->wrappers)
         if (strcmp(thunk->symbol, symbol) == 0)
-            fail(p->arena, NOWHERE, WF_ERROR_ARGUMENT, "%s names both a pipeline and a C function that it calls",
-                 symbol);
+            arena_fail(p->arena, NOWHERE, WF_ERROR_ARGUMENT, "%s names both a pipeline and a C function that it calls",
+                       symbol);
     const char *name = linked_function(unit, symbol, passed_type(p, node->type), parameters.chars);
     return print_temporary(p, node->type, FORMAT(p, "%s(%s)", name, text_string(&arguments)));
 }

@@ -151,12 +151,12 @@ Bytes c_object(Arena *arena, const Object *object)
     Trap trap;
     TRY(arena, &trap) {
         if (!text)
-            fail(arena, NOWHERE, scratch->arena.status, "%s", scratch->arena.message);
+            arena_fail(arena, NOWHERE, scratch->arena.status, "%s", scratch->arena.message);
         Bytes kept = {arena_format(arena, "%s", text), strlen(text)};
         trap_leave(arena);
         arena_free(&scratch->arena);
         return kept;
     }
     arena_free(&scratch->arena);
-    fail(arena, NOWHERE, arena->status, "%s", arena->message);
+    arena_fail(arena, NOWHERE, arena->status, "%s", arena->message);
 }

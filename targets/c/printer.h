@@ -5,7 +5,7 @@
 #define WEFT_TARGETS_C_PRINTER_H
 
 #include "ir/module.h"
-#include "ir/range.h"
+#include "ir/node.h"
 #include "ir/simplify.h"
 #include "support/text.h"
 

@@ -1,6 +1,6 @@
 /* Lines, scopes and statements. */
-#include "ir/statement.h"
-#include "ir/walk.h"
+#include "ir/node.h"
+#include "ir/simplify.h"
 #include "targets/c/printer.h"
 
 #include <inttypes.h>
@@ -151,7 +151,7 @@ static const Node *atomic_operand(Printer *p, const Node *old, const Node *updat
         return NULL;
     bool swapped = update->kids[1] == old && op_is(update->op, COMMUTES);
     const Node *operand = update->kids[!swapped];
-    bool fits = update->kids[swapped] == old && !contains(p->arena, operand, old);
+    bool fits = update->kids[swapped] == old && !node_contains(p->arena, operand, old);
     return fits && update->op != OP_LOAD && p->dialect->atomic(p, update->op, old->type) ? operand : NULL;
 }
 
@@ -181,6 +181,7 @@ void print_statement(Printer *p, const Node *node)
     case OP_STORE: print_store(p, node); break;
     case OP_ATOMIC: print_atomic(p, node); break;
     case OP_ALLOCATE: print_allocate(p, node); break;
-    default: fail(p->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' cannot be printed as C", op_info[node->op].spelling);
+    default:
+        arena_fail(p->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' cannot be printed as C", op_info[node->op].spelling);
     }
 }

@@ -175,8 +175,8 @@ static const char *print_slow_path(Printer *p, const Node *node)
 static const char *compute(Printer *p, const Node *node)
 {
     if (node->op == OP_SYMBOL || node->op == OP_COUNTER)
-        fail(p->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' is used where it has no value",
-             node->op == OP_COUNTER ? loop_of(node)->name : symbol_of(node)->name);
+        arena_fail(p->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' is used where it has no value",
+                   node->op == OP_COUNTER ? loop_of(node)->name : symbol_of(node)->name);
     const Node *simpler = expand_node(p->ir, node);
     const char *text = simpler != node ? print_value(p, simpler) : p->dialect->value(p, node);
     if (text)
@@ -189,7 +189,7 @@ static const char *compute(Printer *p, const Node *node)
         return print_slow_path(p, node);
     const char *pattern = pattern_of(p, node), *operands[MOST_OPERANDS] = {0};
     if (!pattern)
-        fail(p->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' cannot be printed as C", op_info[node->op].spelling);
+        arena_fail(p->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' cannot be printed as C", op_info[node->op].spelling);
     for (int i = 0; i < node->count; i++)
         operands[i] = print_value(p, node->kids[i]);
     return print_temporary(p, node->type, fill_pattern(p, pattern, node->type, node->kids[0]->type, operands));

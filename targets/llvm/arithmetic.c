@@ -19,8 +19,8 @@ static Value intrinsic(Emitter *e, const char *name, const Value *args, int coun
 
 static _Noreturn void refuse(Emitter *e, Op op, Type type)
 {
-    fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "the LLVM back end has no '%s' for %s", op_info[op].spelling,
-         type_name(type));
+    arena_fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "the LLVM back end has no '%s' for %s", op_info[op].spelling,
+               type_name(type));
 }
 
 static Value float_unary(Emitter *e, Op op, Value a)

@@ -92,7 +92,7 @@ static Value doubling_product(Emitter *e, const Node *node)
     Type type = node->type;
     if (type.kind != KIND_INT || (type.bits != 16 && type.bits != 32) || !is_value(node->kids[2], type.bits - 1))
         return NO_VALUE;
-    Value a = emit(e, node->kids[0]), b = emit(e, node->kids[1]);
+    Value a = emit_value(e, node->kids[0]), b = emit_value(e, node->kids[1]);
     return apply(e, neon(e, node->op == OP_MUL_SHIFT_RIGHT ? "sq" : "sqr", "dmulh"), OVERLOAD_RESULT, type,
                  VALUES(a, b));
 }
@@ -102,7 +102,7 @@ static Value rounding_shift(Emitter *e, const Node *node)
     const Node *by = node->kids[1];
     if (!is_const(by) || by->value < 1 || by->value >= node->type.bits)
         return NO_VALUE;
-    Value a = emit(e, node->kids[0]);
+    Value a = emit_value(e, node->kids[0]);
     return apply(e, by_sign(e, a.type, "rshl"), OVERLOAD_RESULT, a.type, VALUES(a, ll_int(e, a.type, -by->value)));
 }
 
@@ -112,7 +112,7 @@ static Value saturate_float(Emitter *e, const Node *node)
     Type from = node->kids[0]->type, whole = with_bits(node->type, from.bits);
     if (!is_float(from) || from.bits < 32 || node->type.bits > from.bits)
         return NO_VALUE;
-    Value a = emit(e, node->kids[0]);
+    Value a = emit_value(e, node->kids[0]);
     a = ll_call(e, is_signed(whole) ? "llvm.fptosi.sat" : "llvm.fptoui.sat", OVERLOAD_BOTH, whole, &a, 1);
     return ll_saturate(e, a, type_range(whole), node->type);
 }
@@ -121,7 +121,7 @@ static Value match(Emitter *e, const Node *node)
 {
     bool is_vector = node->type.lanes > 1;
     switch (node->op) {
-    case OP_FAST_INVERSE_SQRT: return node->type.bits == 32 ? inverse_sqrt(e, emit(e, node->kids[0])) : NO_VALUE;
+    case OP_FAST_INVERSE_SQRT: return node->type.bits == 32 ? inverse_sqrt(e, emit_value(e, node->kids[0])) : NO_VALUE;
     case OP_MUL_SHIFT_RIGHT:
     case OP_ROUNDING_MUL_SHIFT_RIGHT: return is_vector ? doubling_product(e, node) : NO_VALUE;
     case OP_ROUNDING_SHIFT_RIGHT: return is_vector ? rounding_shift(e, node) : NO_VALUE;

@@ -10,7 +10,7 @@ enum { WARM_UP_LANES = 16 };
 static Pieces compile(Arena *arena, const Module *module, const Target *target)
 {
     if (!target_runs_here(target))
-        fail(arena, NOWHERE, WF_ERROR_TARGET, "this machine cannot run code for that target");
+        arena_fail(arena, NOWHERE, WF_ERROR_TARGET, "this machine cannot run code for that target");
     return compile_module(arena, module, target, OUTPUT_OBJECT);
 }
 
@@ -107,7 +107,7 @@ static void warm_up(Arena *arena)
     load_sample(&ir);
     arena_free(&ir.arena);
     if (ir.arena.status != WF_OK)
-        fail(arena, NOWHERE, ir.arena.status, "%s", ir.arena.message);
+        arena_fail(arena, NOWHERE, ir.arena.status, "%s", ir.arena.message);
     warm = true;
 }
 

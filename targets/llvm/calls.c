@@ -17,7 +17,7 @@ static const char *foreign_symbol(Emitter *e, const Node *node)
 {
     const char *symbol = map_get(&e->naming.foreign, node->info);
     if (!symbol)
-        fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' has no symbol", op_info[node->op].spelling);
+        arena_fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' has no symbol", op_info[node->op].spelling);
     return symbol;
 }
 
@@ -56,7 +56,7 @@ Value emit_runtime_call(Emitter *e, const Node *node)
     Value *args = NEW_ARRAY(e->arena, Value, count);
     args[0] = parameter(e, RUN_PARAMETER);
     for (int i = 1; i < count; i++)
-        args[i] = emit(e, node->kids[i - 1]);
+        args[i] = emit_value(e, node->kids[i - 1]);
     if (strncmp(node->info, "profile_", strlen("profile_")) != 0) /* the profiler hands no pixels to anyone */
         emit_stream_fence(e);
     const char *name = arena_format(e->arena, "wf_rt_%s", (const char *)node->info);
@@ -68,7 +68,7 @@ static Value call_for_lane(Emitter *e, const Node *node, const char *name, int l
 {
     Value *args = NEW_ARRAY(e->arena, Value, node->count);
     for (int i = 0; i < node->count; i++) {
-        args[i] = ll_lane(e, emit(e, node->kids[i]), lane);
+        args[i] = ll_lane(e, emit_value(e, node->kids[i]), lane);
         if (args[i].type.bits < 32)
             args[i] = ll_cast(e, args[i], TYPE_INT(32));
     }
@@ -103,7 +103,7 @@ Value emit_slots(Emitter *e, const Node *node)
     e->frame.slots_used += node->count;
     Value slots = ll_scratch(e, &e->frame.slots, e->frame.slots_used * (int64_t)sizeof(wf_rt_slot));
     for (int i = 0; i < node->count; i++) {
-        Value value = emit(e, node->kids[i]);
+        Value value = emit_value(e, node->kids[i]);
         value = ll_cast(e, value, stored_type(value.type));
         ll_store(e, value, slot_address(e, slots, first + i), NULL);
     }

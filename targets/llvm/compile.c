@@ -1,7 +1,7 @@
 /* Divides a Module into units and compiles them on all cores. */
 #include "targets/llvm/compile.h"
 
-#include "ir/walk.h"
+#include "ir/node.h"
 #include "support/address_space.h"
 
 #include <pthread.h>
@@ -67,7 +67,7 @@ Part survey_function(Arena *arena, const Module *module, const Function *functio
 {
     Survey survey = {
         arena, target, foreign, {.function = function, .optimizes = function != LAST(module->functions)}, 0};
-    visit(arena, function->body, survey_node, &survey);
+    visit_nodes(arena, function->body, survey_node, &survey);
     survey.part.optimizes &= !target_has(target, FEATURE_UNOPTIMIZED) && survey.nodes <= MOST_OPTIMIZED_NODES;
     return survey.part;
 }

@@ -3,7 +3,7 @@
 #define WEFT_TARGETS_LLVM_EMITTER_H
 
 #include "ir/module.h"
-#include "ir/range.h"
+#include "ir/node.h"
 #include "ir/target.h"
 
 #include <llvm-c/Core.h>
@@ -217,7 +217,7 @@ Value emit_paired_products(Emitter *e, const Node *node, PairProduct *multiply);
 
 /* expressions.c */
 
-Value emit(Emitter *e, const Node *node);
+Value emit_value(Emitter *e, const Node *node);
 
 /* Its value for a scalar, where the builder stands. */
 Value emit_formula(Emitter *e, const Formula *formula, Value argument);

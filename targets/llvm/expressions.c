@@ -24,7 +24,7 @@ static Value constant(Emitter *e, const Node *node, int lanes)
 
 Value emit_uniform(Emitter *e, const Node *node)
 {
-    return is_const(node) ? constant(e, node, 1) : emit(e, node->kids[0]);
+    return is_const(node) ? constant(e, node, 1) : emit_value(e, node->kids[0]);
 }
 
 static bool is_widening(const Node *node)
@@ -45,7 +45,7 @@ Value emit_unwidened(Emitter *e, const Node *node, Type narrow)
 {
     if (is_uniform(node))
         return ll_broadcast(e, ll_cast(e, emit_uniform(e, node), narrow), node->type.lanes);
-    return node->type.bits <= narrow.bits ? ll_cast(e, emit(e, node), narrow)
+    return node->type.bits <= narrow.bits ? ll_cast(e, emit_value(e, node), narrow)
                                           : emit_unwidened(e, node->kids[0], narrow);
 }
 
@@ -54,8 +54,8 @@ static Value variable(Emitter *e, const Node *node)
     bool counts = node->op == OP_COUNTER;
     Value value = emit_bound(e, counts ? node->info : node, node->type);
     if (!value.ref)
-        fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' is used where it has no value",
-             counts ? loop_of(node)->name : symbol_of(node)->name);
+        arena_fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' is used where it has no value",
+                   counts ? loop_of(node)->name : symbol_of(node)->name);
     if (node->type.kind == KIND_POINTER)
         ll_pin(e, value);
     return value;
@@ -64,7 +64,7 @@ static Value variable(Emitter *e, const Node *node)
 static Value shift(Emitter *e, const Node *node)
 {
     const Node *by = node->kids[1];
-    Value a = emit(e, node->kids[0]), count = is_uniform(by) ? emit_uniform(e, by) : emit(e, by);
+    Value a = emit_value(e, node->kids[0]), count = is_uniform(by) ? emit_uniform(e, by) : emit_value(e, by);
     if (by->range.min < 0 || by->range.max >= a.type.bits)
         count = ll_with(e, OP_AND, count, a.type.bits - 1);
     return ll_binary(e, node->op, a, ll_broadcast(e, count, a.type.lanes));
@@ -75,11 +75,12 @@ Value emit_joined(Emitter *e, const Node *shuffle)
     Value *parts = NEW_ARRAY(e->arena, Value, shuffle->count);
     int lanes = 0;
     for (int i = 0; i < shuffle->count; i++) {
-        parts[i] = emit(e, shuffle->kids[i]);
+        parts[i] = emit_value(e, shuffle->kids[i]);
         lanes += parts[i].type.lanes;
     }
     if (lanes > UINT16_MAX)
-        fail(e->arena, NOWHERE, WF_ERROR_LIMIT, "a shuffle of %d lanes passes the limit of %d", lanes, UINT16_MAX);
+        arena_fail(e->arena, NOWHERE, WF_ERROR_LIMIT, "a shuffle of %d lanes passes the limit of %d", lanes,
+                   UINT16_MAX);
     return ll_concatenate(e, parts, shuffle->count);
 }
 
@@ -89,12 +90,12 @@ static Value reduce(Emitter *e, const Node *node)
     Value partial = NO_VALUE;
     if (node->value == OP_ADD && is_integer(node->type) && e->isa->partial_sums)
         partial = e->isa->partial_sums(e, terms, terms->type.lanes / node->type.lanes);
-    return ll_reduce(e, (Op)node->value, partial.ref ? partial : emit(e, terms), node->type.lanes);
+    return ll_reduce(e, (Op)node->value, partial.ref ? partial : emit_value(e, terms), node->type.lanes);
 }
 
 static Value unary(Emitter *e, const Node *node)
 {
-    Value a = emit(e, node->kids[0]);
+    Value a = emit_value(e, node->kids[0]);
     switch (node->op) {
     case OP_CAST: return ll_cast_within(e, a, node->kids[0]->range, node->type);
     case OP_SATURATE: return ll_saturate(e, a, node->kids[0]->range, node->type);
@@ -108,15 +109,15 @@ static Value unary(Emitter *e, const Node *node)
 
 static Value binary(Emitter *e, const Node *node)
 {
-    Value a = emit(e, node->kids[0]), b = emit(e, node->kids[1]);
+    Value a = emit_value(e, node->kids[0]), b = emit_value(e, node->kids[1]);
     return node->op == OP_RAMP ? ll_ramp(e, a, b, node->type.lanes) : ll_binary(e, node->op, a, b);
 }
 
 static Value ternary(Emitter *e, const Node *node)
 {
     const Node *first = node->kids[0];
-    Value a = node->op == OP_SELECT && is_uniform(first) ? emit_uniform(e, first) : emit(e, first);
-    Value b = emit(e, node->kids[1]), c = emit(e, node->kids[2]);
+    Value a = node->op == OP_SELECT && is_uniform(first) ? emit_uniform(e, first) : emit_value(e, first);
+    Value b = emit_value(e, node->kids[1]), c = emit_value(e, node->kids[2]);
     return node->op == OP_SELECT ? ll_select(e, a, b, c) : ll_fma(e, a, b, c);
 }
 
@@ -125,7 +126,7 @@ Value emit_formula(Emitter *e, const Formula *formula, Value argument)
     Frame outer = e->frame;
     e->frame = (Frame){.function = outer.function, .cold = true};
     emit_bind(e, formula->parameter, argument);
-    Value result = emit(e, formula->value);
+    Value result = emit_value(e, formula->value);
     e->frame = outer;
     return result;
 }
@@ -146,7 +147,8 @@ static Value any_lane(Emitter *e, Value truths)
 
 static Value slow_path(Emitter *e, const Node *node)
 {
-    Value needed = emit(e, node->kids[0]), arguments = emit(e, node->kids[1]), usual = emit(e, node->kids[2]);
+    Value needed = emit_value(e, node->kids[0]), arguments = emit_value(e, node->kids[1]),
+          usual = emit_value(e, node->kids[2]);
     LLVMBasicBlockRef slow = ll_block(e), after = ll_block(e), before = LLVMGetInsertBlock(e->builder);
     ll_branch(e, any_lane(e, needed), BRANCH_RARELY, slow, after);
     LLVMPositionBuilderAtEnd(e->builder, after);
@@ -165,14 +167,14 @@ static Value slow_path(Emitter *e, const Node *node)
 static Value address(Emitter *e, const Node *node)
 {
     const Node *pointer = node->kids[0];
-    emit(e, pointer);
+    emit_value(e, pointer);
     return emit_address(e, pointer, buffer_of(pointer)->element, node->kids[1]);
 }
 
 static Value compute(Emitter *e, const Node *node)
 {
     if (op_info[node->op].properties & (SOURCE | EXPANDED | STATEMENT))
-        fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' reached the LLVM back end", op_info[node->op].spelling);
+        arena_fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' reached the LLVM back end", op_info[node->op].spelling);
     Value special = e->isa->match(e, node);
     if (special.ref)
         return special;
@@ -210,7 +212,7 @@ static void check_memory(Emitter *e, const Node *node)
     }
 }
 
-Value emit(Emitter *e, const Node *node)
+Value emit_value(Emitter *e, const Node *node)
 {
     if (node->op == OP_SYMBOL || node->op == OP_COUNTER)
         return variable(e, node);

@@ -29,7 +29,7 @@ static Value shift_right_by(Emitter *e, Value a, Value count, bool round)
 
 static Value emit_count(Emitter *e, const Node *node)
 {
-    return ll_broadcast(e, emit(e, node->kids[node->count - 1]), node->type.lanes);
+    return ll_broadcast(e, emit_value(e, node->kids[node->count - 1]), node->type.lanes);
 }
 
 static Value as_unsigned(Value a)
@@ -40,7 +40,7 @@ static Value as_unsigned(Value a)
 Value emit_rounding_shift(Emitter *e, const Node *node)
 {
     const Node *by = node->kids[1];
-    Value a = emit(e, node->kids[0]);
+    Value a = emit_value(e, node->kids[0]);
     if (is_const(by) && by->value > 0 && by->value < a.type.bits - 1) {
         int64_t half = (int64_t)1 << (by->value - 1);
         if (range_fits(range_add(node->kids[0]->range, (Range){half, half}), a.type))
@@ -85,7 +85,7 @@ Value emit_multiply_shift(Emitter *e, const Node *node)
 {
     const Node *by = node->kids[2];
     bool round = node->op == OP_ROUNDING_MUL_SHIFT_RIGHT, known = is_const(by) && by->value >= 0;
-    Value a = emit(e, node->kids[0]), b = emit(e, node->kids[1]);
+    Value a = emit_value(e, node->kids[0]), b = emit_value(e, node->kids[1]);
     if (known && by->value >= a.type.bits + round)
         return shift_right(e, multiply_high(e, a, b), by->value - a.type.bits, round);
     Value product = widening_product(e, a, b);

@@ -1,7 +1,7 @@
 /* Loads objects into this process. Each Code has a linker of its own, so none shares a name, a lock or any memory. */
 #include "targets/llvm/compile.h"
 
-#include "runtime/device_abi.h"
+#include "runtime/device/abi.h"
 #include "support/address_space.h"
 
 #include <fcntl.h>
@@ -172,7 +172,7 @@ static void load(void *state)
     link_objects(arena, loading->objects, &loading->code);
     if (!loading->code.entry) {
         jit_unload(loading->code);
-        fail(arena, NOWHERE, WF_ERROR_INTERNAL, "the pipeline did not link");
+        arena_fail(arena, NOWHERE, WF_ERROR_INTERNAL, "the pipeline did not link");
     }
     announce_to_perf(jit, loading->objects);
     process_note_statics(&has_linked);

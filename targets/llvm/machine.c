@@ -11,7 +11,7 @@ static Machine *idle;
 const Isa *isa_for(Arena *arena, const Target *target)
 {
     if (target->arch != ARCH_X86_64 && target->arch != ARCH_AARCH64)
-        fail(arena, NOWHERE, WF_ERROR_TARGET, "this target has no machine code");
+        arena_fail(arena, NOWHERE, WF_ERROR_TARGET, "this target has no machine code");
     return target->arch == ARCH_X86_64 ? &x86_isa : &arm_isa;
 }
 
@@ -35,7 +35,7 @@ void check_llvm(Arena *arena, LLVMErrorRef error)
     char text[MESSAGE_SIZE], *message = LLVMGetErrorMessage(error);
     snprintf(text, sizeof text, "%s", message);
     LLVMDisposeErrorMessage(message);
-    fail(arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM failed: %s", text);
+    arena_fail(arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM failed: %s", text);
 }
 
 static LLVMTargetMachineRef create(const Isa *isa, const Target *target, bool optimizes)
@@ -81,11 +81,11 @@ Machine *machine_take(Arena *arena, const Isa *isa, const Target *target, bool o
 
     machine = malloc(sizeof *machine);
     if (!machine)
-        fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory: cannot start LLVM");
+        arena_fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory: cannot start LLVM");
     *machine = (Machine){.target = hardware, .optimizes = optimizes, .isa = isa, .ref = create(isa, target, optimizes)};
     if (!machine->ref) {
         free(machine);
-        fail(arena, NOWHERE, WF_ERROR_TARGET, "this LLVM cannot make code for %s", isa->triple);
+        arena_fail(arena, NOWHERE, WF_ERROR_TARGET, "this LLVM cannot make code for %s", isa->triple);
     }
     machine->cpu = LLVMGetTargetMachineCPU(machine->ref);
     machine->features = LLVMGetTargetMachineFeatureString(machine->ref);

@@ -89,7 +89,7 @@ LLVMValueRef ll_store(Emitter *e, Value value, Value address, const Buffer *buff
 static Value base_pointer(Emitter *e, const Node *pointer)
 {
     Value base = emit_bound(e, pointer, TYPE_POINTER);
-    return base.ref ? base : emit(e, pointer);
+    return base.ref ? base : emit_value(e, pointer);
 }
 
 /* Lowering has put in LETs whatever changes less often than the innermost loop. */
@@ -122,7 +122,7 @@ static Value address_of_terms(Emitter *e, const Node *pointer, Type element, con
         add_term(&terms, e, scalars[i], 0);
     Value base = base_pointer(e, pointer), address = base;
     EACH(term, terms) {
-        Value index = is_uniform(*term) ? emit_uniform(e, *term) : emit(e, *term);
+        Value index = is_uniform(*term) ? emit_uniform(e, *term) : emit_value(e, *term);
         if (!LLVMIsConstant(index.ref))
             ll_pin(e, base);
         address = ll_offset(e, address, element, index);
@@ -256,7 +256,7 @@ static Value shift_base(Emitter *e, Type element, const Window *window, Value fi
 static Value load_clamped(Emitter *e, const Access *access, const Clamped *clamped)
 {
     int step = small_step(clamped->ramp);
-    Value first = ll_cast(e, emit(e, clamped->ramp->kids[0]), TYPE_INT(64));
+    Value first = ll_cast(e, emit_value(e, clamped->ramp->kids[0]), TYPE_INT(64));
     Window window = {.count = (access->type.lanes - 1) * abs(step) + 1};
     window.base = first_address(e, access);
     window.first = ll_with(e, OP_ADD, first, lowest_lane_offset(access->type, step));
@@ -274,7 +274,7 @@ static Value emit_indices(Emitter *e, const Node *indices)
         if (is_widened(indices, narrow))
             return emit_unwidened(e, indices, narrow);
     }
-    Value value = emit(e, indices);
+    Value value = emit_value(e, indices);
     return indices->range.min >= 0 ? (Value){value.ref, with_kind(value.type, KIND_UINT)} : value;
 }
 
@@ -311,7 +311,7 @@ static Lanes emit_lanes(Emitter *e, const Access *access)
     if (!access->varying)
         lanes.step = ll_index(e, 0);
     else if (access->varying->op == OP_RAMP)
-        lanes.step = ll_cast(e, emit(e, access->varying->kids[1]), TYPE_INT(64));
+        lanes.step = ll_cast(e, emit_value(e, access->varying->kids[1]), TYPE_INT(64));
     else
         lanes.indices = emit_indices(e, access->varying);
     return lanes;
@@ -358,7 +358,7 @@ static Row dense_row(Emitter *e, const Access *access)
     bool has_constant = first->op == OP_ADD && is_const(first->kids[1]);
     Row row = {.is_dense = true, .first = is_const(first) ? first->value : has_constant ? first->kids[1]->value : 0};
     if (access->term_count == 1 && !is_const(first) && is_unchanged(e, access->buffer))
-        row.origin = emit(e, has_constant ? first->kids[0] : first).ref;
+        row.origin = emit_value(e, has_constant ? first->kids[0] : first).ref;
     row.pointer = access->pointer;
     return row;
 }
@@ -464,7 +464,7 @@ void emit_store(Emitter *e, const Node *node)
 {
     Access access = analyze(node, node->kids[2]->type);
     emit_network(e, node->kids[2]);
-    Value value = ll_cast(e, emit(e, node->kids[2]), access.type);
+    Value value = ll_cast(e, emit_value(e, node->kids[2]), access.type);
     if (e->isa->is_gpu)
         access_in_thread(e, &access, value);
     else if (abs(small_step(access.varying)) == 1)

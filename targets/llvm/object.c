@@ -19,7 +19,8 @@ static void set_scope(LLVMValueRef global, bool exported)
 static void claim_name(Emitter *e, const char *symbol)
 {
     if (LLVMGetNamedFunction(e->module, symbol) || LLVMGetNamedGlobal(e->module, symbol))
-        fail(e->arena, NOWHERE, WF_ERROR_ARGUMENT, "the name %s would stand for two things in one object", symbol);
+        arena_fail(e->arena, NOWHERE, WF_ERROR_ARGUMENT, "the name %s would stand for two things in one object",
+                   symbol);
 }
 
 static void name_foreign(Emitter *e, const Object *object, const Node *node)
@@ -27,8 +28,8 @@ static void name_foreign(Emitter *e, const Object *object, const Node *node)
     const CFunction *function = node->op == OP_C_CALL ? node->info : NULL;
     EACH(wrapper, object->wrappers)
         if (function && strcmp(function->name, wrapper->symbol) == 0)
-            fail(e->arena, NOWHERE, WF_ERROR_ARGUMENT, "%s names both a pipeline and a C function that it calls",
-                 function->name);
+            arena_fail(e->arena, NOWHERE, WF_ERROR_ARGUMENT, "%s names both a pipeline and a C function that it calls",
+                       function->name);
     map_put(e->arena, &e->naming.foreign, node->info, function ? function->name : map_get(&object->stages, node->info));
 }
 

@@ -2,7 +2,7 @@
  * exchange live until its other half is wanted, which is more than the registers hold. */
 #include "targets/llvm/emitter.h"
 
-#include "ir/walk.h"
+#include "ir/node.h"
 
 enum { SMALLEST_NETWORK = 16 };
 
@@ -61,7 +61,7 @@ static void emit_wire(Network *network, const Node *node)
         emit_wire(network, node->kids[i]);
     if (wire->is_done)
         return;
-    emit(network->e, node);
+    emit_value(network->e, node);
     wire->is_done = true;
     for (int i = 0; i < count; i++)
         wire_of(network, node->kids[i])->waiting--;

@@ -129,6 +129,6 @@ Value emit_paired_products(Emitter *e, const Node *node, PairProduct *multiply)
         places[order[i]] = i;
     total = (Value){ll_pick(e, total, NO_VALUE, places, lanes).ref, node->type};
     EACH(term, sum.others)
-        total = ll_binary(e, term->negated ? OP_SUB : OP_ADD, total, emit(e, term->node));
+        total = ll_binary(e, term->negated ? OP_SUB : OP_ADD, total, emit_value(e, term->node));
     return total;
 }

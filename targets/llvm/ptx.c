@@ -1,5 +1,5 @@
 /* A Module's kernels as PTX. */
-#include "ir/walk.h"
+#include "ir/node.h"
 #include "targets/arguments.h"
 #include "targets/llvm/compile.h"
 
@@ -56,7 +56,7 @@ static Value shared_memory(Emitter *e, const Node *offset)
             LLVMAddGlobalInAddressSpace(e->module, LLVMArrayType2(ll_type(e, TYPE_UINT(8)), 0), name, SHARED_SPACE);
         LLVMSetAlignment(memory, SHARED_ALIGNMENT);
     }
-    return ll_offset(e, generic(e, memory), TYPE_UINT(8), emit(e, offset));
+    return ll_offset(e, generic(e, memory), TYPE_UINT(8), emit_value(e, offset));
 }
 
 static Value read_word(Emitter *e, Value bits, Value lane)
@@ -70,8 +70,8 @@ static Value read_word(Emitter *e, Value bits, Value lane)
 static Value warp_read(Emitter *e, const Node *node)
 {
     Type stored = stored_type(node->type);
-    Value bits = ll_reinterpret(e, ll_cast(e, emit(e, node->kids[0]), stored), TYPE_UINT(stored.bits));
-    Value lane = emit(e, node->kids[1]), read = read_word(e, bits, lane);
+    Value bits = ll_reinterpret(e, ll_cast(e, emit_value(e, node->kids[0]), stored), TYPE_UINT(stored.bits));
+    Value lane = emit_value(e, node->kids[1]), read = read_word(e, bits, lane);
     if (stored.bits == 64) {
         Value high = read_word(e, ll_with(e, OP_SHR, bits, 32), lane);
         read = ll_binary(e, OP_OR, read, ll_with(e, OP_SHL, high, 32));
@@ -83,7 +83,7 @@ static Value inverse_sqrt(Emitter *e, const Node *node)
 {
     if (node->type.bits != 32 || target_has(e->target, FEATURE_STRICT_FLOAT))
         return NO_VALUE;
-    Value a = emit(e, node->kids[0]);
+    Value a = emit_value(e, node->kids[0]);
     return ll_piecewise(e, "llvm.nvvm.rsqrt.approx.f", OVERLOAD_NONE, TYPE_FLOAT(32), a.type.lanes, &a, 1);
 }
 
@@ -199,7 +199,7 @@ static void emit_kernel(Emitter *e, const Kernel *kernel)
     LLVMPositionBuilderAtEnd(e->builder, LLVMAppendBasicBlockInContext(e->context, e->frame.function, ""));
     for (int i = 0; i < kernel->parameters.count; i++)
         bind_parameter(e, kernel->parameters.at[i], (unsigned)i, is_packed);
-    visit(e->arena, kernel->body, note_writes, e);
+    visit_nodes(e->arena, kernel->body, note_writes, e);
     emit_statement(e, kernel->body);
     LLVMBuildRetVoid(e->builder);
 }

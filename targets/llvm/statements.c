@@ -1,6 +1,6 @@
 /* Statements and whole Functions. */
-#include "ir/statement.h"
-#include "ir/walk.h"
+#include "ir/node.h"
+#include "ir/simplify.h"
 #include "targets/llvm/emitter.h"
 
 enum { MANY_ACCESSES = 16, MANY_CHOICES = 32 };
@@ -29,7 +29,7 @@ static void emit_scope(Emitter *e, const Node *body, const void *key, Value valu
 
 static void emit_let(Emitter *e, const Node *node)
 {
-    emit_bind(e, node->kids[0], emit(e, node->kids[1]));
+    emit_bind(e, node->kids[0], emit_value(e, node->kids[1]));
     map_put(e->arena, &e->frame.depths, node->kids[0], arena_copy(e->arena, &e->frame.depth, 1, sizeof(int)));
 }
 
@@ -67,7 +67,7 @@ static bool survey_body(void *state, const Node *node)
 static bool gains_from_strength_reduction(Emitter *e, const Node *loop)
 {
     Body body = {.counter = loop_bit(loop->kids[0])};
-    visit(e->arena, loop->kids[1], survey_body, &body);
+    visit_nodes(e->arena, loop->kids[1], survey_body, &body);
     if (e->isa->is_gpu || body.choices >= MANY_CHOICES)
         return body.choices < MANY_CHOICES;
     return !e->frame.cold && !body.has_loop && (body.accesses < MANY_ACCESSES || !e->isa->has_rich_addresses);
@@ -76,7 +76,7 @@ static bool gains_from_strength_reduction(Emitter *e, const Node *loop)
 static void emit_for(Emitter *e, const Node *node)
 {
     const Node *counter = node->kids[0];
-    Value first = emit(e, counter->kids[0]), last = emit(e, counter->kids[1]);
+    Value first = emit_value(e, counter->kids[0]), last = emit_value(e, counter->kids[1]);
     LLVMBasicBlockRef after = NULL;
     if (counter->kids[0]->range.max > counter->kids[1]->range.min) {
         LLVMBasicBlockRef before = ll_block(e);
@@ -108,7 +108,7 @@ static void emit_arm(Emitter *e, const Node *body, bool is_rare, LLVMBasicBlockR
 
 static void emit_if(Emitter *e, const Node *node)
 {
-    Value condition = emit(e, node->kids[0]);
+    Value condition = emit_value(e, node->kids[0]);
     const Node *otherwise = node->kids[2];
     LLVMBasicBlockRef after = ll_block(e), yes = ll_block(e);
     LLVMBasicBlockRef no = otherwise->op == OP_BLOCK && otherwise->count == 0 ? after : ll_block(e);
@@ -182,7 +182,7 @@ static void emit_swap_loop(Emitter *e, Value address, const Node *old, const Nod
     int start = e->frame.shadowed.count;
     forget_reads(e);
     emit_bind(e, old, ll_cast(e, ll_reinterpret(e, seen, stored), old->type));
-    Value wanted = ll_reinterpret(e, ll_cast(e, emit(e, update), stored), bits);
+    Value wanted = ll_reinterpret(e, ll_cast(e, emit_value(e, update), stored), bits);
     end_scope(e, start);
     LLVMValueRef outcome =
         confine(e, LLVMBuildAtomicCmpXchg(e->builder, address.ref, seen.ref, wanted.ref, relaxed, relaxed, false));
@@ -194,7 +194,7 @@ static void emit_swap_loop(Emitter *e, Value address, const Node *old, const Nod
 static void emit_atomic(Emitter *e, const Node *node)
 {
     const Node *old = node->kids[2], *update = node->kids[3], *operand = NULL;
-    ll_pin(e, emit(e, node->kids[0]));
+    ll_pin(e, emit_value(e, node->kids[0]));
     Value address = emit_address(e, node->kids[0], old->type, node->kids[1]);
     LLVMAtomicRMWBinOp operation = LLVMAtomicRMWBinOpAdd;
     /* A GPU's own addition of an f32 drops subnormals. */
@@ -204,8 +204,8 @@ static void emit_atomic(Emitter *e, const Node *node)
         operand = update->kids[0] == old                           ? update->kids[1]
                   : update->kids[1] == old && update->op != OP_SUB ? update->kids[0]
                                                                    : NULL;
-    if (operand && !contains(e->arena, operand, old))
-        confine(e, LLVMBuildAtomicRMW(e->builder, operation, address.ref, emit(e, operand).ref,
+    if (operand && !node_contains(e->arena, operand, old))
+        confine(e, LLVMBuildAtomicRMW(e->builder, operation, address.ref, emit_value(e, operand).ref,
                                       LLVMAtomicOrderingMonotonic, false));
     else
         emit_swap_loop(e, address, old, update);
@@ -215,7 +215,7 @@ static void emit_prefetch(Emitter *e, const Node *node)
 {
     if (e->isa->is_gpu)
         return;
-    Value address = emit(e, node->kids[0]);
+    Value address = emit_value(e, node->kids[0]);
     Value to_read = ll_int(e, TYPE_INT(32), 0), nearest = ll_int(e, TYPE_INT(32), 3), data = ll_int(e, TYPE_INT(32), 1);
     ll_intrinsic(e, "llvm.prefetch", (LLVMTypeRef[]){LLVMTypeOf(address.ref)}, 1,
                  VALUES(address, to_read, nearest, data));
@@ -223,7 +223,7 @@ static void emit_prefetch(Emitter *e, const Node *node)
 
 static void emit_check(Emitter *e, const Node *node)
 {
-    Value status = emit(e, node->kids[0]), passed = ll_with(e, OP_EQ, status, 0);
+    Value status = emit_value(e, node->kids[0]), passed = ll_with(e, OP_EQ, status, 0);
     LLVMBasicBlockRef after = ll_block(e);
     ll_arrive(e, e->frame.status, status.ref);
     ll_branch(e, passed, BRANCH_USUALLY, after, LLVMGetInstructionParent(e->frame.status));
@@ -248,8 +248,8 @@ void emit_statement(Emitter *e, const Node *node)
     case OP_BARRIER: emit_barrier(e); break;
     case OP_CHECK: emit_check(e, node); break;
     default:
-        fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' is no statement to the LLVM back end",
-             op_info[node->op].spelling);
+        arena_fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' is no statement to the LLVM back end",
+                   op_info[node->op].spelling);
     }
 }
 

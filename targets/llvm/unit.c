@@ -1,7 +1,7 @@
 /* One LLVM module, in a context of its own: built, optimized and written out. */
 #include "targets/llvm/compile.h"
 
-#include "ir/range.h"
+#include "ir/node.h"
 #include "support/address_space.h"
 
 #include <llvm-c/Analysis.h>
@@ -36,7 +36,7 @@ static void escape_fatal_error(const char *reason)
 {
     if (running) {
         running->wrecked = true;
-        fail(running->emitter.arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM failed: %s", reason);
+        arena_fail(running->emitter.arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM failed: %s", reason);
     }
     fprintf(stderr, "LLVM ERROR: %s\n", reason);
 }
@@ -75,7 +75,7 @@ static void build(Job *job, const Unit *unit)
     if (job->room)
         frames_give_room(e, job->room);
     if (target_has(e->target, FEATURE_VERIFY) && LLVMVerifyModule(e->module, LLVMReturnStatusAction, &job->message))
-        fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM refuses the code: %s", job->message);
+        arena_fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM refuses the code: %s", job->message);
 }
 
 /* LLVM works on one function at a time. */
@@ -120,7 +120,8 @@ static Bytes write_out(Job *job, Output output)
     LLVMCodeGenFileType type = output == OUTPUT_OBJECT ? LLVMObjectFile : LLVMAssemblyFile;
     if (LLVMTargetMachineEmitToMemoryBuffer(job->machine->ref, e->module, type, &job->message, &job->buffer) ||
         job->diagnostic)
-        fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM failed: %s", job->diagnostic ? job->diagnostic : job->message);
+        arena_fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM failed: %s",
+                   job->diagnostic ? job->diagnostic : job->message);
     return keep(e->arena, LLVMGetBufferStart(job->buffer), LLVMGetBufferSize(job->buffer));
 }
 
@@ -193,7 +194,7 @@ void unit_hand_over(Arena *arena, Unit *unit)
     Trap trap;
     TRY(arena, &trap) {
         if (unit->arena.status != WF_OK)
-            fail(arena, NOWHERE, unit->arena.status, "%s", unit->arena.message);
+            arena_fail(arena, NOWHERE, unit->arena.status, "%s", unit->arena.message);
         unit->result = keep(arena, result.start, result.size);
         trap_leave(arena);
     }
@@ -203,7 +204,7 @@ void unit_hand_over(Arena *arena, Unit *unit)
 Bytes unit_result(Arena *arena, const Unit *unit)
 {
     if (!unit->result.start)
-        fail(arena, NOWHERE, WF_ERROR_INTERNAL, "%s did not compile", unit->name);
+        arena_fail(arena, NOWHERE, WF_ERROR_INTERNAL, "%s did not compile", unit->name);
     return unit->result;
 }
 

@@ -85,7 +85,7 @@ LLVMValueRef ll_intrinsic(Emitter *e, const char *name, LLVMTypeRef *types, int 
 {
     unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
     if (!id)
-        fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM %d has no intrinsic %s", LLVM_VERSION_MAJOR, name);
+        arena_fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM %d has no intrinsic %s", LLVM_VERSION_MAJOR, name);
     LLVMValueRef function = LLVMGetIntrinsicDeclaration(e->module, id, types, (size_t)type_count);
     return ll_call_function(e, function, TYPE_VOID, args, count).ref;
 }
@@ -138,7 +138,7 @@ LLVMAttributeRef ll_attribute(Emitter *e, const char *name, uint64_t value)
 {
     unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
     if (!kind)
-        fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM %d has no attribute %s", LLVM_VERSION_MAJOR, name);
+        arena_fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM %d has no attribute %s", LLVM_VERSION_MAJOR, name);
     return LLVMCreateEnumAttribute(e->context, kind, value);
 }
 

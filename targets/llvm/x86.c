@@ -133,8 +133,8 @@ static Value sum_bytes(Emitter *e, const Node *terms)
     while (bytes->op == OP_CAST && bytes->type.bits > 8)
         bytes = bytes->kids[0];
     bool is_distance = bytes->op == OP_ABSD && same_type(with_lanes(bytes->kids[0]->type, 1), TYPE_UINT(8));
-    Value a = is_distance ? emit(e, bytes->kids[0]) : emit_unwidened(e, terms, TYPE_UINT(8));
-    Value b = is_distance ? emit(e, bytes->kids[1]) : ll_int(e, a.type, 0);
+    Value a = is_distance ? emit_value(e, bytes->kids[0]) : emit_unwidened(e, terms, TYPE_UINT(8));
+    Value b = is_distance ? emit_value(e, bytes->kids[1]) : ll_int(e, a.type, 0);
     return ll_cast(e, apply(e, psadbw, with_lanes(TYPE_UINT(64), a.type.lanes / 8), a, b), terms->type);
 }
 
@@ -163,7 +163,7 @@ static bool has_pmulhrsw(Emitter *e, Type type)
 /* The instruction wraps in the one case that should saturate. */
 static Value rounding_product(Emitter *e, const Node *node)
 {
-    Value a = emit(e, node->kids[0]), product = apply(e, pmulhrsw, node->type, a, emit(e, node->kids[1]));
+    Value a = emit_value(e, node->kids[0]), product = apply(e, pmulhrsw, node->type, a, emit_value(e, node->kids[1]));
     if (node->kids[0]->range.min > INT16_MIN || node->kids[1]->range.min > INT16_MIN)
         return product;
     Value wrapped = ll_with(e, OP_EQ, product, INT16_MIN);
@@ -184,7 +184,7 @@ static Value compare_signed(Emitter *e, const Node *node)
     Type type = with_kind(node->kids[0]->type, KIND_INT);
     if (!range_fits(node->kids[0]->range, type) || !range_fits(node->kids[1]->range, type))
         return NO_VALUE;
-    Value a = {emit(e, node->kids[0]).ref, type}, b = {emit(e, node->kids[1]).ref, type};
+    Value a = {emit_value(e, node->kids[0]).ref, type}, b = {emit_value(e, node->kids[1]).ref, type};
     return ll_binary(e, node->op, a, b);
 }
 
@@ -194,8 +194,8 @@ static Value scale_words(Emitter *e, const Node *node)
     const Node *factor = node->kids[1];
     if (!is_const(factor) || __builtin_popcountll((uint16_t)factor->value) < 2)
         return NO_VALUE;
-    Value a = emit(e, node->kids[0]);
-    return ll_binary(e, OP_MUL, a, ll_opaque(e, emit(e, factor)));
+    Value a = emit_value(e, node->kids[0]);
+    return ll_binary(e, OP_MUL, a, ll_opaque(e, emit_value(e, factor)));
 }
 
 static Value match(Emitter *e, const Node *node)
@@ -209,14 +209,14 @@ static Value match(Emitter *e, const Node *node)
     case OP_MUL: return is_integer(type) && type.bits == 16 && type.lanes > 1 ? scale_words(e, node) : NO_VALUE;
     case OP_LT:
     case OP_LE: return type.lanes > 1 && node->kids[0]->type.kind == KIND_UINT ? compare_signed(e, node) : NO_VALUE;
-    case OP_FAST_INVERSE_SQRT: return type.bits == 32 ? inverse_sqrt(e, emit(e, node->kids[0])) : NO_VALUE;
+    case OP_FAST_INVERSE_SQRT: return type.bits == 32 ? inverse_sqrt(e, emit_value(e, node->kids[0])) : NO_VALUE;
     case OP_ROUNDING_MUL_SHIFT_RIGHT:
         return has_pmulhrsw(e, type) && is_value(node->kids[2], 15) ? rounding_product(e, node) : NO_VALUE;
     case OP_ROUNDING_SHIFT_RIGHT: {
         int64_t count = is_const(node->kids[1]) ? node->kids[1]->value : 0;
         if (!has_pmulhrsw(e, type) || count < 1 || count > 15)
             return NO_VALUE;
-        return apply(e, pmulhrsw, type, emit(e, node->kids[0]), ll_int(e, type, 1 << (15 - count)));
+        return apply(e, pmulhrsw, type, emit_value(e, node->kids[0]), ll_int(e, type, 1 << (15 - count)));
     }
     default: return NO_VALUE;
     }

@@ -1,6 +1,6 @@
 /* Kernels as OpenCL C 1.2. GPUs compute a lane at a time and PoCL vectorizes across threads, so vectors are taken
  * apart, except for dense loads and stores. */
-#include "ir/walk.h"
+#include "ir/node.h"
 #include "targets/arguments.h"
 #include "targets/backend.h"
 #include "targets/c/printer.h"
@@ -180,7 +180,7 @@ static bool own_statement(Printer *p, const Node *node)
                                          "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE"};
     if (node->op == OP_BARRIER)
         print_line(p, "barrier(%s);", fences[node->value & (FENCE_SHARED | FENCE_GLOBAL)]);
-    else if (node->op == OP_FOR && collect(p->arena, node, OP_BARRIER).count)
+    else if (node->op == OP_FOR && collect_nodes(p->arena, node, OP_BARRIER).count)
         print_barrier_loop(p, node->kids[0], node->kids[1]);
     else if (node->op == OP_LET && node->kids[1]->type.lanes > 1)
         print_vector_let(p, node->kids[0], node->kids[1]);
@@ -289,7 +289,7 @@ static void print_kernel(Opencl *cl, const Kernel *kernel)
     cl->written = (Map){0};
     cl->cooperates = false;
     p->names = 0;
-    visit(p->arena, kernel->body, survey, cl);
+    visit_nodes(p->arena, kernel->body, survey, cl);
     bool is_packed = has_packed_arguments(kernel, WF_RT_OPENCL);
     int scope = print_open(p, kernel_head(cl, kernel, is_packed));
     for (int i = 0; i < kernel->parameters.count; i++) {

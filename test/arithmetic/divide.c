@@ -74,6 +74,6 @@ Test(divide, a_uniform_divisor_is_inverted_in_scalars)
 {
     const Node *divisor = make_broadcast(ir, unknown(TYPE_INT(32), (Range){0}), PROBE_LANES);
     const Node *quotient = lowered(make_div(ir, unknown(divisor->type, (Range){0}), divisor), &probe_x86);
-    Nodes left = collect(&ir->arena, quotient, OP_QUOTIENT);
+    Nodes left = collect_nodes(&ir->arena, quotient, OP_QUOTIENT);
     cr_assert(left.count == 1 && left.at[0]->type.lanes == 1);
 }

@@ -1,6 +1,6 @@
 /* The bounds of docs/arithmetic.md, measured on machine code against libm's long double, with FMA and without. */
 #include "arithmetic/probe.h"
-#include "lang/evaluate_op.h"
+#include "reference/evaluator.h"
 #include "targets/lab.h"
 
 #include <float.h>

@@ -1,6 +1,6 @@
 /* Narrowing, idioms and factored sums. */
 #include "arithmetic/probe.h"
-#include "ir/statement.h"
+#include "ir/simplify.h"
 
 #include <criterion/criterion.h>
 
@@ -80,7 +80,7 @@ static int widest_after_lowering(const Node *written)
     const Node *result = lowered(written, &probe_x86);
     assert_equivalent(written, result, 2000);
     int widest = 0;
-    visit(&ir->arena, result, find_widest, &widest);
+    visit_nodes(&ir->arena, result, find_widest, &widest);
     return widest;
 }
 
@@ -111,9 +111,9 @@ Test(integers, an_index_keeps_its_shape)
     static const Buffer bytes = {.name = "bytes", .element = {KIND_UINT, 8, 1}};
     const Node *pointer = make_pointer(ir, &bytes), *first = unknown(TYPE_INT(64), (Range){0, 9});
     const Node *ramp =
-        make(ir, OP_RAMP, with_lanes(first->type, PROBE_LANES), 0, NULL, KIDS(first, node_int(ir, first->type, 1)));
+        make_op(ir, OP_RAMP, with_lanes(first->type, PROBE_LANES), 0, NULL, KIDS(first, node_int(ir, first->type, 1)));
     const Node *index = make_with(ir, OP_ADD, make_with(ir, OP_MIN, ramp, 20), 3);
-    const Node *load = make(ir, OP_LOAD, with_lanes(TYPE_UINT(8), PROBE_LANES), 0, NULL, KIDS(pointer, index));
+    const Node *load = make_op(ir, OP_LOAD, with_lanes(TYPE_UINT(8), PROBE_LANES), 0, NULL, KIDS(pointer, index));
     cr_assert_eq(lowered(load, &probe_x86), load);
 }
 
@@ -135,7 +135,7 @@ static const Node *random_leaf(Type type)
     const Node *scalar = make_cast(ir, type, unknown(integer_type((int)(probe_random() % 6), 1), (Range){0}));
     switch (probe_random() % 8) {
     case 0: return make_broadcast(ir, scalar, PROBE_LANES);
-    case 1: return make(ir, OP_RAMP, type, 0, NULL, KIDS(scalar, random_constant(scalar->type)));
+    case 1: return make_op(ir, OP_RAMP, type, 0, NULL, KIDS(scalar, random_constant(scalar->type)));
     default: return make_cast(ir, type, lanes_of(integer_type((int)(probe_random() % 4), 1)));
     }
 }

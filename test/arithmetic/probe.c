@@ -1,6 +1,6 @@
 #include "arithmetic/probe.h"
 
-#include "ir/fold.h"
+#include "ir/simplify.h"
 
 #include <criterion/criterion.h>
 #include <inttypes.h>
@@ -61,7 +61,7 @@ static const Node *evaluate(Known *known, const Node *node)
     if (node->op == OP_FMA)
         return learn(known, node, node_float(ir, node->type, fma(kids[0]->real, kids[1]->real, kids[2]->real)));
     bool traps = node->op == OP_QUOTIENT && kids[1]->value == 0;
-    return learn(known, node, traps ? NULL : fold(ir, node->op, node->type, node->value, kids, node->count));
+    return learn(known, node, traps ? NULL : fold_operation(ir, node->op, node->type, node->value, kids, node->count));
 }
 
 const Node *value_at(const Node *node, const Node *const *symbols, const Node *const *values, int count)
@@ -90,7 +90,7 @@ const Node *lowered(const Node *value, const Target *target)
 {
     const Node *let = node_make(ir, OP_LET, TYPE_VOID, 0, NULL, KIDS(unknown(value->type, (Range){0}), value));
     const Node *result = lower_arithmetic(ir, let, target)->kids[1];
-    visit(&ir->arena, result, check_lowered, NULL);
+    visit_nodes(&ir->arena, result, check_lowered, NULL);
     return result;
 }
 
@@ -132,7 +132,7 @@ static int64_t combinations(Nodes symbols, int limit)
 
 void assert_equivalent(const Node *expected, const Node *actual, int samples)
 {
-    Nodes symbols = collect(&ir->arena, expected, OP_SYMBOL);
+    Nodes symbols = collect_nodes(&ir->arena, expected, OP_SYMBOL);
     int64_t all = combinations(symbols, samples);
     const Node *values[MOST_SYMBOLS] = {expected, expected};
     for (int64_t sample = 0; sample < min64(all, samples); sample++) {
@@ -155,5 +155,5 @@ void assert_equivalent(const Node *expected, const Node *actual, int samples)
 
 int count_op(const Node *node, Op op)
 {
-    return collect(&ir->arena, node, op).count;
+    return collect_nodes(&ir->arena, node, op).count;
 }

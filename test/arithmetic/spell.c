@@ -53,8 +53,8 @@ Test(spell, a_negative_count_shifts_the_other_way)
     Type type = TYPE_INT(16);
     const Node *a = unknown(type, (Range){0}), *count = unknown(TYPE_INT(8), (Range){0});
     const Node *left = spell_out(ir, OP_SHIFT_LEFT, type, 0, KIDS(a, count));
-    cr_assert_eq(substitute(ir, left, count, integer(count->type, 3)), make_with(ir, OP_SHL, a, 3));
-    cr_assert_eq(substitute(ir, left, count, integer(count->type, -3)), make_with(ir, OP_SHR, a, 3));
+    cr_assert_eq(substitute_node(ir, left, count, integer(count->type, 3)), make_with(ir, OP_SHL, a, 3));
+    cr_assert_eq(substitute_node(ir, left, count, integer(count->type, -3)), make_with(ir, OP_SHR, a, 3));
     cr_assert_eq(spell_out(ir, OP_SHIFT_RIGHT, type, 0, KIDS(a, integer(count->type, -15))),
                  make_with(ir, OP_SHL, a, 15));
 }
@@ -66,7 +66,7 @@ Test(spell, mux_gives_the_last_value_out_of_range)
     const Node *mux =
         spell_out(ir, OP_MUX, type, 0, KIDS(index, integer(type, 10), integer(type, 11), integer(type, 12)));
     for (int i = -2; i < 5; i++)
-        cr_assert(is_value(substitute(ir, mux, index, integer(index->type, i)), i == 0 ? 10 : i == 1 ? 11 : 12));
+        cr_assert(is_value(substitute_node(ir, mux, index, integer(index->type, i)), i == 0 ? 10 : i == 1 ? 11 : 12));
 }
 
 Test(spell, whole_powers_wrap_in_their_own_type)

@@ -35,7 +35,7 @@ static bool fails(Source source)
 #define WRAP_LIBC(name, parameters, arguments) WRAP(name, parameters, arguments, if (fails(FROM_LIBC)) return NULL)
 #define OUT_OF_MEMORY      \
     if (fails(FROM_ARENA)) \
-    fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory")
+    arena_fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory")
 
 /* clang-format off */
 WRAP_LIBC(malloc, (size_t size), (size))

@@ -1,6 +1,6 @@
 /* Where a buffer's newest data is. No kernel runs here: copies of boxes play that part. */
 #include "gpu/device.h"
-#include "runtime/device_abi.h"
+#include "runtime/device/abi.h"
 #include "runtime/run.h"
 
 #include <unistd.h>

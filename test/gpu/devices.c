@@ -1,6 +1,6 @@
 /* Listing and choosing devices, and their pool. */
 #include "gpu/device.h"
-#include "runtime/device_abi.h"
+#include "runtime/device/abi.h"
 #include "runtime/run.h"
 
 TestSuite(devices, .fini = close_device);

@@ -1,7 +1,7 @@
 /* Launching kernels on OpenCL, most of them written by hand. */
 #include "gpu/device.h"
 #include "runtime/device.h"
-#include "runtime/device_abi.h"
+#include "runtime/device/abi.h"
 #include "runtime/run.h"
 
 static const char code[] = "kernel void add(global char *base, long offset, short step, local char *shared) {\n"

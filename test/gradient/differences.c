@@ -1,6 +1,6 @@
 #include "differences.h"
 
-#include "lang/names.h"
+#include "lang/context.h"
 
 #include <math.h>
 #include <stdio.h>

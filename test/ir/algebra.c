@@ -1,8 +1,8 @@
 #include "ir/algebra.h"
 
-#include "ir/statement.h"
-#include "ir/walk.h"
-#include "lang/evaluate_op.h"
+#include "ir/node.h"
+#include "ir/simplify.h"
+#include "reference/evaluator.h"
 
 int64_t between(int64_t low, int64_t high)
 {
@@ -126,13 +126,13 @@ static const Node *remake(Rewriter *rewriter, const Node *node)
     if (!node->count || node->op == OP_COUNTER)
         return node;
     for (int i = 0; i < node->count; i++)
-        kids[i] = rewrite(rewriter, node->kids[i]);
-    return make(ir, node->op, node->type, 0, NULL, kids, node->count);
+        kids[i] = rewrite_node(rewriter, node->kids[i]);
+    return make_op(ir, node->op, node->type, 0, NULL, kids, node->count);
 }
 
 const Node *simplified(const Node *node)
 {
-    return rewrite(&(Rewriter){.ir = ir, .rule = remake}, node);
+    return rewrite_node(&(Rewriter){.ir = ir, .rule = remake}, node);
 }
 
 /* The evaluator knows an index as an i64. */

@@ -1,4 +1,4 @@
-#include "ir/fold.h"
+#include "ir/simplify.h"
 
 #include "arithmetic/probe.h"
 
@@ -9,7 +9,7 @@ TestSuite(fold, .fini = free_nodes);
 
 static const Node *folded(Op op, Type type, const Node *a, const Node *b)
 {
-    return fold(ir, op, type, 0, (const Node *const[]){a, b}, op_info[op].operands);
+    return fold_operation(ir, op, type, 0, (const Node *const[]){a, b}, op_info[op].operands);
 }
 
 static int saturate(int value, Range limits)
@@ -51,8 +51,8 @@ static void check_bytes(Type type, int a, int b)
         if (folded((Op)cases[i][0], type, kids[0], kids[1]) != node_int(ir, type, cases[i][1]))
             cr_assert_fail("%s of %d and %d", op_info[cases[i][0]].spelling, a, b);
     if (folded(OP_ROUNDING_SHIFT_RIGHT, type, kids[0], kids[2])->value != (a + 16) >> 5 ||
-        fold(ir, OP_MUL_SHIFT_RIGHT, type, 0, kids, 3)->value != saturate(a * b >> 5, limits) ||
-        fold(ir, OP_ROUNDING_MUL_SHIFT_RIGHT, type, 0, kids, 3)->value != saturate((a * b + 16) >> 5, limits))
+        fold_operation(ir, OP_MUL_SHIFT_RIGHT, type, 0, kids, 3)->value != saturate(a * b >> 5, limits) ||
+        fold_operation(ir, OP_ROUNDING_MUL_SHIFT_RIGHT, type, 0, kids, 3)->value != saturate((a * b + 16) >> 5, limits))
         cr_assert_fail("a fixed-point shift of %d and %d", a, b);
 }
 
@@ -73,8 +73,8 @@ Test(fold, the_ends_of_64_bits)
     cr_assert_eq(folded(OP_DIV, i64, least, node_int(ir, i64, -1)), least);
     cr_assert(is_value(folded(OP_DIV, u64, most, node_int(ir, u64, 2)), INT64_MAX));
     cr_assert(is_value(folded(OP_SATURATE, i64, most, NULL), INT64_MAX));
-    cr_assert(is_value(fold(ir, OP_MUL_SHIFT_RIGHT, u64, 0, KIDS(most, most, node_int(ir, u64, 64))), -2));
-    cr_assert_eq(fold(ir, OP_ROUNDING_MUL_SHIFT_RIGHT, u64, 0, KIDS(most, most, node_int(ir, u64, 1))), most);
+    cr_assert(is_value(fold_operation(ir, OP_MUL_SHIFT_RIGHT, u64, 0, KIDS(most, most, node_int(ir, u64, 64))), -2));
+    cr_assert_eq(fold_operation(ir, OP_ROUNDING_MUL_SHIFT_RIGHT, u64, 0, KIDS(most, most, node_int(ir, u64, 1))), most);
 }
 
 Test(fold, floats_round_once_in_their_own_type)
@@ -96,6 +96,6 @@ Test(fold, leaves_alone_what_only_the_back_end_knows)
     const Node *large = node_float(ir, f32, 256);
     cr_assert_null(folded(OP_CAST, TYPE_UINT(8), large, NULL));
     cr_assert_null(folded(OP_EXP, f32, large, NULL));
-    cr_assert_null(fold(ir, OP_FMA, f32, 0, KIDS(large, large, large)));
+    cr_assert_null(fold_operation(ir, OP_FMA, f32, 0, KIDS(large, large, large)));
     cr_assert_null(folded(OP_REINTERPRET, f32, node_int(ir, TYPE_UINT(32), 0x7F800001), NULL));
 }

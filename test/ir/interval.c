@@ -1,9 +1,8 @@
-#include "ir/interval.h"
+#include "ir/index.h"
 
 #include "ir/algebra.h"
-#include "ir/print.h"
-#include "ir/range.h"
-#include "ir/statement.h"
+#include "ir/node.h"
+#include "ir/simplify.h"
 
 #include <criterion/criterion.h>
 

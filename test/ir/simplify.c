@@ -1,7 +1,7 @@
+#include "ir/simplify.h"
 #include "ir/algebra.h"
-#include "ir/print.h"
-#include "ir/prove.h"
-#include "ir/statement.h"
+#include "ir/index.h"
+#include "ir/node.h"
 
 #include <criterion/criterion.h>
 

@@ -1,8 +1,7 @@
-#include "ir/verify.h"
+#include "ir/node.h"
 
 #include "ir/algebra.h"
-#include "ir/print.h"
-#include "ir/statement.h"
+#include "ir/simplify.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -28,7 +27,7 @@ static const char *fault_in(const Node *statement, Form form)
     Trap trap;
     ir->arena.status = WF_OK;
     TRY(&ir->arena, &trap) {
-        verify(ir, statement, (Nodes){0}, form, "test");
+        verify_ir(ir, statement, (Nodes){0}, form, "test");
         trap_leave(&ir->arena);
         return "";
     }

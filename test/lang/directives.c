@@ -1,6 +1,6 @@
 /* What directives record, and what a Program makes of it. */
 #include "lang/likeness.h"
-#include "lang/loops.h"
+#include "lang/schedule.h"
 #include "reference/reference.h"
 #include "support/text.h"
 

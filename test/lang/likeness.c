@@ -1,6 +1,6 @@
 #include "lang/likeness.h"
 
-#include "lang/loops.h"
+#include "lang/schedule.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>

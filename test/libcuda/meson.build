@@ -10,7 +10,7 @@ libcuda_standin = shared_library(
   'operations.c',
   'parse.c',
   'streams.c',
-  files('../../lib/ir/type.c', '../../lib/support/arena.c', '../../lib/support/vec.c'),
+  files('../../lib/ir/node/type.c', '../../lib/support/arena.c', '../../lib/support/vec.c'),
   c_args: ['-O3', '-fno-sanitize=address,undefined', '-fno-math-errno'],
   dependencies: [libm, threads],
   include_directories: [private_includes, include_directories('..')],

@@ -25,7 +25,7 @@ typedef struct Parser {
 
 static _Noreturn void refuse(const Parser *p, const char *text)
 {
-    fail(p->arena, NOWHERE, WF_ERROR_ARGUMENT, "line %d of the PTX has '%s', which is not understood", p->line, text);
+    arena_fail(p->arena, NOWHERE, WF_ERROR_ARGUMENT, "line %d of the PTX has '%s', which is not understood", p->line, text);
 }
 
 static bool is_in_word(char c)

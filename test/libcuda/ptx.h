@@ -2,7 +2,7 @@
 #ifndef WEFT_TEST_LIBCUDA_PTX_H
 #define WEFT_TEST_LIBCUDA_PTX_H
 
-#include "ir/type.h"
+#include "ir/node/type.h"
 #include "libcuda/driver.h"
 #include "support/vec.h"
 

@@ -8,7 +8,7 @@
 #ifndef WEFT_TEST_LIBCUDA_STANDIN_H
 #define WEFT_TEST_LIBCUDA_STANDIN_H
 
-#include "runtime/cuda_driver.h"
+#include "runtime/device/cuda/driver.h"
 
 #pragma GCC visibility push(default)
 

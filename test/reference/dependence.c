@@ -1,4 +1,4 @@
-#include "lang/dependence.h"
+#include "lang/analysis.h"
 
 #include "reference/reference.h"
 

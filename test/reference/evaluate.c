@@ -1,4 +1,4 @@
-#include "lang/evaluate_op.h"
+#include "reference/evaluator.h"
 #include "reference/reference.h"
 
 #include <criterion/criterion.h>

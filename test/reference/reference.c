@@ -1,6 +1,6 @@
 #include "reference/reference.h"
 
-#include "lang/evaluate.h"
+#include "reference/evaluator.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Messages and extern stages. */
-#include "runtime/extern.h"
+#include "runtime/call.h"
 #include "runtime/half.h"
 #include "runtime/run.h"
 

@@ -1,5 +1,5 @@
 /* CPU quotas, read from folders that stand for the system's. */
-#include "runtime/cpus.h"
+#include "runtime/threads.h"
 
 #include <criterion/criterion.h>
 #include <ftw.h>

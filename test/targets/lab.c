@@ -1,6 +1,6 @@
 #include "targets/lab.h"
 
-#include "lang/evaluate_op.h"
+#include "reference/evaluator.h"
 #include "runtime/run.h"
 #include "targets/printed.h"
 
@@ -136,8 +136,7 @@ void lab_begin(const char *target)
     }
     lab.target.features |= FEATURE_VERIFY;
     lab.round = lab_counter(0, lab_int(0), lab_int(LAB_ROUNDS - 1));
-    EACH_TYPE(type)
-    {
+    EACH_TYPE(type) {
         char *pages = mmap(NULL, input_bytes(type) + 2 * GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         char *data = lab.data[type_to_public(type)] = pages + GUARD_BYTES;
         cr_assert_eq(mprotect(data, input_bytes(type), PROT_READ | PROT_WRITE), 0);
@@ -150,7 +149,7 @@ void lab_begin(const char *target)
 void lab_end(void)
 {
     EACH_TYPE(type)
-    munmap((char *)lab.data[type_to_public(type)] - GUARD_BYTES, input_bytes(type) + 2 * GUARD_BYTES);
+        munmap((char *)lab.data[type_to_public(type)] - GUARD_BYTES, input_bytes(type) + 2 * GUARD_BYTES);
     arena_free(&lab.ir.arena);
     lab = (Lab){0};
 }
@@ -165,7 +164,7 @@ static const Node *loop_of_cases(int first, int count)
 {
     Nodes lets = {0};
     EACH_TYPE(type)
-    PUSH(&lab.ir.arena, lets, lab_slot(lab.inputs[type_to_public(type)], (int)type_to_public(type)));
+        PUSH(&lab.ir.arena, lets, lab_slot(lab.inputs[type_to_public(type)], (int)type_to_public(type)));
     for (int i = first; i < first + count; i++)
         PUSH(&lab.ir.arena, lets, lab_slot(lab.stores.at[i]->kids[0], LAB_TYPES + i));
     const Node *stores = block((Nodes){.at = lab.stores.at + first, .count = count});

@@ -2,7 +2,7 @@
 #ifndef WEFT_TEST_TARGETS_LAB_H
 #define WEFT_TEST_TARGETS_LAB_H
 
-#include "ir/range.h"
+#include "ir/node.h"
 #include "targets/backend.h"
 
 #include <criterion/criterion.h>

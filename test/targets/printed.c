@@ -1,6 +1,6 @@
 #include "targets/printed.h"
 
-#include "runtime/device_abi.h"
+#include "runtime/device/abi.h"
 #include "runtime/run.h"
 #include "targets/c/c.h"
 

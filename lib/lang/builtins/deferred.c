@@ -1,0 +1,180 @@
+#include "lang/builtins.h"
+
+#include "ir/node.h"
+#include "lang/builtins/handlers.h"
+#include "lang/notes.h"
+#include "reference/evaluator.h"
+#include "runtime/error.h"
+#include "support/stack.h"
+
+#include <math.h>
+
+enum { MAX_DEFERRED_HEIGHT = 1000, TALLEST_FOLDED = 64 };
+
+static bool fold_literals(const Builtin *builtin, const Value *operands, int count, Value *result)
+{
+    if (count < builtin->least || count > builtin->most || !count || !is_literal(operands[count - 1]))
+        return false;
+    if (builtin->handler == handle_cast && (builtin->detail || operands[0].kind_ == VALUE_TYPE)) {
+        *result = operands[count - 1];
+        result->detail_ = builtin->detail ? builtin->detail : operands[0].detail_;
+        return true;
+    }
+    *result = operands[0];
+    bool folds = builtin->usage == USAGE_OPERATOR && builtin->handler != handle_logic;
+    for (int i = count > 1; folds && i < count; i++)
+        folds = is_literal(*result) && is_literal(operands[i]) &&
+                literal_fold((Op)builtin->detail, *result, operands[i], result);
+    return folds;
+}
+
+/* Such arithmetic stays an expression, for a saturating cast to refuse. */
+static bool may_wrap(const Node *node)
+{
+    bool grows = node->op == OP_ADD || node->op == OP_SUB || node->op == OP_MUL || node->op == OP_SHIFT_LEFT ||
+                 node->op == OP_POWI;
+    return grows && is_integer(node->type) && !range_fits(unwrapped_range(node), node->type);
+}
+
+/* False if it is no plain arithmetic on constants. */
+static bool evaluate_constant(Arena *arena, const Node *node, Scalar *value)
+{
+    Scalar operands[MAX_OPERANDS] = {0};
+    if (is_const(node)) {
+        *value = is_float(node->type) ? (Scalar)float_to_bits(node->type, node->real) : node->value;
+        return true;
+    }
+    if (!node->count || node->count > MAX_OPERANDS || node->op == OP_MUX || (node->flags & ~HAS_FLOAT) ||
+        may_wrap(node))
+        return false;
+    for (int i = 0; i < node->count; i++)
+        if (!evaluate_constant(arena, node->kids[i], &operands[i]))
+            return false;
+    *value = node->op == OP_SELECT ? operands[operands[0] ? 1 : 2] : evaluate_op(arena, node, operands);
+    return true;
+}
+
+static Value constant_of(Arena *arena, const Node *node)
+{
+    Scalar value = 0;
+    if (!node || node->height > TALLEST_FOLDED || !evaluate_constant(arena, node, &value))
+        return (Value){0};
+    Value constant = is_float(node->type)    ? wf_expr_float(float_from_bits(node->type, (uint64_t)value))
+                     : is_signed(node->type) ? wf_expr_int(value)
+                                             : wf_expr_uint((uint64_t)value);
+    constant.detail_ = (int32_t)type_to_public(node->type);
+    /* A literal keeps no NaN's bits. */
+    return is_float(node->type) && isnan(constant.as_.real_) ? (Value){0} : constant;
+}
+
+/* A constant lasts for ever and takes no memory. A call that fails is left to fail where it is used. */
+static Value fold_constants(wf_context *scratch, Note note)
+{
+    Arena *arena = arena_of(scratch);
+    for (int i = 0; i < note.count; i++)
+        if (!is_number(note.operands[i]) && note.operands[i].kind_ != VALUE_TYPE)
+            return (Value){0};
+    Trap trap;
+    TRY(arena, &trap) {
+        Value result = builtin_apply(scratch, note.site, note.builtin, note.operands, note.count);
+        result = is_number(result) ? result : constant_of(arena, value_as(result, VALUE_NODE));
+        trap_leave(arena);
+        return result;
+    }
+    return (Value){.detail_ = arena->status == WF_ERROR_MEMORY ? WF_ERROR_MEMORY : WF_OK};
+}
+
+static void flatten(Arena *arena, Values *flat, const Value *operands, int count, int depth)
+{
+    if (depth > MAX_SPREAD_DEPTH)
+        arena_fail(arena, NOWHERE, WF_ERROR_LIMIT, "too deep");
+    for (const Value *value = operands; value < operands + count; value++) {
+        if (value->kind_ == VALUE_NONE)
+            arena_fail(arena, NOWHERE, value->detail_ ? (wf_status)value->detail_ : WF_ERROR_ARGUMENT, "null");
+        if (value->kind_ == VALUE_SPREAD)
+            flatten(arena, flat, value->as_.pointer_, value->detail_, depth + 1);
+        else
+            PUSH(arena, *flat, *value);
+    }
+}
+
+static Value fold_or_keep(wf_context *scratch, Note note)
+{
+    Values flat = {0};
+    flatten(arena_of(scratch), &flat, note.operands, note.count, 0);
+    note.operands = flat.at;
+    note.count = flat.count;
+    Value constant = fold_constants(scratch, note);
+    if (constant.kind_ != VALUE_NONE || constant.detail_)
+        return constant;
+    int height = 1;
+    EACH(operand, flat)
+        if (operand->kind_ == VALUE_DEFERRED && operand->detail_ >= height)
+            height = operand->detail_ + 1;
+    return height > MAX_DEFERRED_HEIGHT ? (Value){.detail_ = WF_ERROR_LIMIT} : note_keep(note, height);
+}
+
+static Value try_deferring(wf_context *scratch, Note note)
+{
+    Trap trap;
+    TRY(arena_of(scratch), &trap) {
+        Value result = fold_or_keep(scratch, note);
+        trap_leave(arena_of(scratch));
+        return result;
+    }
+    return (Value){.detail_ = (int32_t)arena_of(scratch)->status};
+}
+
+Value value_defer(wf_site site, const Builtin *builtin, const Value *operands, int count)
+{
+    Value result = {0};
+    if (fold_literals(builtin, operands, count, &result))
+        return result;
+    wf_context scratch = {0};
+    result = try_deferring(&scratch, (Note){builtin, site, operands, count});
+    arena_free(arena_of(&scratch));
+    return result;
+}
+
+Value defer_mistake(wf_site site, const char *function, const char *name)
+{
+    wf_rt_set_error(WF_ERROR_ARGUMENT, "%s knows no '%s'", function, name);
+    const Value strings[] = {wf_expr_string(function), wf_expr_string(name)};
+    return note_keep((Note){NULL, site, strings, COUNT_OF(strings)}, 1);
+}
+
+typedef struct Evaluation {
+    wf_context *context;
+    Note note;
+    Value result;
+} Evaluation;
+
+static void make_call(void *state)
+{
+    Evaluation *evaluation = state;
+    Note note = evaluation->note;
+    evaluation->result = builtin_apply(evaluation->context, note.site, note.builtin, note.operands, note.count);
+}
+
+Value deferred_evaluate(wf_context *context, wf_site site, Value deferred)
+{
+    Arena *arena = arena_of(context);
+    const void *key = deferred.as_.pointer_;
+    const Value *known = key ? map_get(&context->evaluated, key) : NULL;
+    Evaluation evaluation = {.context = context};
+    const Note *note = &evaluation.note;
+    if (!known && !note_find(arena, deferred, &evaluation.note))
+        arena_fail(arena, site, WF_ERROR_LIMIT,
+                   "an operand that belongs to no context, such as one made from wf_lanes, was kept while more than %d "
+                   "others were used; make it again",
+                   MOST_USED_NOTES);
+    note_mark_used(deferred);
+    if (known)
+        return *known;
+    if (!note->builtin)
+        refuse_name(arena, note->site.file ? note->site : site, note->operands[0].as_.pointer_,
+                    note->operands[1].as_.pointer_);
+    stack_call(arena, WALK_EXPRESSIONS, make_call, &evaluation);
+    map_put(arena, &context->evaluated, key, arena_copy(arena, &evaluation.result, 1, sizeof(Value)));
+    return evaluation.result;
+}

@@ -1,0 +1,280 @@
+#include "lang/program.h"
+
+#include "lang/builtins.h"
+#include "lang/schedule.h"
+#include "runtime/call.h"
+
+#include <string.h>
+
+/* Gives the original's copy, which starts out shallow, and says whether it is new. */
+static void *copy_once(Copier *copier, const void *original, size_t size, bool *is_new)
+{
+    void *copy = map_get(&copier->copies, original);
+    *is_new = !copy;
+    if (!copy) {
+        copy = arena_copy(copier->arena, original, 1, size);
+        map_put(copier->arena, &copier->copies, original, copy);
+    }
+    return copy;
+}
+
+static const char *copy_string(const Copier *copier, const char *string)
+{
+    return arena_copy(copier->arena, string, strlen(string) + 1, 1);
+}
+
+const Node *copy_node(Copier *copier, const Node *node)
+{
+    return node ? rewrite_node(&copier->rewriter, node) : NULL;
+}
+
+wf_var *copy_var(Copier *copier, const wf_var *var)
+{
+    wf_var *copy = var ? map_get(&copier->copies, var) : NULL;
+    if (var && !copy) {
+        copy = var_unnamed(copier->context);
+        copy->name = copy_string(copier, var->name);
+        map_put(copier->arena, &copier->copies, var, copy);
+    }
+    return copy;
+}
+
+wf_param *copy_param(Copier *copier, const wf_param *param)
+{
+    bool is_new = false;
+    wf_param *copy = copy_once(copier, param, sizeof *param, &is_new);
+    if (is_new)
+        *copy = (wf_param){copier->context, copy_string(copier, param->name), site_keep(copier->context, param->site),
+                           node_make(&copier->context->ir, OP_PARAM, param->node->type, 0, copy, NULL, 0),
+                           copy_node(copier, param->fallback)};
+    return copy;
+}
+
+static const CFunction *copy_function(Copier *copier, const CFunction *function)
+{
+    bool is_new = false;
+    CFunction *copy = copy_once(copier, function, sizeof *function, &is_new);
+    copy->name = is_new ? copy_string(copier, function->name) : copy->name;
+    return copy;
+}
+
+wf_func *copy_func(Copier *copier, wf_func *func)
+{
+    wf_func *copy = func ? map_get(&copier->copies, func) : NULL;
+    if (!func || copy)
+        return copy;
+    copy = func_unnamed(copier->context, func->site);
+    copy->name = copy_string(copier, func->name);
+    copy->kind = func->kind;
+    copy->making = func->making;
+    copy->field = func->field;
+    copy->field_serial = func->field_serial;
+    copy->is_state = func->is_state;
+    copy->is_written = func->is_written;
+    copy->is_trusted = func->is_trusted;
+    copy->types = func->types;
+    UNSHARE(copier->arena, copy->types);
+    wf_var *vars[WF_MAX_RANK];
+    for (int i = 0; i < func->vars.count; i++)
+        vars[i] = copy_var(copier, func->vars.at[i]);
+    func_set_vars(copy, vars, func->vars.count);
+    map_put(copier->arena, &copier->copies, func, copy);
+    PUSH(copier->arena, copier->funcs, func);
+    return copy;
+}
+
+static const Vertex *vertex_of(const Copier *copier, const wf_func *func)
+{
+    return copier->graph ? map_get(&copier->graph->vertices, func) : NULL;
+}
+
+static bool has_buffer(const Copier *copier, const wf_func *func)
+{
+    const Vertex *vertex = vertex_of(copier, func);
+    return func->kind == FUNC_INPUT || (vertex && vertex->is_output);
+}
+
+static const void *copy_info(Copier *copier, const Node *node)
+{
+    switch (node->op) {
+    case OP_VAR: return copy_var(copier, node->info);
+    case OP_PARAM: return copy_param(copier, node->info);
+    case OP_STRING: return node_string(&copier->context->ir, node->info)->info;
+    case OP_CALL: return copy_func(copier, func_of(node));
+    case OP_C_CALL: return copy_function(copier, node->info);
+    case OP_REQUIRE: {
+        wf_site *site = NEW(copier->arena, wf_site);
+        *site = site_keep(copier->context, *(const wf_site *)node->info);
+        return site;
+    }
+    case OP_DIM_MIN:
+    case OP_DIM_EXTENT:
+    case OP_DIM_STRIDE:
+        if (!has_buffer(copier, func_of(node)))
+            arena_fail(copier->arena, func_of(node)->site, WF_ERROR_DEFINITION,
+                       "the pipeline asks for the shape of '%s', but only inputs and outputs have one",
+                       func_of(node)->name);
+        copy_func(copier, func_of(node))->is_measured = true;
+        return copy_func(copier, func_of(node));
+    default: return NULL;
+    }
+}
+
+static const Node *copy_rule(Rewriter *rewriter, const Node *node)
+{
+    if (is_launch_key(node) && !map_get(&((Copier *)rewriter)->copies, node->info))
+        return node_int(rewriter->ir, node->type, 0);
+    const Node *few[4];
+    const Node **kids = node->count <= COUNT_OF(few) ? few : NEW_ARRAY(&rewriter->ir->arena, const Node *, node->count);
+    for (int i = 0; i < node->count; i++)
+        kids[i] = rewrite_node(rewriter, node->kids[i]);
+    return node_make(rewriter->ir, node->op, node->type, node->value, copy_info((Copier *)rewriter, node), kids,
+                     node->count);
+}
+
+static void keep_site(const Copier *copier, wf_site *site)
+{
+    *site = site_keep(copier->context, *site);
+}
+
+Definition copy_definition(Copier *copier, Definition definition)
+{
+    keep_site(copier, &definition.site);
+    return definition_rewrite(&copier->rewriter, definition);
+}
+
+/* Like copy_func, it leaves the filling for later. */
+static wf_stage *copy_stage(Copier *copier, const wf_stage *stage)
+{
+    bool is_new = false;
+    return stage ? copy_once(copier, stage, sizeof *stage, &is_new) : NULL;
+}
+
+static void copy_place(Copier *copier, Place *place)
+{
+    *place = (Place){place->is_set, copy_func(copier, place->func), copy_stage(copier, place->stage),
+                     copy_var(copier, place->var), site_keep(copier->context, place->site)};
+}
+
+wf_stage *fill_stage(Copier *copier, const wf_stage *stage)
+{
+    wf_stage *copy = copy_stage(copier, stage);
+    *copy = *stage_copy(stage, copy_func(copier, stage->func));
+    copy->general = copy_stage(copier, stage->general);
+    copy->definition = copy_definition(copier, stage->definition);
+    copy_place(copier, &copy->compute_with);
+    keep_site(copier, &copy->gpu_single_thread.site);
+    keep_site(copier, &copy->reordered.site);
+    EACH(axis, copy->axes) {
+        axis->var = copy_var(copier, axis->var);
+        axis->root = copy_var(copier, axis->root);
+        keep_site(copier, &axis->site);
+    }
+    EACH(split, copy->splits) {
+        split->factor = copy_node(copier, split->factor);
+        keep_site(copier, &split->site);
+    }
+    EACH(count, copy->counts)
+        *count = (Setting){copy_node(copier, count->value), site_keep(copier->context, count->site)};
+    EACH(fetch, copy->prefetches)
+        *fetch = (Prefetch){copy_func(copier, fetch->func), copy_var(copier, fetch->at), copy_var(copier, fetch->from),
+                            copy_node(copier, fetch->distance), site_keep(copier->context, fetch->site)};
+    EACH(special, stage->specializations) {
+        const Node *condition = copy_node(copier, special->condition);
+        PUSH(copier->arena, copy->specializations, (Specialization){condition, fill_stage(copier, special->stage)});
+    }
+    return copy;
+}
+
+static void copy_settings(Copier *copier, Setting *const *settings, int count)
+{
+    for (int i = 0; i < count; i++)
+        *settings[i] = (Setting){copy_node(copier, settings[i]->value), site_keep(copier->context, settings[i]->site)};
+}
+
+static void fill_schedule(Copier *copier, FuncSchedule *copy, const wf_func *func)
+{
+    *copy = func->schedule;
+    copy->dims = arena_copy(copier->arena, copy->dims, (size_t)func->vars.count, sizeof *copy->dims);
+    UNSHARE(copier->arena, copy->storage_order);
+    copy_place(copier, &copy->compute);
+    copy_place(copier, &copy->store);
+    copy_place(copier, &copy->hoist);
+    copy_settings(copier, (Setting *[]){&copy->ring_buffer}, 1);
+    keep_site(copier, &copy->memory_site);
+    keep_site(copier, &copy->async.site);
+    keep_site(copier, &copy->memoize.site);
+    keep_site(copier, &copy->stream_stores.site);
+    keep_site(copier, &copy->copy_to_host.site);
+    keep_site(copier, &copy->copy_to_device.site);
+    for (DimSchedule *dim = copy->dims; dim < copy->dims + func->vars.count; dim++) {
+        if (!has_buffer(copier, func))
+            dim->promised_min = dim->promised_extent = dim->promised_stride = (Setting){0};
+        Setting *settings[] = {&dim->bound_min,       &dim->bound_extent, &dim->align_modulus,
+                               &dim->align_remainder, &dim->fold,         &dim->align_storage,
+                               &dim->bound_storage,   &dim->promised_min, &dim->promised_extent,
+                               &dim->promised_stride};
+        copy_settings(copier, settings, COUNT_OF(settings));
+    }
+}
+
+static void fill_external(Copier *copier, wf_func *copy, const wf_func *func)
+{
+    wf_rt_extern *description = arena_copy(copier->arena, func->external.description, 1, sizeof *description);
+    description->name = copy->name;
+    copy->external.description = description;
+    copy->external.function = arena_format(copier->arena, "%s", func->external.function);
+    copy->external.scalars = nodes_rewrite(&copier->rewriter, func->external.scalars);
+    EACH(input, func->external.inputs)
+        PUSH(copier->arena, copy->external.inputs, copy_func(copier, *input));
+}
+
+static void redirect(Copier *copier, wf_func *consumer, Edge edge)
+{
+    wf_func *written = copy_func(copier, edge.written), *called = copy_func(copier, edge.called);
+    Rewriter *calls = redirection(written, called);
+    Stages stages = stages_within(copier->arena, consumer->stages.at, consumer->stages.count);
+    EACH(stage, stages)
+        (*stage)->definition = definition_rewrite(calls, (*stage)->definition);
+    EACH(input, consumer->external.inputs)
+        *input = *input == written ? called : *input;
+}
+
+/* A Func that only definitions reach, such as one that a clone has replaced everywhere, keeps no schedule. The
+ * updates of a field are the kernels' to copy. */
+static void fill_func(Copier *copier, wf_func *func)
+{
+    wf_func *copy = copy_func(copier, func);
+    const Vertex *vertex = vertex_of(copier, func);
+    bool is_scheduled = vertex || !copier->graph || func->kind == FUNC_INPUT;
+    for (int i = 0; func->kind != FUNC_INPUT && i < func->definitions.count; i++) {
+        PUSH(copier->arena, copy->definitions, copy_definition(copier, func->definitions.at[i]));
+        PUSH(copier->arena, copy->stages,
+             is_scheduled ? fill_stage(copier, func->stages.at[i]) : stage_new(copy, i, LAST(copy->definitions)));
+    }
+    if (func->kind == FUNC_EXTERN)
+        fill_external(copier, copy, func);
+    if (is_scheduled)
+        fill_schedule(copier, &copy->schedule, func);
+    for (int i = 0; vertex && i < vertex->edges.count; i++)
+        if (vertex->edges.at[i].called != vertex->edges.at[i].written)
+            redirect(copier, copy, vertex->edges.at[i]);
+}
+
+Copier *copier_new(wf_context *context, const Graph *graph)
+{
+    Copier *copier = NEW(arena_of(context), Copier);
+    *copier = (Copier){{.ir = &context->ir, .rule = copy_rule}, context, arena_of(context), .graph = graph};
+    return copier;
+}
+
+void copier_equate(Copier *copier, const void *original, const void *copy)
+{
+    map_put(copier->arena, &copier->copies, original, copy);
+}
+
+void copier_finish(Copier *copier)
+{
+    for (; copier->filled < copier->funcs.count; copier->filled++)
+        fill_func(copier, copier->funcs.at[copier->filled]);
+}

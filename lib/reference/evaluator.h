@@ -1,0 +1,71 @@
+/* The reference evaluator: the meaning of a pipeline, from its definitions alone. It ignores the schedule, and shares
+ * nothing with lowering, the simplifier or the analyses, so that it can judge them. */
+#ifndef WEFT_REFERENCE_EVALUATOR_H
+#define WEFT_REFERENCE_EVALUATOR_H
+
+#include "ir/node.h"
+#include "lang/model.h"
+#include "runtime/abi.h"
+#include "runtime/buffer.h"
+
+/* There is a slot for each parameter and then for each element of each output. It holds a wf_buffer pointer, of the
+ * right type and rank, or a scalar's bits. A failure sets wf_last_error(). Threads may share the program. */
+wf_status evaluate_program(const Program *program, const wf_rt_slot *scalars_or_buffers);
+
+/* arithmetic.c: the reference evaluator's arithmetic. */
+
+/* An integer or a bool, extended as its type extends; or a float's bits in memory. */
+typedef int64_t Scalar;
+
+enum { MAX_OPERANDS = 3 };
+
+/* The value of a node that depends only on its operands, and on all of them. */
+Scalar evaluate_op(Arena *arena, const Node *node, const Scalar operands[MAX_OPERANDS]);
+
+Scalar scalar_load(Type type, const void *address);
+void scalar_store(Type type, void *address, Scalar value);
+
+/* sparse.c: sparse arrays over all coordinates, in which the reference evaluator remembers values. */
+
+/* Start with the rank and the width set, and the rest zero. */
+typedef struct SparseArray {
+    int rank;
+    int width; /* values at each point */
+    struct Strip **strips, *latest;
+    size_t count, capacity;
+} SparseArray;
+
+/* Null if the value was never set. */
+const Scalar *sparse_get(SparseArray *grid, const int32_t *point, int element);
+void sparse_set(Arena *arena, SparseArray *grid, const int32_t *point, int element, Scalar value);
+
+/* foreign.c: the reference evaluator's dealings with the outside: C functions, messages and extern stages. */
+
+/* An OP_C_CALL, OP_PRINT or OP_REQUIRE, made ready to happen many times. */
+typedef struct Effect Effect;
+
+/* The Func is the one whose definition has the node. */
+Effect *effect_new(Arena *arena, const Node *node, const wf_func *func);
+
+/* Where the caller puts the value of each of the node's operands. */
+Scalar *effect_operands(Effect *effect);
+
+/* Calls, prints, or fails as a broken requirement. Returns the node's value. */
+Scalar effect_happen(Arena *arena, Effect *effect);
+
+typedef struct ExternCall ExternCall;
+
+/* Gives one value of one of the stage's inputs. */
+typedef Scalar ExternReader(void *state, const wf_func *input, const int32_t *point);
+
+ExternCall *extern_call_new(Arena *arena, const wf_func *func, const Scalar *scalars, ExternReader *read, void *state);
+void extern_call_fill(Arena *arena, ExternCall *call, const wf_region *wanted, SparseArray *values);
+
+/* Visiting a buffer: `for (bool more = first_point(b, point); more; more = next_point(b, point))`. */
+bool first_point(const wf_buffer *buffer, int32_t *point);
+bool next_point(const wf_buffer *buffer, int32_t *point);
+
+/* Null if the point lies outside the buffer. */
+void *address_of_point(const wf_buffer *buffer, const int32_t *point);
+
+#endif

@@ -1,0 +1,71 @@
+/* The passes from emitted statements to a Module. lowering.c has the table that orders them. */
+#ifndef WEFT_LOWERING_PASSES_H
+#define WEFT_LOWERING_PASSES_H
+
+#include "ir/module.h"
+#include "ir/node.h"
+#include "ir/simplify.h"
+#include "ir/target.h"
+
+typedef const Node *Pass(Ir *ir, const Node *statement, const Target *target);
+
+typedef struct TargetRewriter {
+    Rewriter rewriter;
+    const Target *target;
+} TargetRewriter;
+
+/* A kernel's thread ids are counters at the last depths. */
+enum { FIRST_THREAD_DEPTH = MAX_LOOP_DEPTH + 1 - GPU_AXES };
+#define THREAD_LOOPS (UINT64_MAX << FIRST_THREAD_DEPTH)
+
+/* A KERNEL's operands, once it is built. */
+enum {
+    KERNEL_BODY,
+    KERNEL_BLOCKS,
+    KERNEL_THREADS = KERNEL_BLOCKS + GPU_AXES,
+    KERNEL_SHARED = KERNEL_THREADS + GPU_AXES,
+    KERNEL_OPERANDS
+};
+
+Pass limit_copies, move_counts, build_kernels, partition_loops, carry_scans, unroll_loops, vectorize_loops, merge_sums,
+    combine_strided, relax_stores, prefetch_rows, concretize_indices, hoist_invariants, choose_streaming;
+
+/* Gives parallel loops, tasks and threads Functions of their own. */
+Module outline_functions(Ir *ir, const Node *entry, const Node *index, const Target *target);
+
+/* The loop with another kind and other bounds, or with its own where they are null. */
+const Node *remake_loop(Ir *ir, const Node *loop, LoopKind kind, const Node *first, const Node *last);
+
+/* A vectorized or unrolled loop of unknown extent, as a choice between the whole loop and a serial one. */
+const Node *whole_or_serial(Ir *ir, const Node *loop);
+
+/* Calls `change` on each longest run of stores and lets, as one statement. */
+const Node *rewrite_runs(Ir *ir, const Node *statement,
+                         const Node *(*change)(Ir *ir, const Node *run, const void *state), const void *state);
+
+/* A run's statements. */
+static inline Nodes statements_of(const Node *const *statement)
+{
+    bool is_block = (*statement)->op == OP_BLOCK;
+    return (Nodes){(const Node **)(is_block ? (*statement)->kids : statement), is_block ? (*statement)->count : 1, 0};
+}
+
+static inline bool has_constant_bounds(const Node *counter)
+{
+    return is_const(counter->kids[0]) && is_const(counter->kids[1]);
+}
+
+/* accumulate.c: updates that fold a value into one element. */
+
+/* new = old OP part. */
+typedef struct FoldStep {
+    Op op;
+    const Node *old, *part;
+} FoldStep;
+
+/* Of a STORE or an ATOMIC. The part is null unless such steps may be taken in any order and grouping. */
+FoldStep regroupable_step(Ir *ir, const Node *statement, const Target *target);
+
+Pass accumulate_atomics;
+
+#endif

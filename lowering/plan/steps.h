@@ -1,0 +1,219 @@
+/* What the steps of a plan share with each other and with its emitter. */
+#ifndef WEFT_LOWERING_PLAN_STEPS_H
+#define WEFT_LOWERING_PLAN_STEPS_H
+
+#include "ir/index.h"
+#include "lowering/plan/plan.h"
+
+/* placement.c: finding one's way in the tree of levels. */
+
+/* Whether `inner` is that level or lies inside it. */
+bool is_within(const Level *inner, const Level *outer);
+
+/* Which of the level's items holds the nest. */
+int item_of(const Level *level, const Nest *nest);
+
+/* Which of them computes the producer. */
+int item_computing(const Level *level, const Producer *producer);
+
+/* The async Func whose thread runs the nest, among those inside the level that start at a depth less than `before`. */
+Producer *thread_running(const Nest *nest, const Level *level, int before);
+
+const char *level_loop(const Level *level);
+
+/* "loop x of f", or "the root". */
+const char *level_name(Arena *arena, const Level *level);
+
+/* The next loop of the same nest inside it, or null. */
+static inline Level *next_level(const Level *level)
+{
+    const Nest *nest = level->nest;
+    return nest && level != LAST(nest->levels) ? nest->levels.at[level->depth - nest->levels.at[0]->depth + 1] : NULL;
+}
+
+static inline LoopKind level_kind(const Level *level)
+{
+    return level->axis ? level->axis->kind : LOOP_SERIAL;
+}
+
+/* Whether the loop's iterations run one after another. */
+static inline bool is_sequential(const Level *level)
+{
+    return level_kind(level) == LOOP_SERIAL || level_kind(level) == LOOP_UNROLLED;
+}
+
+/* Calls `see` on the level and on all inside it, outer ones first. */
+void each_level(Plan *plan, Level *level, void (*see)(Plan *plan, Level *level));
+
+/* instantiate.c: reading the Program's expressions into lowered nodes. */
+
+/* An expression with its inlined Funcs in place. Calls of the others have index coordinates. */
+const Node *instantiate_value(Plan *plan, const Node *source);
+
+/* An integer expression as an index, in which overflow cannot upset bounds inference. */
+const Node *instantiate_index(Plan *plan, const Node *source);
+
+/* A condition with its comparisons of i32 made exact in the same way. */
+const Node *instantiate_condition(Plan *plan, const Node *source);
+
+/* A directive's value, or null if none was given. */
+const Node *setting_value(Plan *plan, Setting setting);
+
+const Body *body_of(Plan *plan, const Definition *definition);
+
+/* A constraint such as x + r < width limits the coordinate x + r, which it could not do through x or r alone. */
+Limits limits_of_coordinate(Ir *ir, const Node *constraint, const Node *coordinate);
+
+/* The Symbol that stands for a Var. */
+const Node *coordinate_symbol(Plan *plan, const wf_var *var);
+
+bool is_inlined(const Plan *plan, const wf_func *func);
+
+/* A rewriter that simplifies as if the condition, which does not vary, were true inside that level. */
+Rewriter rewriter_assuming(Ir *ir, const Level *inside, const Node *condition);
+
+/* regions.c: what consumers need of a Func. */
+
+Region empty_region(Plan *plan, int rank);
+Region copy_region(Plan *plan, Region region, int rank);
+Region output_region(Plan *plan, const Producer *output);
+void merge_region(Plan *plan, Region *into, Region other, int rank);
+
+/* All that a region at an inner level covers during one iteration of an outer one. Bounding the inner figures, and not
+ * inferring them anew, is what makes sure that they stay within the outer ones. */
+Region region_seen_from(Plan *plan, Level *outer, const Level *inner, Region region, int rank);
+
+/* Where the nest reaches, with those coordinates, during one iteration of the level. */
+Region region_reached(Plan *plan, Level *level, const Nest *nest, const Nodes *sites, int rank);
+
+/* The same while the stage computes the box, whatever its loops are. */
+Region region_reached_from(Plan *plan, Region box, const Nest *nest, const Nodes *sites, int rank);
+
+/* What one consumer needs in one iteration of the level. */
+Region region_of_use(Plan *plan, Level *level, const Producer *producer, const Use *use);
+
+/* Bounds on the value of a call, for a Scope that a Plan owns. */
+Interval value_bounds(Scope *scope, const Node *call);
+
+static inline const Node *interval_extent(Ir *ir, Interval interval)
+{
+    return make_with(ir, OP_ADD, make_sub(ir, interval.max, interval.min), 1);
+}
+
+static inline const Node *aligned_down(Ir *ir, const Node *value, const Node *modulus, const Node *remainder)
+{
+    return make_add(ir, make_mul(ir, make_div(ir, make_sub(ir, value, remainder), modulus), modulus), remainder);
+}
+
+static inline uint64_t interval_loops(Interval interval)
+{
+    return interval.min->loops | interval.max->loops;
+}
+
+static inline Interval argument_interval(Plan *plan, const BufferArgument *argument, int dim)
+{
+    const Node *end = make_add(plan->ir, argument->mins[dim], argument->extents[dim]);
+    return interval_between(argument->mins[dim], make_with(plan->ir, OP_SUB, end, 1));
+}
+
+/* bounds.c: bounds inference. */
+
+/* Infers anew the regions and loops of all that is computed at the level or inside it. With `sliding`, Funcs that slide
+ * compute only what is fresh, and the level's own nest waits for the rewound iterations to pass. */
+void infer_within(Plan *plan, Level *level, bool sliding);
+
+/* ceilings.c: limits on regions that no schedule changes. */
+
+/* Sets the `ceiling` of Producers and Nests. Where there is none, its `used` stays null. */
+void find_ceilings(Plan *plan);
+
+/* Clamps the region's ends in place, so it is no emptier than the ceiling. */
+Region under_ceiling(Plan *plan, Region region, Region ceiling, int rank);
+
+/* loops.c: from a stage's region and splits to its loops. */
+
+/* The least extent that the fast variant is sure to ask of that dimension of an output. */
+int64_t narrowest_output(Plan *plan, const wf_func *func, int dim);
+
+/* Gives the nest its tails and loops. Its region grows where a tail that shifts inwards needs more room. */
+void build_loops(Plan *plan, Nest *nest, Region region);
+
+/* Makes the loops anew from that level inwards, as after a change of its `rewind`. */
+void rebuild_loops(Plan *plan, Level *from);
+
+/* Tells the rewriter the value of each of the stage's Vars in the innermost loop. */
+void bind_coordinates(Plan *plan, const Nest *nest, Rewriter *rewriter);
+
+/* Tells the scope the values that each takes within one iteration of one of the nest's levels. */
+void bind_intervals(Plan *plan, const Level *level, Scope *scope);
+
+/* Whether the loop has passed the iterations that only fill windows. */
+const Node *past_rewind(Ir *ir, const Level *level);
+
+/* The dimension of the Func that an axis runs over as a pure Var, or -1. */
+int pure_dimension(const wf_stage *stage, const Axis *axis);
+
+/* Whether every stage has that dimension's Var in its own place. */
+bool is_pure_throughout(const Producer *producer, int dim);
+
+/* The values of one of the stage's reduction Vars. */
+Interval domain_interval(Plan *plan, const wf_stage *stage, const wf_var *var);
+
+/* checks.c: run-time checks, and the statements that make them. */
+
+/* In the message, "{}" stands for the next of the values, which are indices. */
+Check new_check(Plan *plan, const Node *holds, wf_status status, wf_site site, const char *message,
+                const Node *const *values, int count);
+
+/* Adds a check that applies only `when`, unless it is sure to pass. */
+void add_check(Plan *plan, Checks *checks, const Node *when, Check check);
+
+/* Moves checks out of their loops, to be made for all iterations before anything is computed. */
+void check_up_front(Plan *plan, Checks *checks);
+
+/* What the fast variant takes for granted. It must not depend on any loop. */
+void plan_assume(Plan *plan, const Node *when, const Node *condition);
+
+/* With `retry`, a failure only makes the entry return WF_RT_UNSUITED. */
+const Node *emit_checks(Plan *plan, const Checks *checks, bool retry);
+
+/* Adds a value, or a STRING, to a format of wf_rt_fail or wf_rt_print. */
+void format_value(Ir *ir, const char **format, Nodes *values, const Node *value);
+
+const Node *emit_failure(Ir *ir, const Check *check);
+
+/* devices.c: which parts of a plan run on a GPU. */
+
+/* The Sides on which its consumers read it. */
+unsigned reading_sides(const Producer *producer);
+
+static inline bool starts_kernel(const Level *level)
+{
+    return level->on_device && !level->parent->on_device;
+}
+
+static inline bool is_copy(const Nest *nest)
+{
+    return nest->reads != nest->writes;
+}
+
+/* storage.c: where each element of a Func is. */
+
+/* The index into one of the producer's arrays. */
+const Node *element_index(Plan *plan, const Producer *producer, int element, const Node *const *coordinates);
+
+/* The nearest coordinate that is stored. */
+const Node *clamp_to_storage(Plan *plan, const Producer *producer, int dim, const Node *coordinate);
+
+/* Fails the arena if a GPU thread has no room for so many elements of the Func. */
+void check_thread_memory(Arena *arena, wf_site site, const char *func, int64_t elements);
+
+/* streaming.c: which stores pass the cache. */
+
+/* Binds each output's `streams_when`. */
+void decide_streaming(Plan *plan, int argument_count);
+
+/* Sets the nest's `streams`, once it has its extents. */
+void plan_streaming(Plan *plan, Nest *nest);
+
+#endif
