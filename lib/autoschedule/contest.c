@@ -1,7 +1,7 @@
 #include "autoschedule/contest.h"
 
 #include "driver/pipeline.h"
-#include "reference/evaluator.h"
+#include "ir/scalar.h"
 #include "runtime/clock.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "autoschedule/quantity.h"
 
-#include "reference/evaluator.h"
+#include "ir/scalar.h"
 
 #include <math.h>
 

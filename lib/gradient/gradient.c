@@ -6,7 +6,6 @@
 #include "gradient/step.h"
 #include "lang/builtins.h"
 #include "lang/builtins/handlers.h"
-#include "text/text.h"
 
 /* What is known of the gradient with respect to one Func or Param. */
 typedef struct Derived {

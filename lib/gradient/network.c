@@ -1,7 +1,6 @@
 #include "gradient/network.h"
 
 #include "ir/node.h"
-#include "text/text.h"
 
 const void *leaf_source(const Node *leaf)
 {

@@ -87,6 +87,14 @@ const char *axis_name(Arena *arena, const wf_stage *stage, int axis);
 /* The Func's value, or that element of its tuple. */
 const Node *func_call(wf_func *func, int element, const Node *const *coordinates);
 
+/* The Func of the algorithm that a wrapper or a clone stands for. */
+static inline const wf_func *algorithm_func(const wf_func *func)
+{
+    while (func->origin)
+        func = func->origin;
+    return func;
+}
+
 static inline wf_var *var_of(const Node *var)
 {
     return (wf_var *)var->info;

@@ -3,7 +3,7 @@
 #ifndef WEFT_REFERENCE_EVALUATOR_H
 #define WEFT_REFERENCE_EVALUATOR_H
 
-#include "ir/node.h"
+#include "ir/scalar.h"
 #include "lang/model.h"
 #include "runtime/abi.h"
 #include "runtime/buffer.h"
@@ -11,19 +11,6 @@
 /* There is a slot for each parameter and then for each element of each output. It holds a wf_buffer pointer, of the
  * right type and rank, or a scalar's bits. A failure sets wf_last_error(). Threads may share the program. */
 wf_status evaluate_program(const Program *program, const wf_rt_slot *scalars_or_buffers);
-
-/* arithmetic.c: the reference evaluator's arithmetic. */
-
-/* An integer or a bool, extended as its type extends; or a float's bits in memory. */
-typedef int64_t Scalar;
-
-enum { MAX_OPERANDS = 3 };
-
-/* The value of a node that depends only on its operands, and on all of them. */
-Scalar evaluate_op(Arena *arena, const Node *node, const Scalar operands[MAX_OPERANDS]);
-
-Scalar scalar_load(Type type, const void *address);
-void scalar_store(Type type, void *address, Scalar value);
 
 /* sparse.c: sparse arrays over all coordinates, in which the reference evaluator remembers values. */
 

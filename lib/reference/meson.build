@@ -1,3 +1,3 @@
 compiler_sources += files(
-  'arithmetic.c', 'evaluate.c', 'foreign.c', 'sparse.c',
+  'evaluate.c', 'foreign.c', 'sparse.c',
 )

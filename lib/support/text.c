@@ -57,3 +57,11 @@ const char *hexadecimal(Arena *arena, const unsigned char *bytes, size_t count)
         text_add(&text, "%02x", bytes[i]);
     return text_string(&text);
 }
+
+size_t identifier_length(const char *text, const char *end)
+{
+    const char *next = text;
+    while (next < end && is_word_character(*next) && !is_digit(*text))
+        next++;
+    return (size_t)(next - text);
+}

@@ -20,4 +20,17 @@ const char *text_string(const Text *text);
 
 const char *hexadecimal(Arena *arena, const unsigned char *bytes, size_t count);
 
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool is_word_character(char c)
+{
+    return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+/* Of the name that the text starts with, or 0. */
+size_t identifier_length(const char *text, const char *end);
+
 #endif

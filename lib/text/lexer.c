@@ -9,16 +9,6 @@
 
 enum { MAX_NUMBER_LENGTH = 400 };
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static bool is_word_character(char c)
-{
-    return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
 static bool is_one_of(char c, const char *set)
 {
     return c && strchr(set, c);
@@ -28,14 +18,6 @@ static bool starts_with(const char *text, const char *end, const char *prefix)
 {
     size_t length = strlen(prefix);
     return (size_t)(end - text) >= length && memcmp(text, prefix, length) == 0;
-}
-
-size_t identifier_length(const char *text, const char *end)
-{
-    const char *next = text;
-    while (next < end && is_word_character(*next) && !is_digit(*text))
-        next++;
-    return (size_t)(next - text);
 }
 
 int line_break_length(const char *text, const char *end)

@@ -62,13 +62,6 @@ void line_add_builtin(Line *line, const char *name)
     text_add(&line->text, "%s%s", is_in_use(line->printer, name) ? BUILTIN_PREFIX : "", name);
 }
 
-const wf_func *algorithm_func(const wf_func *func)
-{
-    while (func->origin)
-        func = func->origin;
-    return func;
-}
-
 static void write_constant(Line *line, const Node *node, Bareness bareness)
 {
     Arena *arena = line->text.arena;

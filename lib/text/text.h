@@ -35,9 +35,6 @@ bool token_is(Token token, const char *text);
 Value token_number(Arena *arena, Token token);
 const char *token_string(Arena *arena, Token token);
 
-/* Of the name that the text starts with, or 0. */
-size_t identifier_length(const char *text, const char *end);
-
 /* The bytes of the line break that the text starts with, or 0. */
 int line_break_length(const char *text, const char *end);
 
@@ -90,8 +87,5 @@ void line_add_builtin(Line *line, const char *name);
 
 /* Declares the Vars that are still unknown, writes the statement if it has any text, and leaves the line empty. */
 void line_finish(Line *line);
-
-/* The Func of the algorithm that a wrapper or a clone stands for. */
-const wf_func *algorithm_func(const wf_func *func);
 
 #endif

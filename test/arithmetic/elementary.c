@@ -1,6 +1,6 @@
 /* The bounds of docs/arithmetic.md, measured on machine code against libm's long double, with FMA and without. */
 #include "arithmetic/probe.h"
-#include "reference/evaluator.h"
+#include "ir/scalar.h"
 #include "targets/lab.h"
 
 #include <float.h>

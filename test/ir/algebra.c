@@ -1,8 +1,8 @@
 #include "ir/algebra.h"
 
 #include "ir/node.h"
+#include "ir/scalar.h"
 #include "ir/simplify.h"
-#include "reference/evaluator.h"
 
 int64_t between(int64_t low, int64_t high)
 {

@@ -1,6 +1,6 @@
 #include "targets/lab.h"
 
-#include "reference/evaluator.h"
+#include "ir/scalar.h"
 #include "runtime/run.h"
 #include "targets/printed.h"
 

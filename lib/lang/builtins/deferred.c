@@ -1,9 +1,9 @@
 #include "lang/builtins.h"
 
 #include "ir/node.h"
+#include "ir/scalar.h"
 #include "lang/builtins/handlers.h"
 #include "lang/notes.h"
-#include "reference/evaluator.h"
 #include "runtime/error.h"
 #include "support/stack.h"
 

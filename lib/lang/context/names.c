@@ -1,7 +1,7 @@
 #include "lang/context.h"
 
 #include "lang/builtins.h"
-#include "text/text.h"
+#include "support/text.h"
 
 #include <string.h>
 #include <weft/func.h>

@@ -1,4 +1,4 @@
-#include "reference/evaluator.h"
+#include "ir/scalar.h"
 
 #include <math.h>
 #include <string.h>
