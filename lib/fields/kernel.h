@@ -2,11 +2,21 @@
 #ifndef WEFT_FIELDS_KERNEL_H
 #define WEFT_FIELDS_KERNEL_H
 
-#include "fields/queue.h"
+#include "fields/errors.h"
+#include "fields/storage.h"
 #include "lang/analysis.h"
 #include "lang/program.h"
+#include "runtime/call.h"
 
 #include <string.h>
+#include <weft/kernel.h>
+
+/* A kernel with its arguments. They are numbered as the context declared them, and a pipeline's outputs follow. */
+typedef struct Launch {
+    wf_kernel *kernel;
+    wf_argument *arguments; /* each buffer is a reference of the launch's own */
+    wf_rt_slot *values;     /* that buffer, or a Param's bits */
+} Launch;
 
 /* What the order of an update's iterations means for its result. */
 typedef enum Order {

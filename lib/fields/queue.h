@@ -1,20 +1,38 @@
-/* What a queue is made of. */
+/* What a queue is made of, and how its launches become the tasks that run. */
 #ifndef WEFT_FIELDS_QUEUE_H
 #define WEFT_FIELDS_QUEUE_H
 
-#include "driver/pipeline.h"
-#include "fields/errors.h"
-#include "fields/fusion.h"
-#include "fields/layout.h"
+#include "fields/task.h"
 
-#include <weft/kernel.h>
+/* fusion.c: which fused tasks are worth compiling and keeping. Launches can come in more orders than any memory holds
+ * code for. */
 
-/* A kernel with its arguments. They are numbered as the context declared them, and a pipeline's outputs follow. */
-typedef struct Launch {
-    wf_kernel *kernel;
-    wf_argument *arguments; /* each buffer is a reference of the launch's own */
-    wf_rt_slot *values;     /* that buffer, or a Param's bits */
-} Launch;
+enum { MOST_CANDIDATES = 256 };
+
+/* Updates that have met, and have no task. Times count the searches for fused tasks. */
+typedef struct Candidate {
+    uint64_t hash;
+    uint64_t first, last, gap; /* of the meetings that are counted */
+    int meetings;
+    bool is_regular; /* each came after the same gap */
+    bool has_failed; /* to compile, so it would again */
+} Candidate;
+
+typedef struct Fusion {
+    uint64_t time;
+    int tasks;     /* that are kept */
+    int updates;   /* of the queue's kernels */
+    int evictions; /* so far, up to a limit */
+    Candidate candidates[MOST_CANDIDATES];
+} Fusion;
+
+/* Whether they are anything but one update, or all of one task of a kernel. */
+bool is_fused(const Item *items, int count);
+
+/* As task_for, for items that are. Null means that they must run apart, and is no error. */
+Task *fused_task_for(const Item *items, int count);
+
+/* queue.c and launch.c */
 
 typedef VEC(Launch *) Launches;
 
@@ -63,5 +81,50 @@ void launch_release(const Launch *launch);
 
 /* lifetime.c: destroys what has been freed, unless a launch or a tape may still need it. */
 void queue_sweep(wf_queue *queue);
+
+/* dead_stores.c, plan.c and execute.c: the steps of a run. */
+
+typedef VEC(Item) Items;
+
+/* The clearing or the generation of one level's list. */
+typedef struct Listing {
+    wf_layout *layout;
+    int level;
+    wf_kernel *kernel; /* that needs it */
+} Listing;
+
+typedef enum GroupKind { GROUP_SERIAL, GROUP_LIST, GROUP_LOOP, GROUP_SOLITARY } GroupKind;
+
+/* Tasks that run as one. */
+typedef struct Group {
+    GroupKind kind;
+    Items items;
+    VEC(Listing) listings; /* that a serial group clears, or the one that a GROUP_LIST generates */
+} Group;
+
+typedef VEC(Group) Groups;
+
+/* These fail the queue's batch, and allocate in it. */
+void remove_dead_stores(wf_queue *queue, Items items);
+Groups plan_tasks(wf_queue *queue, Items items);
+
+/* Runs all that can run, and gives the first error. */
+wf_status run_groups(wf_queue *queue, Groups groups);
+
+/* Whether the item would write just the cells that were all made active at the visit. */
+bool repeats_visit(const Item *item, const Visit *visit, uint64_t listed, uint64_t releases);
+void note_visit(const Item *item, Visit *visit, uint64_t listed, uint64_t releases);
+
+/* The buffer that it uses, or null for a field. */
+static inline const wf_buffer *view_of(const Item *item, const Use *use)
+{
+    return use->field ? NULL : item->launch->values[use->argument].pointer;
+}
+
+/* What all uses of the same memory have in common. */
+static inline const void *resource_of(const Item *item, const Use *use)
+{
+    return use->field ? (const void *)use->field : view_of(item, use)->storage;
+}
 
 #endif

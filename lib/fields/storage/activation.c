@@ -1,4 +1,4 @@
-#include "fields/activation.h"
+#include "fields/storage.h"
 
 #include "runtime/error.h"
 

@@ -1,6 +1,5 @@
 /* Freeing. A kernel or a layout is only marked at first, and is destroyed once no launch or tape can refer to it. */
 #include "fields/tape.h"
-#include "fields/task.h"
 
 #include <stdlib.h>
 

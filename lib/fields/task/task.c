@@ -1,5 +1,5 @@
 /* Compiling, caching and calling tasks. */
-#include "fields/builder.h"
+#include "fields/queue.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -61,7 +61,7 @@ void task_rehearse(Update *update, bool *is_used)
             is_used[binding->argument] = true;
 }
 
-Binding first_binding(const Item *items, int item, int argument)
+Binding first_source(const Item *items, int item, int argument)
 {
     const wf_buffer *buffer = items[item].launch ? items[item].launch->values[argument].pointer : NULL;
     for (int i = 0; buffer && i < item; i++)
@@ -78,7 +78,7 @@ static void compile(Task *task, const Item *items)
         task->updates[i] = items[i].update;
         EACH(use, items[i].update->uses)
             if (!use->field)
-                PUSH(arena, task->sources, first_binding(items, i, use->argument));
+                PUSH(arena, task->sources, first_source(items, i, use->argument));
     }
     Builder builder = {.items = items, .count = task->count, .purpose = task->purpose};
     start_building(arena, &builder);
@@ -112,7 +112,7 @@ static bool suits(const Task *task, const Item *items, int count, Purpose purpos
         EACH(use, items[i].update->uses) {
             if (use->field)
                 continue;
-            Binding first = first_binding(items, i, use->argument);
+            Binding first = first_source(items, i, use->argument);
             does &= first.item == source->item && first.argument == source->argument;
             source++;
         }
@@ -134,7 +134,7 @@ uint64_t task_hash(const Item *items, int count)
     for (int i = 0; i < count; i++) {
         hash = hash_mix(hash, (uintptr_t)items[i].update);
         EACH(use, items[i].update->uses) {
-            Binding first = use->field ? (Binding){0} : first_binding(items, i, use->argument);
+            Binding first = use->field ? (Binding){0} : first_source(items, i, use->argument);
             hash = hash_mix(hash, (uint64_t)first.argument * MOST_FUSED + (uint64_t)first.item);
         }
     }

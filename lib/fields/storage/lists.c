@@ -1,4 +1,4 @@
-#include "fields/lists.h"
+#include "fields/storage.h"
 
 #include "runtime/error.h"
 

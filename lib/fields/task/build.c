@@ -1,5 +1,5 @@
 /* Copies the updates into one context, and gives them one stage. */
-#include "fields/builder.h"
+#include "fields/queue.h"
 #include "lang/program.h"
 #include "lang/schedule.h"
 
@@ -8,7 +8,7 @@ static void share_inputs(Builder *builder, Copier *const *copiers, int item)
 {
     const Update *update = builder->items[item].update;
     EACH(use, update->uses) {
-        Binding first = use->field ? (Binding){.item = item} : first_binding(builder->items, item, use->argument);
+        Binding first = use->field ? (Binding){.item = item} : first_source(builder->items, item, use->argument);
         if (first.item != item)
             copier_equate(copiers[item], update->program->parameters.at[use->argument].input,
                           copy_func(copiers[first.item],

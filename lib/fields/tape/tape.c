@@ -1,7 +1,6 @@
 /* The tape. Adjoints read forward values where they are, so it keeps track of the cells that must not change. */
 #include "fields/tape.h"
 
-#include "fields/boxes.h"
 #include "ir/node.h"
 #include "runtime/types.h"
 

@@ -1,5 +1,4 @@
 /* A kernel's updates in reverse, each passing the gradient of the cell that it wrote to the cells that it read. */
-#include "fields/affine.h"
 #include "fields/tape.h"
 #include "gradient/chain.h"
 #include "gradient/formula.h"

@@ -1,6 +1,6 @@
 /* A block's corner is read from a list, and bounds cannot follow what is read. So a stored Func that is called near a
  * cell gets coordinates that count from the block's corner, and one more dimension for the block. */
-#include "fields/builder.h"
+#include "fields/task.h"
 #include "lang/schedule.h"
 
 typedef struct Mover {

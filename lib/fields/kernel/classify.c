@@ -1,7 +1,6 @@
 /* What an update's definition and schedule allow: in which order it may run, and what must be checked before it does.
  */
-#include "fields/affine.h"
-#include "fields/kernel.h"
+#include "fields/queue.h"
 #include "lang/analysis.h"
 #include "lang/builtins.h"
 

@@ -1,5 +1,5 @@
 /* The writes that give cells their new values. */
-#include "fields/builder.h"
+#include "fields/task.h"
 
 enum { SHORTEST_STREAM = 512 /* bytes */, MOST_STREAMS = 2 };
 

@@ -1,6 +1,6 @@
 /* reduce_per_block: the loops run over the block and a rim around it, and each of those cells gathers what the block's
  * cells would scatter to it. */
-#include "fields/builder.h"
+#include "fields/task.h"
 
 /* How far from the cell the update writes along that axis. */
 static int32_t distance(Builder *builder, const Update *update, int axis)

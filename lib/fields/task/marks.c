@@ -1,5 +1,5 @@
 /* The writes that say which cells an update would activate, deactivate or miss, before it changes anything. */
-#include "fields/builder.h"
+#include "fields/task.h"
 
 static void add_atomic(Builder *builder, Op op, const Node *place, const Node *value, const Node *condition)
 {

@@ -1,7 +1,6 @@
 /* Putting a kernel together from its updates. */
-#include "fields/kernel.h"
+#include "fields/queue.h"
 
-#include "fields/task.h"
 #include "support/stack.h"
 #include "support/text.h"
 

@@ -1,5 +1,5 @@
 /* The arrays and counts of layouts, as inputs and Params of a task. */
-#include "fields/builder.h"
+#include "fields/task.h"
 
 static void bind(Builder *builder, Parameter parameter, Binding binding)
 {

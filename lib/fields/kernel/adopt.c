@@ -1,5 +1,5 @@
 /* Taking a kernel's updates, or its pipeline, out of the caller's context. */
-#include "fields/kernel.h"
+#include "fields/queue.h"
 #include "lang/context.h"
 
 /* The Func's pointer is followed only after this, since a context may outlast its fields. */

@@ -1,7 +1,5 @@
 /* Runs the planned groups. Whatever can fail in an update does so before it stores. */
-#include "fields/activation.h"
-#include "fields/lists.h"
-#include "fields/plan.h"
+#include "fields/queue.h"
 #include "runtime/clock.h"
 
 #include <string.h>
@@ -178,7 +176,7 @@ static bool keeps_promises(Runner *runner, const Item *items, int index)
         const Use *use = &item->update->uses.at[i];
         if (use->field)
             continue;
-        Binding first = first_binding(items, index, use->argument);
+        Binding first = first_source(items, index, use->argument);
         is_unchecked |= items[first.item].launch != item->launch || first.argument != use->argument;
     }
     return !is_unchecked || succeeds(runner, item->update->kernel, check_stores(item));

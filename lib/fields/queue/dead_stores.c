@@ -1,5 +1,5 @@
 /* Going backwards, a field or a buffer is dead from a task that overwrites all of it until one that reads it. */
-#include "fields/plan.h"
+#include "fields/queue.h"
 
 /* Maps a resource to the item that overwrites it. */
 static bool is_dead(const Map *overwriters, const Item *item)

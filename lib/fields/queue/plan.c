@@ -1,7 +1,5 @@
 /* Takes the tasks in order, adds those that lists need, and moves each into the earliest group that it can join. */
-#include "fields/plan.h"
-
-#include "fields/lists.h"
+#include "fields/queue.h"
 
 /* How many groups back a task looks for one to join. */
 enum { WINDOW = 64 };

@@ -1,5 +1,5 @@
 /* A queue's counters and its report. */
-#include "fields/kernel.h"
+#include "fields/queue.h"
 
 #include <errno.h>
 #include <inttypes.h>

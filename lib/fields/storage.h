@@ -3,8 +3,8 @@
  * Each level is an array of containers, and a container has one slot for each of the level's cells. The container below
  * a slot has the slot's number, or the one in a pointer level's table. Container 0 below a pointer is all zeros, and so
  * is every inactive cell, which lets reads go without a test. Only the host changes which cells are active. */
-#ifndef WEFT_FIELDS_LAYOUT_H
-#define WEFT_FIELDS_LAYOUT_H
+#ifndef WEFT_FIELDS_STORAGE_H
+#define WEFT_FIELDS_STORAGE_H
 
 #include "runtime/buffer.h"
 #include "support/vec.h"
@@ -129,5 +129,38 @@ wf_status make_room(wf_layout *layout, int level, int64_t containers);
 wf_field *field_new(wf_layout *layout, const char *name, const char *suffix, wf_type type);
 
 void layout_destroy(wf_layout *layout);
+
+/* activation.c: changing which cells are active. Whoever wants a change first marks the slots, and the host then makes
+ * all of it or none. */
+
+/* Marks slots in the levels' `wanted`. */
+typedef wf_status Marker(wf_layout *layout, void *state);
+
+/* Marks what is missing on the way to a cell, as far down as there are containers. */
+void mark_cell(wf_layout *layout, const int32_t *coordinates);
+
+/* After a task has marked cells: where its report says, or anywhere if that is null. */
+void expect_marks(wf_layout *layout, const uint32_t *report);
+
+/* Calls the marker again for as long as that reaches new containers. */
+wf_status layout_activate(wf_layout *layout, Marker *marker, void *state);
+
+/* The marker marks slots of the last sparse level. */
+wf_status layout_deactivate(wf_layout *layout, Marker *marker, void *state);
+
+/* A Marker for the active slots that meet a wf_region. */
+wf_status mark_region(wf_layout *layout, void *region);
+
+/* lists.c: the lists of active containers, which loops over active cells run through. */
+
+static inline bool is_listed(const wf_layout *layout, int level)
+{
+    return layout->levels[level].list.version == layout->version;
+}
+
+void list_clear(wf_layout *layout, int level);
+
+/* From the list of the level above. */
+wf_status list_generate(wf_layout *layout, int level);
 
 #endif

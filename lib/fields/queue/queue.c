@@ -1,5 +1,5 @@
 /* Making and running queues. */
-#include "fields/plan.h"
+#include "fields/queue.h"
 
 #include <weft/device.h>
 

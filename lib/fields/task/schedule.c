@@ -1,5 +1,5 @@
 /* The schedule of updates that were given none. */
-#include "fields/builder.h"
+#include "fields/queue.h"
 #include "ir/node.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* From a cell's coordinates to its place in a field's array. */
-#include "fields/builder.h"
+#include "fields/task.h"
 
 /* A cell as a container of the last level, by its coordinates among those, and a place in it. */
 typedef struct Address {

@@ -1,6 +1,6 @@
 /* A crit-bit tree over the interleaved bits of the boxes' ends, so that like boxes share a branch in whatever order
  * they come. Each branch knows the box around all that it holds. */
-#include "fields/boxes.h"
+#include "fields/tape.h"
 
 #include "ir/node.h"
 

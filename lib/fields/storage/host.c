@@ -1,11 +1,10 @@
 /* What the host may do with fields between kernels. */
-#include "fields/activation.h"
 #include "fields/queue.h"
 #include "runtime/error.h"
 
 #include <string.h>
 
-/* The part is what the caller was given. */
+/* The handle is what the caller was given. */
 static wf_status settle(Part part, const wf_layout *layout, bool to_write)
 {
     if (!layout) {

@@ -1,7 +1,7 @@
 /* Updates are compiled together when they first meet, while there is room. After that they must keep meeting, and
  * either outlast a task that has gone idle, or show by their regularity that the program is steady and needs more room.
  */
-#include "fields/task.h"
+#include "fields/queue.h"
 
 enum {
     LEAST_ROOM = 32,
