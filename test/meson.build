@@ -123,7 +123,8 @@ script_options = {'protocol': 'tap', 'timeout': 900, 'workdir': meson.current_so
 test('tool', python, args: ['-B', 'tool.py', weft_tool.full_path(), sharpen.full_path()], depends: [weft_tool, sharpen],
      kwargs: script_options)
 
-test('structure', python, args: ['-B', 'structure.py'], kwargs: script_options)
+test('structure', python, args: ['-B', 'structure.py', meson.global_build_root()], depends: [libweft, libweft_generator],
+     kwargs: script_options)
 
 test('gallery', python, args: ['-B', 'gallery.py', weft_tool.full_path(), meson.project_build_root() / 'apps/gallery'],
      depends: [weft_tool, gallery], kwargs: script_options)

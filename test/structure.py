@@ -1,12 +1,18 @@
-"""The sources keep to the layers in docs/architecture.md, and the public headers say what each function does."""
+"""The sources keep to the layers in docs/architecture.md, and the public headers say what each function does.
 
+Usage: structure.py BUILD_FOLDER
+"""
+
+import json
 import re
+import subprocess
 import sys
 from pathlib import Path
 
 import tap
 
 ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(sys.argv[1]).resolve()
 
 
 def layers() -> dict[str, set[str]]:
@@ -22,6 +28,35 @@ def test_includes_follow_the_layers() -> None:
         for source in (ROOT / folder).rglob("*.[ch]"):
             used = set(re.findall(r'^#include "(?:\.\./)*(?:lib/)?(\w+)/', source.read_text(), re.MULTILINE)) & private
             assert used <= allowed[folder] | {Path(folder).name}, f"{source} includes from {used}"
+
+
+def library_objects() -> dict[Path, str]:
+    """Each object file that has been built from the library's sources, with its layer's folder."""
+    folders, objects = layers().keys() - {"apps", "tutorials"}, {}
+    for command in json.loads((BUILD / "compile_commands.json").read_text()):
+        source, built = (BUILD / command["file"]).resolve(), BUILD / command["output"]
+        if "libweft" in command["output"] and built.exists():
+            objects |= {built: folder for folder in folders if source.is_relative_to(ROOT / folder)}
+    return objects
+
+
+def test_symbols_follow_the_layers() -> None:
+    """A call needs no include of its layer where a public header, or a lower layer's, declares the function."""
+    allowed, objects = layers(), library_objects()
+    listing = subprocess.check_output(
+        ["nm", "--extern-only", "--print-file-name", "--portability", *objects], text=True
+    )
+    symbols = [(Path(file), name, kind) for file, name, kind in re.findall(r"^(.+): (\S+) (\w)", listing, re.MULTILINE)]
+    homes = {name: objects[file] for file, name, kind in symbols if kind in "BDRT"}
+    assert len(homes) > 500
+    order, faults = list(allowed), []
+    for file, name, kind in symbols:
+        user, home = objects[file], homes.get(name)
+        if kind == "U" and home and home != user:
+            is_public = name.startswith("wf_") and not name.startswith("wf_rt_")
+            if order.index(home) > order.index(user) or not (is_public or Path(home).name in allowed[user]):
+                faults.append(f"{file.name} uses {name} of {home}")
+    assert not faults, "\n".join(faults)
 
 
 def test_no_layer_uses_a_later_one() -> None:

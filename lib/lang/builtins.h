@@ -42,12 +42,18 @@ struct Call {
     int count;
 };
 
+/* The tables of this layer. Each ends with an empty row. */
 extern const Builtin functions[], directives[];
-extern const int function_count, directive_count;
 
-/* Each is null if there is none. */
-const Builtin *builtin_at(int index);
+#define EACH_BUILTIN(builtin, vocabulary)                \
+    for (Vocabulary table = vocabulary; *table; table++) \
+        for (const Builtin *builtin = *table; builtin->name; builtin++)
+
+/* One of those two tables', for the library's own calls. */
 const Builtin *builtin_named(const char *name);
+
+/* What a user's word or symbol means, or null. */
+const Builtin *builtin_find(Vocabulary vocabulary, const char *name);
 const Builtin *builtin_spelt(const char *symbol, Usage usage, bool is_unary);
 
 /* What wf_apply does, within a TRY. */
@@ -61,7 +67,7 @@ _Noreturn void refuse_call(const Call *call, const char *format, ...) PRINTF_LIK
 _Noreturn void refuse_operand(const Call *call, Value given, const char *wanted);
 
 /* Fails because the public function knows no such name, and suggests one. */
-_Noreturn void refuse_name(Arena *arena, wf_site site, const char *function, const char *name);
+_Noreturn void refuse_name(wf_context *context, wf_site site, const char *function, const char *name);
 
 /* Adds the call to the context's history, and returns the result. */
 Value history_record(const Call *call, Value result);
@@ -197,7 +203,7 @@ void define_extern(const Call *call, wf_func *func, Vars vars, const ExternCall 
 /* deferred.c: expressions that C builds from numbers and wf_lanes alone, before any operand brings a context. */
 
 /* A literal or a constant if that is what the call gives, and otherwise a note of the call. */
-Value value_defer(wf_site site, const Builtin *builtin, const Value *operands, int count);
+Value value_defer(Vocabulary vocabulary, wf_site site, const Builtin *builtin, const Value *operands, int count);
 
 /* A note that fails the context that it reaches, because the public function knows no such name. */
 Value defer_mistake(wf_site site, const char *function, const char *name);

@@ -11,8 +11,12 @@
 
 enum { MAX_NAME = 127, MAX_TUPLE = 256, MAX_UPDATES = 2048, MAX_EXPRESSION_HEIGHT = 5000 };
 
+/* Tables of builtins, and then a null. lib/api assembles them, since some come from layers above this one. */
+typedef const struct Builtin *const *Vocabulary;
+
 struct wf_context {
     Ir ir;                     /* its arena holds everything, and its status is the sticky error */
+    Vocabulary vocabulary;     /* what can be called by name */
     Map names;                 /* see lang/context.h */
     VEC(struct Name *) named;  /* the same, in order */
     Map evaluated;             /* what each expression without a context has become in this one */
@@ -27,6 +31,9 @@ struct wf_context {
     int random_draws, random_places;
     wf_param *launch_key; /* see lang/builtins.h */
 };
+
+/* Null if there is no memory. */
+wf_context *context_new(Vocabulary vocabulary);
 
 static inline Arena *arena_of(wf_context *context)
 {

@@ -143,7 +143,7 @@ static Value parse_name(Parser *parser)
         return declared->value;
     size_t prefix = strlen(BUILTIN_PREFIX);
     const char *bare = name.name + (strncmp(name.name, BUILTIN_PREFIX, prefix) == 0 ? prefix : 0);
-    const Builtin *builtin = sees(parser, "(") ? builtin_named(bare) : NULL;
+    const Builtin *builtin = sees(parser, "(") ? builtin_find(parser->context->vocabulary, bare) : NULL;
     if (builtin && builtin->usage == USAGE_FUNCTION) {
         take(parser);
         Values operands = parse_list(parser, (Values){0}, parse_item, ")");
@@ -186,13 +186,14 @@ static bool is_method(const Builtin *builtin)
 static const Builtin *find_method(const Parser *parser, Value owner, Undeclared name)
 {
     const char *prefix = owner.kind_ == VALUE_DIM ? "dim_" : "";
-    const Builtin *builtin = builtin_named(arena_format(parser->arena, "%s%s", prefix, name.name));
+    const Builtin *builtin =
+        builtin_find(parser->context->vocabulary, arena_format(parser->arena, "%s%s", prefix, name.name));
     if (is_method(builtin))
         return builtin;
     Spelling spelling = {.wrong = name.name};
-    for (int i = 0; (builtin = builtin_at(i)); i++)
-        if (is_method(builtin) && (strncmp(builtin->name, "dim_", strlen("dim_")) == 0) == (owner.kind_ == VALUE_DIM))
-            spelling_consider(&spelling, builtin->name + strlen(prefix));
+    EACH_BUILTIN(other, parser->context->vocabulary)
+        if (is_method(other) && (strncmp(other->name, "dim_", strlen("dim_")) == 0) == (owner.kind_ == VALUE_DIM))
+            spelling_consider(&spelling, other->name + strlen(prefix));
     const char *habit = habit_advice(parser->arena, name.name);
     bool is_schedule = owner.kind_ == VALUE_FUNC || owner.kind_ == VALUE_STAGE;
     arena_fail(parser->arena, name.site, is_schedule ? WF_ERROR_SCHEDULE : WF_ERROR_DEFINITION, "%s has no %s '%s'%s",

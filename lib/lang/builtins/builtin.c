@@ -1,51 +1,22 @@
 #include "lang/builtins.h"
 
-#include "lang/builtins/handlers.h"
 #include "lang/context.h"
-#include "support/stack.h"
 
 #include <string.h>
 
 enum { FEW_OPERANDS = 4 };
 
-typedef struct Derivation {
-    Call *call;
-    Value result;
-} Derivation;
-
-static void derive(void *state)
+const Builtin *builtin_find(Vocabulary vocabulary, const char *name)
 {
-    Derivation *derivation = state;
-    derivation->result = handle_gradient(derivation->call);
-}
-
-static Value handle_deep_gradient(Call *call)
-{
-    Derivation derivation = {.call = call};
-    stack_call(call->arena, WALK_PIPELINE, derive, &derivation);
-    return derivation.result;
-}
-
-/* These make Funcs from whole pipelines. */
-static const Builtin transformations[] = {{"gradient", 2, MANY, handle_deep_gradient, 0, USAGE_FUNCTION, NULL, 0}};
-
-const Builtin *builtin_at(int index)
-{
-    if (index < function_count)
-        return &functions[index];
-    index -= function_count;
-    if (index < directive_count)
-        return &directives[index];
-    index -= directive_count;
-    return index < COUNT_OF(transformations) ? &transformations[index] : NULL;
+    EACH_BUILTIN(builtin, vocabulary)
+        if (builtin->name[0] == name[0] && strcmp(builtin->name, name) == 0)
+            return builtin;
+    return NULL;
 }
 
 const Builtin *builtin_named(const char *name)
 {
-    for (int i = 0; builtin_at(i); i++)
-        if (builtin_at(i)->name[0] == name[0] && strcmp(builtin_at(i)->name, name) == 0)
-            return builtin_at(i);
-    return NULL;
+    return builtin_find((const Builtin *const[]){functions, directives, NULL}, name);
 }
 
 const Builtin *builtin_spelt(const char *symbol, Usage usage, bool is_unary)
@@ -83,11 +54,12 @@ void refuse_operand(const Call *call, Value given, const char *wanted)
     refuse_call(call, "expected %s, not %s", wanted, value_describe(call->arena, given));
 }
 
-void refuse_name(Arena *arena, wf_site site, const char *function, const char *name)
+void refuse_name(wf_context *context, wf_site site, const char *function, const char *name)
 {
+    Arena *arena = arena_of(context);
     Spelling spelling = {.wrong = name};
-    for (int i = 0; builtin_at(i); i++)
-        spelling_consider(&spelling, builtin_at(i)->name);
+    EACH_BUILTIN(builtin, context->vocabulary)
+        spelling_consider(&spelling, builtin->name);
     for (int i = WORD_NONE + 1; i < WORD_COUNT; i++)
         spelling_consider(&spelling, word_names[i]);
     arena_fail(arena, site, WF_ERROR_ARGUMENT, "%s knows no '%s'%s", function, name,
@@ -208,57 +180,4 @@ Value builtin_apply(wf_context *context, wf_site site, const Builtin *builtin, c
     check_count(&call);
     Value result = builtin->handler(&call);
     return builtin->usage == USAGE_DIRECTIVE && !asks ? history_record(&call, result) : result;
-}
-
-static wf_context *context_among(const Value *operands, int count, int depth)
-{
-    wf_context *context = NULL;
-    for (int i = 0; i < count && !context && depth <= MAX_SPREAD_DEPTH; i++)
-        context = operands[i].kind_ == VALUE_SPREAD
-                      ? context_among(operands[i].as_.pointer_, operands[i].detail_, depth + 1)
-                      : operands[i].context_;
-    return context;
-}
-
-typedef struct Application {
-    wf_context *context;
-    wf_site site;
-    const char *name;
-    const Builtin *builtin;
-    const Value *operands;
-    int count;
-    Value result;
-} Application;
-
-static void apply_named(void *state)
-{
-    Application *it = state;
-    if (!it->builtin)
-        refuse_name(arena_of(it->context), it->site, "wf_apply", it->name);
-    it->result = builtin_apply(it->context, it->site, it->builtin, it->operands, it->count);
-}
-
-static void apply_here(Application *application)
-{
-    GUARDED(application->context) {
-        apply_named(application);
-        leave(application->context, NULL);
-    }
-}
-
-wf_expr wf_apply(wf_site site, const char *name, const wf_expr *operands, int count)
-{
-    if (!name || count < 0 || (count && !operands))
-        return (Value){0};
-    wf_context *context = context_among(operands, count, 0);
-    const Builtin *builtin = builtin_named(name);
-    if (!context)
-        return builtin ? value_defer(site, builtin, operands, count) : defer_mistake(site, "wf_apply", name);
-    Application application = {context, site, name, builtin, operands, count, value_of(context, VALUE_NONE, NULL)};
-    /* Most calls are of these, which walk nothing, and so need no thread even on a small stack. */
-    if (builtin && (builtin->usage == USAGE_OPERATOR || builtin->handler == handle_at))
-        apply_here(&application);
-    else
-        context_walk(context, apply_named, &application);
-    return application.result;
 }

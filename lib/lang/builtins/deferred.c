@@ -125,12 +125,12 @@ static Value try_deferring(wf_context *scratch, Note note)
     return (Value){.detail_ = (int32_t)arena_of(scratch)->status};
 }
 
-Value value_defer(wf_site site, const Builtin *builtin, const Value *operands, int count)
+Value value_defer(Vocabulary vocabulary, wf_site site, const Builtin *builtin, const Value *operands, int count)
 {
     Value result = {0};
     if (fold_literals(builtin, operands, count, &result))
         return result;
-    wf_context scratch = {0};
+    wf_context scratch = {.vocabulary = vocabulary};
     result = try_deferring(&scratch, (Note){builtin, site, operands, count});
     arena_free(arena_of(&scratch));
     return result;
@@ -172,7 +172,7 @@ Value deferred_evaluate(wf_context *context, wf_site site, Value deferred)
     if (known)
         return *known;
     if (!note->builtin)
-        refuse_name(arena, note->site.file ? note->site : site, note->operands[0].as_.pointer_,
+        refuse_name(context, note->site.file ? note->site : site, note->operands[0].as_.pointer_,
                     note->operands[1].as_.pointer_);
     stack_call(arena, WALK_EXPRESSIONS, make_call, &evaluation);
     map_put(arena, &context->evaluated, key, arena_copy(arena, &evaluation.result, 1, sizeof(Value)));

@@ -2,8 +2,6 @@
 #include "lang/builtins.h"
 #include "lang/builtins/handlers.h"
 
-#include <weft/expr.h>
-
 static Op op_of(const Call *call)
 {
     return (Op)call->builtin->detail;
@@ -265,18 +263,6 @@ static Value handle_element(Call *call)
     return elements.at[as_index(call, call->operands[1], elements.count, "the element")];
 }
 
-wf_type wf_type_of_at(wf_site site, wf_expr expr)
-{
-    if (is_number(expr))
-        return expr.detail_ ? (wf_type)expr.detail_ : expr.kind_ == VALUE_REAL ? WF_F32 : WF_I32;
-    /* A context of its own gives a type even to an expression that has none. */
-    wf_context *own = expr.context_ ? NULL : wf_context_new();
-    Value operands[] = {wf_expr_context(own ? own : expr.context_), expr};
-    Value type = wf_apply(site, "type_of", operands, COUNT_OF(operands));
-    wf_context_free(own);
-    return type.kind_ == VALUE_TYPE ? (wf_type)type.detail_ : 0;
-}
-
 static Value handle_type_of(Call *call)
 {
     Value value = call->operands[1];
@@ -435,7 +421,6 @@ const Builtin functions[] = {
     METHOD("dim_set_extent", 3, handle_promise, OP_DIM_EXTENT),
     METHOD("dim_set_stride", 3, handle_promise, OP_DIM_STRIDE),
     METHOD("dim_set_bounds", 4, handle_promise_bounds, 0),
+    {0},
 };
 /* clang-format on */
-
-const int function_count = COUNT_OF(functions);

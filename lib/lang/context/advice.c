@@ -85,9 +85,8 @@ const char *habit_advice(Arena *arena, const char *word)
 }
 
 /* For a builtin's name that stands in the wrong kind of place. */
-static const char *usage_advice(Arena *arena, const char *name)
+static const char *usage_advice(Arena *arena, const Builtin *builtin, const char *name)
 {
-    const Builtin *builtin = builtin_named(name);
     if (builtin && builtin->usage == USAGE_FUNCTION)
         return arena_format(arena, "; it is a function, so call it as %s(...)", name);
     /* One letter is far likelier a Var than a dimension of an RDom. */
@@ -101,16 +100,16 @@ const char *name_advice(wf_context *context, const char *name)
 {
     Arena *arena = arena_of(context);
     const char *advice = habit_advice(arena, name);
-    advice = *advice ? advice : usage_advice(arena, name);
+    advice = *advice ? advice : usage_advice(arena, builtin_find(context->vocabulary, name), name);
     if (*advice)
         return advice;
     Spelling spelling = {.wrong = name};
     EACH(known, context->named)
         if ((*known)->binding != NAME_FREE)
             spelling_consider(&spelling, (*known)->text);
-    for (int i = 0; builtin_at(i); i++)
-        if (builtin_at(i)->usage == USAGE_FUNCTION)
-            spelling_consider(&spelling, builtin_at(i)->name);
+    EACH_BUILTIN(builtin, context->vocabulary)
+        if (builtin->usage == USAGE_FUNCTION)
+            spelling_consider(&spelling, builtin->name);
     for (int i = WORD_NONE + 1; i < WORD_COUNT; i++)
         spelling_consider(&spelling, word_names[i]);
     return spelling_advice(arena, &spelling);

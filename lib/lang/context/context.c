@@ -6,10 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-wf_context *wf_context_new(void)
+wf_context *context_new(Vocabulary vocabulary)
 {
     wf_context *context = calloc(1, sizeof *context);
-    if (!context)
+    if (context)
+        context->vocabulary = vocabulary;
+    else
         wf_rt_set_error(WF_ERROR_MEMORY, "out of memory: cannot allocate a context");
     return context;
 }

@@ -32,17 +32,17 @@ bool name_is_taken(wf_context *context, const char *text)
     return name && name->binding != NAME_AUTOMATIC;
 }
 
-static bool is_builtin_name(const char *text)
+static bool is_builtin_name(const wf_context *context, const char *text)
 {
-    const Builtin *builtin = builtin_named(text);
+    const Builtin *builtin = builtin_find(context->vocabulary, text);
     return (builtin && builtin->usage == USAGE_FUNCTION) || word_named(text);
 }
 
-static bool is_reserved(const char *text)
+static bool is_reserved(const wf_context *context, const char *text)
 {
     size_t prefix = strlen(BUILTIN_PREFIX);
     return type_named(text) || strcmp(text, "true") == 0 || strcmp(text, "false") == 0 ||
-           (strncmp(text, BUILTIN_PREFIX, prefix) == 0 && is_builtin_name(text + prefix));
+           (strncmp(text, BUILTIN_PREFIX, prefix) == 0 && is_builtin_name(context, text + prefix));
 }
 
 static void check_name(wf_context *context, wf_site site, const char *text)
@@ -56,7 +56,7 @@ static void check_name(wf_context *context, wf_site site, const char *text)
     if (!length || identifier_length(text, text + length) != length)
         arena_fail(arena, site, WF_ERROR_DEFINITION,
                    "'%s' cannot be a name: use ASCII letters, digits and _, and do not start with a digit", text);
-    if (is_reserved(text))
+    if (is_reserved(context, text))
         arena_fail(arena, site, WF_ERROR_DEFINITION, "'%s' is reserved, so it cannot be a name", text);
 }
 
@@ -92,7 +92,7 @@ const char *name_generate(wf_context *context, const char *stem, Value value)
     for (char *dot = valid; (dot = strchr(dot, '.'));)
         *dot = '_';
     Name *first = entry_for(context, valid), *name = first;
-    while (name->binding != NAME_FREE || is_builtin_name(name->text) || is_reserved(name->text)) {
+    while (name->binding != NAME_FREE || is_builtin_name(context, name->text) || is_reserved(context, name->text)) {
         first->last_number += first->last_number == 0 && first->binding != NAME_FREE ? 2 : 1;
         name = entry_for(context, arena_format(arena, "%s_%d", valid, first->last_number));
     }

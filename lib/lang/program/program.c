@@ -97,7 +97,7 @@ static void fill_order(void *state)
 
 static Program *copy_into_own_context(const Program *source, const wf_argument *arguments)
 {
-    Order order = {wf_context_new(), source, arguments, NULL};
+    Order order = {context_new(source->context->vocabulary), source, arguments, NULL};
     if (order.context && context_walk(order.context, fill_order, &order) != WF_OK)
         wf_context_free(order.context);
     return order.copy;

@@ -280,6 +280,5 @@ const Builtin directives[] = {
 
     DIRECTIVE("in", 1, MANY, handle_wrap, MADE_BY_IN),
     DIRECTIVE("clone_in", 2, MANY, handle_wrap, MADE_BY_CLONE_IN),
+    {0},
 };
-
-const int directive_count = COUNT_OF(directives);
