@@ -32,11 +32,13 @@ def test_includes_follow_the_layers() -> None:
 
 def library_objects() -> dict[Path, str]:
     """Each object file that has been built from the library's sources, with its layer's folder."""
-    folders, objects = layers().keys() - {"apps", "tutorials"}, {}
+    folders = layers().keys() - {"apps", "tutorials"}
+    objects: dict[Path, str] = {}
     for command in json.loads((BUILD / "compile_commands.json").read_text()):
         source, built = (BUILD / command["file"]).resolve(), BUILD / command["output"]
-        if "libweft" in command["output"] and built.exists():
-            objects |= {built: folder for folder in folders if source.is_relative_to(ROOT / folder)}
+        for folder in folders:
+            if source.is_relative_to(ROOT / folder) and "libweft" in command["output"] and built.exists():
+                objects[built] = folder
     return objects
 
 
