@@ -33,7 +33,9 @@ static const Builtin *const vocabulary[] = {functions, directives, transformatio
 
 wf_context *wf_context_new(void)
 {
-    return context_new(vocabulary);
+    wf_context *context = context_new(vocabulary);
+    error_report(context ? NULL : &no_memory_for_context);
+    return context;
 }
 
 static wf_context *context_among(const Value *operands, int count, int depth)

@@ -10,27 +10,9 @@
 #include <string.h>
 #include <weft/weft.h>
 
-typedef struct Errand {
-    Arena *arena;
-    void (*work)(void *state);
-    void *state;
-} Errand;
-
-static void *try_errand(void *state)
-{
-    const Errand *errand = state;
-    Trap trap;
-    TRY(errand->arena, &trap) {
-        errand->work(errand->state);
-        trap_leave(errand->arena);
-    }
-    return NULL;
-}
-
 wf_status workshop_run(Workshop *workshop, void (*work)(void *state), void *state)
 {
-    wf_status status = on_compiler_stack(try_errand, &(Errand){&workshop->arena, work, state});
-    return status == WF_OK ? report_failure(&workshop->arena) : status;
+    return error_report(arena_attempt(&workshop->arena, WALK_PIPELINE, work, state));
 }
 
 _Noreturn void workshop_fail(Workshop *workshop)
@@ -238,10 +220,10 @@ static int largest_block_with(Workshop *workshop, const char *schedule)
 {
     wf_func **outputs = NEW_ARRAY(&workshop->arena, wf_func *, workshop->outputs.count);
     wf_context *twin = new_twin(workshop, schedule, outputs);
-    Variant usual = {0};
-    wf_pipeline *pipeline = pipeline_to_show(twin, workshop->target_name, outputs, workshop->outputs.count, &usual);
+    wf_pipeline *pipeline =
+        pipeline_for_user(twin, outputs, workshop->outputs.count, workshop->target_name, INTENT_SHOW);
     Ir ir = {0};
-    int threads = pipeline ? largest_block(workshop, &ir, pipeline, &usual) : -1;
+    int threads = pipeline ? largest_block(workshop, &ir, pipeline, &pipeline->usual) : -1;
     arena_free(&ir.arena);
     wf_pipeline_free(pipeline);
     wf_context_free(twin);

@@ -21,31 +21,36 @@ struct wf_pipeline {
     Arena arena;
     Program *program;
     Target target;
-    Funcs funcs; /* of each argument; null for a Param */
+    Variant usual; /* for dense rows of ordinary size */
+    Funcs funcs;   /* of each argument; null for a Param */
     Turn compiling;
     Compiled *_Atomic compiled;
 };
 
 bool same_variant(const Variant *a, const Variant *b);
 
-/* Compiles the variant if it is new. On a failure it sets wf_last_error() and returns null. */
-const Compiled *pipeline_variant(wf_pipeline *pipeline, const Variant *variant);
+/* What a pipeline is made for. */
+typedef enum Intent {
+    INTENT_DESCRIBE, /* it has no code until a run asks for some */
+    INTENT_SHOW,     /* the same, for a target that follows a schedule */
+    INTENT_RUN       /* its usual variant is compiled, as by wf_compile */
+} Intent;
 
-/* A pipeline with no code yet, or null with wf_last_error(). `usual` is the variant for dense rows of ordinary size. */
-wf_pipeline *pipeline_new(wf_context *context, const char *target, wf_func *const *outputs, int count, Variant *usual);
+/* It takes the program, even if it fails the arena. Free it with wf_pipeline_free. */
+wf_pipeline *pipeline_new(Arena *arena, Program *program, const char *target, Intent intent);
 
-/* The same, but it refuses a target that has no schedule to show. */
-wf_pipeline *pipeline_to_show(wf_context *context, const char *target, wf_func *const *outputs, int count,
-                              Variant *usual);
+/* The same for a `wf_` function, from a context's outputs: null, with the thread's last error, if it fails. */
+wf_pipeline *pipeline_for_user(wf_context *context, wf_func *const *outputs, int count, const char *target,
+                               Intent intent);
 
 /* A pipeline of program_for_parts, with no code yet; or null with wf_last_error(). */
 wf_pipeline *pipeline_for_parts(const wf_pipeline *whole, const wf_argument *arguments);
 
+/* For the runtime: compiles the variant if it is new. On a failure it sets wf_last_error() and returns null. */
+const Compiled *pipeline_variant(wf_pipeline *pipeline, const Variant *variant);
+
 /* A Module that is ready for the host's back end, with its kernels as device code. */
 Module lower_for(Ir *ir, const Program *program, const Target *target, const Variant *variant);
-
-/* Calls the work with room for the compiler's recursion, which may be on another thread. */
-wf_status on_compiler_stack(void *(*work)(void *state), void *state);
 
 /* Moves the arena's failure, if it has one, to wf_last_error(). */
 wf_status report_failure(Arena *arena);

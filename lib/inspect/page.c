@@ -10,7 +10,6 @@
 
 typedef struct Job {
     wf_pipeline *pipeline;
-    Variant usual;
     wf_html_options options;
     const char *target;
     char *algorithm, *schedule;
@@ -81,7 +80,7 @@ static const char *write_page(Job *job)
 {
     const wf_html_options *options = &job->options;
     Page page = {.html.arena = &job->ir.arena};
-    plan_for_sizes(&page, &job->ir, job->pipeline, &job->usual, job->slots);
+    plan_for_sizes(&page, &job->ir, job->pipeline, job->slots);
     begin_page(&page, options->title ? options->title : job->pipeline->program->outputs.at[0]->name, job->target);
     add_graph(&page);
     add_loops(&page);
@@ -95,18 +94,12 @@ static const char *write_page(Job *job)
     return text_string(&page.html);
 }
 
-static void *work(void *state)
+static void work(void *state)
 {
     Job *job = state;
-    Arena *arena = &job->ir.arena;
-    Trap trap;
-    TRY(arena, &trap) {
-        job->html = strdup(write_page(job));
-        if (!job->html)
-            arena_fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory for a page");
-        trap_leave(arena);
-    }
-    return NULL;
+    job->html = strdup(write_page(job));
+    if (!job->html)
+        arena_fail(&job->ir.arena, NOWHERE, WF_ERROR_MEMORY, "out of memory for a page");
 }
 
 static wf_status read_slots(Job *job)
@@ -126,15 +119,15 @@ static void show(Job *job, wf_context *context)
         return;
     job->algorithm = wf_to_text(context, WF_TEXT_ALGORITHM);
     job->schedule = job->algorithm ? wf_to_text(context, WF_TEXT_SCHEDULE) : NULL;
-    if (job->schedule && on_compiler_stack(work, job) == WF_OK)
-        report_failure(&job->ir.arena);
+    if (job->schedule)
+        error_report(arena_attempt(&job->ir.arena, WALK_PIPELINE, work, job));
 }
 
 char *wf_show_html_array(wf_context *context, const char *target, const wf_html_options *options,
                          wf_func *const *outputs, int count)
 {
     Job job = {.options = options ? *options : (wf_html_options){0}, .target = target ? target : "host"};
-    job.pipeline = pipeline_to_show(context, target, outputs, count, &job.usual);
+    job.pipeline = pipeline_for_user(context, outputs, count, target, INTENT_SHOW);
     if (job.pipeline)
         show(&job, context);
     arena_free(&job.ir.arena);

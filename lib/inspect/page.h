@@ -32,7 +32,7 @@ void end_table(Page *page);
 /* sizes.c */
 
 /* Plans the variant that a run with those slots would take. They may be null. */
-void plan_for_sizes(Page *page, Ir *ir, const wf_pipeline *pipeline, const Variant *usual, const wf_rt_slot *slots);
+void plan_for_sizes(Page *page, Ir *ir, const wf_pipeline *pipeline, const wf_rt_slot *slots);
 
 /* graph.c, bounds.c */
 

@@ -29,7 +29,7 @@ static bool passes(Page *page, const Checks *checks)
     return true;
 }
 
-static bool try_plan(Page *page, Ir *ir, const wf_pipeline *pipeline, Variant variant, const wf_rt_slot *slots)
+static bool plan_suits(Page *page, Ir *ir, const wf_pipeline *pipeline, Variant variant, const wf_rt_slot *slots)
 {
     page->plan =
         make_plan(ir, pipeline->program, &pipeline->target, arena_copy(&ir->arena, &variant, 1, sizeof variant));
@@ -41,8 +41,8 @@ static bool try_plan(Page *page, Ir *ir, const wf_pipeline *pipeline, Variant va
            passes(page, &page->plan->checks);
 }
 
-void plan_for_sizes(Page *page, Ir *ir, const wf_pipeline *pipeline, const Variant *usual, const wf_rt_slot *slots)
+void plan_for_sizes(Page *page, Ir *ir, const wf_pipeline *pipeline, const wf_rt_slot *slots)
 {
-    if (!try_plan(page, ir, pipeline, *usual, slots))
-        try_plan(page, ir, pipeline, (Variant){.mode = MODE_GENERAL, .known = usual->known}, slots);
+    if (!plan_suits(page, ir, pipeline, pipeline->usual, slots))
+        plan_suits(page, ir, pipeline, (Variant){.mode = MODE_GENERAL, .known = pipeline->usual.known}, slots);
 }

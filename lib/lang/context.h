@@ -1,10 +1,11 @@
-/* A context's insides, and the making of Vars, Funcs and stages. These fail the context's arena, so they need a TRY. */
+/* A context's insides, and the making of Vars, Funcs and stages. These fail the context's arena, within an attempt. */
 #ifndef WEFT_LANG_CONTEXT_H
 #define WEFT_LANG_CONTEXT_H
 
 #include "ir/node.h"
 #include "lang/model.h"
 #include "runtime/types.h"
+#include "support/stack.h"
 
 #include <weft/extern.h>
 #include <weft/operand.h>
@@ -15,7 +16,7 @@ enum { MAX_NAME = 127, MAX_TUPLE = 256, MAX_UPDATES = 2048, MAX_EXPRESSION_HEIGH
 typedef const struct Builtin *const *Vocabulary;
 
 struct wf_context {
-    Ir ir;                     /* its arena holds everything, and its status is the sticky error */
+    Ir ir;                     /* its arena holds everything, and is sticky */
     Vocabulary vocabulary;     /* what can be called by name */
     Map names;                 /* see lang/context.h */
     VEC(struct Name *) named;  /* the same, in order */
@@ -32,8 +33,9 @@ struct wf_context {
     wf_param *launch_key; /* see lang/builtins.h */
 };
 
-/* Null if there is no memory. */
+/* Null if there is no memory, which the caller reports with that error. */
 wf_context *context_new(Vocabulary vocabulary);
+extern const Error no_memory_for_context;
 
 static inline Arena *arena_of(wf_context *context)
 {
@@ -56,8 +58,20 @@ wf_site site_keep(wf_context *context, wf_site site);
         wf_context_status(context);                                       \
     } else
 
+/* The context's first error, or null. A null context has one. */
+const Error *context_error(const wf_context *context);
+
+/* An attempt in the context's arena. */
+static inline const Error *context_attempt(wf_context *context, Walk walk, Work *work, void *state)
+{
+    return context ? arena_attempt(arena_of(context), walk, work, state) : context_error(context);
+}
+
+/* Makes that the context's error, unless it is null or the context has one. Gives what the context then has. */
+const Error *context_fail(wf_context *context, const Error *error);
+
 /* A public function's work, if it walks expressions, with room for that. It returns the context's status. */
-wf_status context_walk(wf_context *context, void (*work)(void *state), void *state);
+wf_status context_walk(wf_context *context, Work *work, void *state);
 
 static inline void *leave(wf_context *context, void *result)
 {

@@ -202,14 +202,13 @@ typedef struct Program {
 
 /* Copies the outputs (those of `output` statements, if count is 0) and what they use. In the copy's stages, calls go
  * to the wrappers and clones that `in` and `clone_in` made. It refuses stages whose loops could change the result.
- * On an error, the context's sticky one included, it sets wf_last_error() and returns null. */
-Program *program_new(wf_context *context, wf_func *const *outputs, int count);
-/* The same for a kernel: the context's `launch_key`, if it has one, follows its parameters. It may also fail the
- * arena. */
+ * It fails the arena, with the context's own error if that has one. */
+Program *program_new(Arena *arena, wf_context *context, wf_func *const *outputs, int count);
+/* The same for a kernel: the context's `launch_key`, if it has one, follows its parameters. */
 Program *program_for_kernel(Arena *arena, wf_context *context, wf_func *const *outputs, int count);
 /* A copy in which the shapes of inputs and outputs are constants, so that each may be given a part of its buffer. The
- * arguments are a run's. Promises of a min alone are dropped. It fails as program_new does. */
-Program *program_for_parts(const Program *whole, const wf_argument *arguments);
+ * arguments are a run's. Promises of a min alone are dropped. */
+Program *program_for_parts(Arena *arena, const Program *whole, const wf_argument *arguments);
 
 void program_free(Program *program);
 

@@ -59,6 +59,8 @@ struct Machine {
 };
 
 typedef struct Evaluator {
+    const Program *program;
+    const wf_rt_slot *arguments;
     Arena arena;
     Map sources;    /* wf_func -> Source */
     Map parameters; /* wf_param -> its slot */
@@ -550,51 +552,46 @@ static void visit_outputs(Evaluator *evaluator, const Program *program, bool sto
     }
 }
 
-static wf_status report_overrun(const Source *source)
+static void refuse_overrun(Arena *arena, const Source *source)
 {
     const wf_func *input = source->func;
     for (int dim = 0; dim < input->vars.count; dim++) {
         wf_dimension has = buffer_at(source, 0)->dim[dim];
         long long last = (long long)has.min + has.extent - 1;
         if (source->low[dim] < has.min || source->high[dim] > last)
-            return wf_rt_set_error(
-                WF_ERROR_BOUNDS,
-                "input %s is too small: in dimension %d (%s) it is read from %d to %d, but has %d to %lld", input->name,
-                dim, input->vars.at[dim]->name, source->low[dim], source->high[dim], has.min, last);
+            arena_fail(arena, NOWHERE, WF_ERROR_BOUNDS,
+                       "input %s is too small: in dimension %d (%s) it is read from %d to %d, but has %d to %lld",
+                       input->name, dim, input->vars.at[dim]->name, source->low[dim], source->high[dim], has.min, last);
     }
-    return WF_OK;
 }
 
-/* An overrun comes first, since the values that stood in for the missing ones may have caused the other failure. */
-static wf_status report_failure(const Evaluator *evaluator, const Program *program)
+static void check_overruns(void *state)
 {
-    EACH(parameter, program->parameters) {
+    Evaluator *evaluator = state;
+    EACH(parameter, evaluator->program->parameters) {
         const Source *source = parameter->input ? map_get(&evaluator->sources, parameter->input) : NULL;
         if (source && source->is_overrun)
-            return report_overrun(source);
+            refuse_overrun(&evaluator->arena, source);
     }
-    const Arena *arena = &evaluator->arena;
-    return arena->status == WF_OK ? WF_OK : wf_rt_set_error(arena->status, "%s", arena->message);
 }
 
 /* Nothing is stored until all is known, so a failure leaves the outputs alone and an output may be an input too. */
-static void evaluate_outputs(Evaluator *evaluator, const Program *program, const wf_rt_slot *slots)
+static void evaluate_outputs(void *state)
 {
-    Trap trap;
-    TRY(&evaluator->arena, &trap) {
-        bind_arguments(evaluator, program, slots);
-        visit_outputs(evaluator, program, false);
-        if (report_failure(evaluator, program) == WF_OK)
-            visit_outputs(evaluator, program, true);
-        trap_leave(&evaluator->arena);
-    }
+    Evaluator *evaluator = state;
+    bind_arguments(evaluator, evaluator->program, evaluator->arguments);
+    visit_outputs(evaluator, evaluator->program, false);
+    check_overruns(evaluator);
+    visit_outputs(evaluator, evaluator->program, true);
 }
 
 wf_status evaluate_program(const Program *program, const wf_rt_slot *scalars_or_buffers)
 {
-    Evaluator evaluator = {0};
-    evaluate_outputs(&evaluator, program, scalars_or_buffers);
-    wf_status status = report_failure(&evaluator, program);
+    Evaluator evaluator = {.program = program, .arguments = scalars_or_buffers};
+    const Error *error = arena_attempt(&evaluator.arena, WALK_NOTHING, evaluate_outputs, &evaluator);
+    /* An overrun replaces another failure, which the values that stood in for the missing ones may have caused. */
+    if (error)
+        arena_attempt(&evaluator.arena, WALK_NOTHING, check_overruns, &evaluator);
     arena_free(&evaluator.arena);
-    return status;
+    return error_report(error);
 }

@@ -1,5 +1,7 @@
 #include "support/arena.h"
 
+#include "support/stack.h"
+
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,6 +85,28 @@ char *arena_format(Arena *arena, const char *format, ...)
     return text;
 }
 
+typedef struct Taking {
+    Arena *arena;
+    void *memory;
+    size_t size;
+} Taking;
+
+static void take(void *state)
+{
+    Taking *taking = state;
+    taking->memory = arena_copy(taking->arena, taking->memory, taking->size, 1);
+}
+
+char *arena_take(Arena *arena, void *memory, size_t size)
+{
+    Taking taking = {arena, memory, size};
+    const Error *error = arena_attempt(arena, WALK_NOTHING, take, &taking);
+    free(memory);
+    if (error)
+        arena_raise(arena, error);
+    return taking.memory;
+}
+
 void arena_free(Arena *arena)
 {
     while (arena->chunks) {
@@ -111,24 +135,49 @@ const char *site_prefix(Arena *arena, wf_site site)
     return arena_copy(arena, text, write_site(text, site) + 1, 1);
 }
 
-void arena_fail(Arena *arena, wf_site site, wf_status status, const char *format, ...)
+void error_note(Error *error, wf_site site, const char *format, ...)
 {
-    if (arena->status == WF_OK) {
-        arena->status = status;
-        size_t used = write_site(arena->message, site);
-        va_list values;
-        va_start(values, format);
-        vsnprintf(arena->message + used, MESSAGE_SIZE - used, format, values);
-        va_end(values);
+    char note[MESSAGE_SIZE];
+    size_t used = write_site(note, site), length = strlen(error->message);
+    va_list values;
+    va_start(values, format);
+    vsnprintf(note + used, MESSAGE_SIZE - used, format, values);
+    va_end(values);
+    if (length + 1 + strlen(note) < MESSAGE_SIZE) {
+        error->message[length] = '\n';
+        memcpy(error->message + length + 1, note, strlen(note) + 1);
     }
-    fail_again(arena);
 }
 
-void fail_again(Arena *arena)
+static _Noreturn void unwind(Arena *arena, const Error *error)
 {
+    if (!sticky_error(arena) && error != &arena->error)
+        arena->error = *error;
     Trap *trap = arena->trap;
     arena->trap = trap->outer;
     trap_spring(trap);
+}
+
+void arena_fail(Arena *arena, wf_site site, wf_status status, const char *format, ...)
+{
+    Error error = {.status = status};
+    size_t used = write_site(error.message, site);
+    if (site.file) {
+        error.site.file_length = (int)strnlen(site.file, used);
+        error.site.line = site.line;
+        error.site.column = site.column;
+    }
+    va_list values;
+    va_start(values, format);
+    vsnprintf(error.message + used, MESSAGE_SIZE - used, format, values);
+    va_end(values);
+    unwind(arena, &error);
+}
+
+void arena_raise(Arena *arena, const Error *error)
+{
+    if (error)
+        unwind(arena, error);
 }
 
 Trap *trap_enter(Arena *arena, Trap *trap)

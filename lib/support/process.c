@@ -85,24 +85,18 @@ static void leave(void)
     announce_and_unlock();
 }
 
-void process_protect(Arena *arena, void (*work)(void *state), void *state)
+void process_protect(Arena *arena, Work *work, void *state)
 {
     if (!enter(false)) {
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &gate.grace_end, NULL);
         arena_fail(arena, NOWHERE, WF_ERROR_TARGET, "nothing can be compiled while the process exits");
     }
-    Trap trap;
-    TRY(arena, &trap) {
-        work(state);
-        trap_leave(arena);
-        leave();
-        return;
-    }
+    const Error *error = arena_attempt(arena, WALK_NOTHING, work, state);
     leave();
-    fail_again(arena);
+    arena_raise(arena, error);
 }
 
-void process_tidy(void (*work)(void *state), void *state)
+void process_tidy(Work *work, void *state)
 {
     if (enter(is_the_one_exiting)) {
         work(state);

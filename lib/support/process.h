@@ -2,7 +2,7 @@
 #ifndef WEFT_SUPPORT_PROCESS_H
 #define WEFT_SUPPORT_PROCESS_H
 
-#include "support/arena.h"
+#include "support/stack.h"
 
 #include <stdatomic.h>
 
@@ -21,10 +21,10 @@ void turn_end(Turn *turn);
 
 /* Calls work that fork() and exit() must wait for: any use of LLVM, whose locks and static objects survive neither, and
  * the writing of files. Once the process is exiting, it fails instead. The work may not wait for another thread. */
-void process_protect(Arena *arena, void (*work)(void *state), void *state);
+void process_protect(Arena *arena, Work *work, void *state);
 
 /* The same for work that frees something and cannot fail. Only the thread that is exiting still does it. */
-void process_tidy(void (*work)(void *state), void *state);
+void process_tidy(Work *work, void *state);
 
 /* LLVM makes static objects at their first use, and exit() destroys the newest first. Protected work calls this after
  * it may have made some, to put the wait ahead of them. It acts once for each flag. */

@@ -22,7 +22,7 @@ static const size_t UNCHECKED_BYTES = 16UL * MEGABYTE;
 
 typedef struct Errand {
     Detour detour;
-    void (*work)(void *state);
+    Work *work;
     void *state;
     Walk walk;
 } Errand;
@@ -109,12 +109,8 @@ static size_t size_for(Walk walk)
     return bytes;
 }
 
-void stack_call(Arena *arena, Walk walk, void (*work)(void *state), void *state)
+static void call_on_detour(Arena *arena, Walk walk, Work *work, void *state)
 {
-    if (has_room(walk)) {
-        work(state);
-        return;
-    }
     Errand errand = {{.bytes = size_for(walk)}, work, state, walk};
     Detour *detour = &errand.detour;
     pthread_t thread;
@@ -127,4 +123,24 @@ void stack_call(Arena *arena, Walk walk, void (*work)(void *state), void *state)
     wait_for(thread);
     if (detour->goal)
         trap_spring(detour->goal);
+}
+
+void stack_call(Arena *arena, Walk walk, Work *work, void *state)
+{
+    if (walk == WALK_NOTHING || has_room(walk))
+        work(state);
+    else
+        call_on_detour(arena, walk, work, state);
+}
+
+const Error *arena_attempt(Arena *arena, Walk walk, Work *work, void *state)
+{
+    if (sticky_error(arena))
+        return &arena->error;
+    Trap trap;
+    if (setjmp(trap_enter(arena, &trap)->jump) != 0)
+        return &arena->error;
+    stack_call(arena, walk, work, state);
+    arena->trap = trap.outer;
+    return sticky_error(arena);
 }

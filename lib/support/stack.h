@@ -1,16 +1,22 @@
-/* Room for walks that recurse, which no caller's stack should have to allow for. */
+/* Calling work: where its failures stop, and with room for walks that no caller's stack should have to allow for. */
 #ifndef WEFT_SUPPORT_STACK_H
 #define WEFT_SUPPORT_STACK_H
 
 #include "support/arena.h"
 
+typedef void Work(void *state);
+
+/* How deep some work recurses. If this stack lacks room for that, it runs on a thread that this one waits for. */
 typedef enum Walk {
+    WALK_NOTHING,     /* so it stays on this thread */
     WALK_EXPRESSIONS, /* as the user wrote them; a stack of the usual size will do */
     WALK_PIPELINE     /* from Func to Func, and through what is inlined */
 } Walk;
 
-/* Calls the work here if the stack has room, and else on a thread that this one waits for. Either way a failure unwinds
- * to the caller's TRY, but wf_last_error() may be another thread's. */
-void stack_call(Arena *arena, Walk walk, void (*work)(void *state), void *state);
+/* Calls the work. Its failures unwind to the caller's attempt, from whichever thread. */
+void stack_call(Arena *arena, Walk walk, Work *work, void *state);
+
+/* The same, but a failure of this arena stops here. Gives null, or the arena's `error`. */
+const Error *arena_attempt(Arena *arena, Walk walk, Work *work, void *state);
 
 #endif

@@ -90,7 +90,7 @@ static wf_status parse(Source source)
     wf_context *context = source.context;
     if (wf_context_status(context) == WF_OK && context_walk(context, parse_source, &source) != WF_OK && source.name &&
         source.text)
-        add_excerpt(arena_of(context)->message, &source);
+        add_excerpt(arena_of(context)->error.message, &source);
     return wf_context_status(context);
 }
 

@@ -260,6 +260,6 @@ char *wf_to_text(wf_context *context, wf_text_part part)
     try_writing(&printing);
     arena_free(&printing.arena);
     if (!printing.text)
-        wf_rt_set_error(printing.arena.status, "%s", printing.arena.message);
+        error_report(&printing.arena.error);
     return printing.text;
 }

@@ -1,4 +1,5 @@
 /* An Object as one translation unit. */
+#include "support/stack.h"
 #include "targets/c/c.h"
 #include "targets/c/unit.h"
 
@@ -133,30 +134,25 @@ static const char *print_object(Ir *ir, const Object *object)
     return arena_format(arena, "%s%s%s", prelude, text_string(&unit.declarations), text_string(&unit.printer.text));
 }
 
-static const char *try_printing(Ir *ir, const Object *object)
+typedef struct Printing {
+    Ir scratch;
+    const Object *object;
+    char *text;
+} Printing;
+
+static void print_to_heap(void *state)
 {
-    Trap trap;
-    TRY(&ir->arena, &trap) {
-        const char *text = print_object(ir, object);
-        trap_leave(&ir->arena);
-        return text;
-    }
-    return NULL;
+    Printing *printing = state;
+    if (!(printing->text = strdup(print_object(&printing->scratch, printing->object))))
+        arena_fail(&printing->scratch.arena, NOWHERE, WF_ERROR_MEMORY, "out of memory for C source");
 }
 
 Bytes c_object(Arena *arena, const Object *object)
 {
-    Ir *scratch = NEW(arena, Ir);
-    const char *text = try_printing(scratch, object);
-    Trap trap;
-    TRY(arena, &trap) {
-        if (!text)
-            arena_fail(arena, NOWHERE, scratch->arena.status, "%s", scratch->arena.message);
-        Bytes kept = {arena_format(arena, "%s", text), strlen(text)};
-        trap_leave(arena);
-        arena_free(&scratch->arena);
-        return kept;
-    }
-    arena_free(&scratch->arena);
-    arena_fail(arena, NOWHERE, arena->status, "%s", arena->message);
+    Printing printing = {.object = object};
+    const Error *error = arena_attempt(&printing.scratch.arena, WALK_NOTHING, print_to_heap, &printing);
+    arena_free(&printing.scratch.arena);
+    arena_raise(arena, error);
+    size_t length = strlen(printing.text);
+    return (Bytes){arena_take(arena, printing.text, length + 1), length};
 }

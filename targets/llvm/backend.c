@@ -1,5 +1,6 @@
 /* The hooks of the LLVM back end. */
 #include "support/build_id.h"
+#include "support/stack.h"
 #include "support/text.h"
 #include "targets/llvm/compile.h"
 
@@ -80,22 +81,14 @@ static const Node *sample_loop(Ir *ir)
                      KIDS(bind, node_make(ir, OP_FOR, TYPE_VOID, 0, &loop, KIDS(x, store))));
 }
 
-static void load_and_unload(Ir *ir)
+static void load_sample(void *state)
 {
+    Ir *ir = state;
     const Node *loop = sample_loop(ir), *nothing = node_make(ir, OP_BLOCK, TYPE_VOID, 0, NULL, NULL, 0);
     const Function stage = {.name = "stage", .body = loop}, entry = {.name = "entry", .body = nothing};
     const Function *functions[] = {&stage, &entry};
     Target host = target_parse(&ir->arena, NULL);
     jit_unload(load(ir, &(Module){.functions = {.at = functions, .count = COUNT_OF(functions)}}, &host));
-}
-
-static void load_sample(Ir *ir)
-{
-    Trap trap;
-    TRY(&ir->arena, &trap) {
-        load_and_unload(ir);
-        trap_leave(&ir->arena);
-    }
 }
 
 static void warm_up(Arena *arena)
@@ -104,10 +97,9 @@ static void warm_up(Arena *arena)
     if (warm)
         return;
     Ir ir = {0};
-    load_sample(&ir);
+    const Error *error = arena_attempt(&ir.arena, WALK_NOTHING, load_sample, &ir);
     arena_free(&ir.arena);
-    if (ir.arena.status != WF_OK)
-        arena_fail(arena, NOWHERE, ir.arena.status, "%s", ir.arena.message);
+    arena_raise(arena, error);
     warm = true;
 }
 

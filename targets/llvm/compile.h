@@ -44,12 +44,13 @@ struct Unit {
     Output output;
     bool optimizes;
     void (*build)(Emitter *e, const Unit *unit);
-    Arena arena; /* has the result or the failure */
+    Arena arena;
     Bytes result;
+    const Error *error;
 };
 
-/* Any thread may compile a unit. Handing over frees its arena, after moving the result or the failure to the other
- * one; it is asking for the result that unwinds. */
+/* Any thread may compile a unit. Handing over frees its arena, after moving the result to the other one; it is
+ * asking for the result that unwinds. */
 void compile_unit(Unit *unit);
 void unit_hand_over(Arena *arena, Unit *unit);
 Bytes unit_result(Arena *arena, const Unit *unit);

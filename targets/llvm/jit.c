@@ -62,22 +62,26 @@ static void drop_error(void *state, LLVMErrorRef error)
     LLVMConsumeError(error);
 }
 
-static void link_objects(Arena *arena, const Pieces *objects, Code *code)
+typedef struct Loading {
+    Arena *arena;
+    const Pieces *objects;
+    Code code;
+} Loading;
+
+static void link_objects(void *state)
 {
-    LLVMOrcLLJITRef jit = code->handle;
-    Trap trap;
-    TRY(arena, &trap) {
-        LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit), drop_error, NULL);
-        define_callees(arena, jit, objects);
-        EACH(object, objects->pieces) {
-            LLVMMemoryBufferRef copy = LLVMCreateMemoryBufferWithMemoryRangeCopy(object->start, object->size, "weft");
-            check_llvm(arena, LLVMOrcLLJITAddObjectFile(jit, LLVMOrcLLJITGetMainJITDylib(jit), copy));
-        }
-        LLVMOrcExecutorAddress entry = 0;
-        check_llvm(arena, LLVMOrcLLJITLookup(jit, &entry, objects->entry));
-        memcpy(&code->entry, &entry, sizeof code->entry);
-        trap_leave(arena);
+    Loading *loading = state;
+    Arena *arena = loading->arena;
+    LLVMOrcLLJITRef jit = loading->code.handle;
+    LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit), drop_error, NULL);
+    define_callees(arena, jit, loading->objects);
+    EACH(object, loading->objects->pieces) {
+        LLVMMemoryBufferRef copy = LLVMCreateMemoryBufferWithMemoryRangeCopy(object->start, object->size, "weft");
+        check_llvm(arena, LLVMOrcLLJITAddObjectFile(jit, LLVMOrcLLJITGetMainJITDylib(jit), copy));
     }
+    LLVMOrcExecutorAddress entry = 0;
+    check_llvm(arena, LLVMOrcLLJITLookup(jit, &entry, loading->objects->entry));
+    memcpy(&loading->code.entry, &entry, sizeof loading->code.entry);
 }
 
 /* Whether gdb and perf are to be told the names of the code. */
@@ -152,12 +156,6 @@ static void announce_to_perf(LLVMOrcLLJITRef jit, const Pieces *objects)
     close(map);
 }
 
-typedef struct Loading {
-    Arena *arena;
-    const Pieces *objects;
-    Code code;
-} Loading;
-
 static void load(void *state)
 {
     static atomic_bool has_linked;
@@ -169,10 +167,10 @@ static void load(void *state)
     LLVMOrcLLJITRef jit = NULL;
     check_llvm(arena, LLVMOrcCreateLLJIT(&jit, builder_for_debuggers()));
     loading->code.handle = jit;
-    link_objects(arena, loading->objects, &loading->code);
-    if (!loading->code.entry) {
+    const Error *error = arena_attempt(arena, WALK_NOTHING, link_objects, loading);
+    if (error) {
         jit_unload(loading->code);
-        arena_fail(arena, NOWHERE, WF_ERROR_INTERNAL, "the pipeline did not link");
+        arena_raise(arena, error);
     }
     announce_to_perf(jit, loading->objects);
     process_note_statics(&has_linked);

@@ -3,6 +3,7 @@
 
 #include "ir/node.h"
 #include "support/address_space.h"
+#include "support/process.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/ErrorHandling.h>
@@ -21,6 +22,7 @@ enum { UNIT_BYTES = 16 << 20, INSTRUCTION_BYTES = 512, WORKING_BYTES_PER_INSTRUC
 /* Holds all that must be freed, however the work ends. */
 typedef struct Job {
     Emitter emitter;
+    Unit *unit;
     Machine *machine;
     LLVMMemoryBufferRef buffer;
     char *message, *diagnostic;
@@ -138,29 +140,28 @@ static void clean_up(Job *job)
     machine_return(job->machine);
 }
 
-static void attempt(Job *job, Unit *unit)
+static void run_llvm(void *state)
 {
-    Trap trap;
-    TRY(&unit->arena, &trap) {
-        address_space_require(&unit->arena, UNIT_BYTES);
-        job->machine = machine_take(&unit->arena, unit->isa, unit->target, unit->optimizes);
-        build(job, unit);
-        address_space_require(&unit->arena, memory_to_compile(job->emitter.module));
-        if (unit->optimizes)
-            optimize(job);
-        unit->result = write_out(job, unit->output);
-        trap_leave(&unit->arena);
-    }
+    Job *job = state;
+    Unit *unit = job->unit;
+    address_space_require(&unit->arena, UNIT_BYTES);
+    job->machine = machine_take(&unit->arena, unit->isa, unit->target, unit->optimizes);
+    build(job, unit);
+    address_space_require(&unit->arena, memory_to_compile(job->emitter.module));
+    if (unit->optimizes)
+        optimize(job);
+    unit->result = write_out(job, unit->output);
 }
 
 /* Returns the largest frame that LLVM warned of. */
 static int64_t compile_with_room(Unit *unit, int64_t room)
 {
-    Job job = {.emitter = {.arena = &unit->arena, .target = unit->target}, .room = room};
+    Job job = {.emitter = {.arena = &unit->arena, .target = unit->target}, .unit = unit, .room = room};
     running = &job;
-    attempt(&job, unit);
+    const Error *error = arena_attempt(&unit->arena, WALK_NOTHING, run_llvm, &job);
     running = NULL;
     clean_up(&job);
+    arena_raise(&unit->arena, error);
     return job.largest_frame;
 }
 
@@ -172,39 +173,42 @@ static void use_llvm(void *state)
     pthread_once(&once, catch_fatal_errors);
     Unit *unit = state;
     int64_t largest_frame = compile_with_room(unit, 0);
-    if (largest_frame && unit->arena.status == WF_OK)
+    if (largest_frame)
         compile_with_room(unit, largest_frame);
-    if (unit->arena.status == WF_OK)
-        process_note_statics(&has_made[unit->output][unit->optimizes]);
+    process_note_statics(&has_made[unit->output][unit->optimizes]);
+}
+
+static void use_llvm_protected(void *unit)
+{
+    process_protect(&((Unit *)unit)->arena, use_llvm, unit);
 }
 
 void compile_unit(Unit *unit)
 {
-    Trap trap;
-    TRY(&unit->arena, &trap) {
-        process_protect(&unit->arena, use_llvm, unit);
-        trap_leave(&unit->arena);
-    }
+    unit->error = arena_attempt(&unit->arena, WALK_NOTHING, use_llvm_protected, unit);
+}
+
+typedef struct Move {
+    Arena *to;
+    Bytes *bytes;
+} Move;
+
+static void move(void *state)
+{
+    const Move *it = state;
+    *it->bytes = keep(it->to, it->bytes->start, it->bytes->size);
 }
 
 void unit_hand_over(Arena *arena, Unit *unit)
 {
-    Bytes result = unit->result;
-    unit->result = (Bytes){0};
-    Trap trap;
-    TRY(arena, &trap) {
-        if (unit->arena.status != WF_OK)
-            arena_fail(arena, NOWHERE, unit->arena.status, "%s", unit->arena.message);
-        unit->result = keep(arena, result.start, result.size);
-        trap_leave(arena);
-    }
+    if (!unit->error)
+        unit->error = arena_attempt(arena, WALK_NOTHING, move, &(Move){arena, &unit->result});
     arena_free(&unit->arena);
 }
 
 Bytes unit_result(Arena *arena, const Unit *unit)
 {
-    if (!unit->result.start)
-        arena_fail(arena, NOWHERE, WF_ERROR_INTERNAL, "%s did not compile", unit->name);
+    arena_raise(arena, unit->error);
     return unit->result;
 }
 

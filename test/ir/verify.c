@@ -25,13 +25,13 @@ static const Node *counter_of(LoopKind kind)
 static const char *fault_in(const Node *statement, Form form)
 {
     Trap trap;
-    ir->arena.status = WF_OK;
+    ir->arena.error.status = WF_OK;
     TRY(&ir->arena, &trap) {
         verify_ir(ir, statement, (Nodes){0}, form, "test");
         trap_leave(&ir->arena);
         return "";
     }
-    return ir->arena.message;
+    return ir->arena.error.message;
 }
 
 Test(verify, finds_each_kind_of_fault)

@@ -1,5 +1,6 @@
 /* The C spelling says what the text does, and reports mistakes at the caller's line. */
 #include "lang/likeness.h"
+#include "program.h"
 #include "reference/reference.h"
 
 #include <criterion/criterion.h>
@@ -138,7 +139,7 @@ Test(c_api, the_first_error_sticks)
     cr_expect_null(later);
     wf_vectorize(wf_update(later), wf_var_new(wf, "y"), 8);
     cr_expect_eq(wf_parse(wf, "nonsense"), WF_ERROR_DEFINITION);
-    cr_expect(!wf_to_text(wf, WF_TEXT_ALL) && !program_new(wf, &f, 1));
+    cr_expect(!wf_to_text(wf, WF_TEXT_ALL) && !program_or_null(wf, f));
     expect_error_at(line, WF_ERROR_DEFINITION, "300 does not fit u8");
     wf_context_free(wf);
 }

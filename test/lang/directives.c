@@ -1,6 +1,7 @@
 /* What directives record, and what a Program makes of it. */
 #include "lang/likeness.h"
 #include "lang/schedule.h"
+#include "program.h"
 #include "reference/reference.h"
 #include "support/text.h"
 
@@ -121,7 +122,7 @@ Test(directives, a_long_chain_takes_no_deep_recursion)
         wf_define(wf_at(func, x), value);
         value = wf_at(func, x);
     }
-    Program *program = program_new(context, &func, 1);
+    Program *program = program_or_null(context, func);
     wf_context_free(context);
     cr_assert(program, "%s", wf_last_error());
     cr_expect_eq(program->funcs.count, LENGTH);

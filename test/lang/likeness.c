@@ -1,6 +1,7 @@
 #include "lang/likeness.h"
 
 #include "lang/schedule.h"
+#include "program.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>
@@ -111,7 +112,7 @@ static void add_func(Hasher *hasher, const wf_func *func)
 
 uint64_t fingerprint(wf_context *context)
 {
-    Program *program = program_new(context, NULL, 0);
+    Program *program = program_or_null(context, NULL);
     cr_assert(program, "%s", wf_last_error());
     Hasher hasher = {.arena = arena_of(program->context)};
     EACH(parameter, program->parameters) {

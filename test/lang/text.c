@@ -1,5 +1,6 @@
 /* Reading and writing text. */
 #include "lang/likeness.h"
+#include "program.h"
 #include "reference/reference.h"
 
 #include <criterion/criterion.h>
@@ -24,7 +25,7 @@ Test(text, conformance_cases_survive_printing)
     for (size_t i = 0; i < files.gl_pathc; i++) {
         wf_context *context = wf_context_new();
         cr_assert_eq(wf_parse_file(context, files.gl_pathv[i]), WF_OK, "%s", wf_last_error());
-        Program *program = program_new(context, NULL, 0);
+        Program *program = program_or_null(context, NULL);
         accepted += program != NULL;
         if (program)
             expect_round_trip(context, files.gl_pathv[i]);

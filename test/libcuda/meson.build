@@ -10,7 +10,10 @@ libcuda_standin = shared_library(
   'operations.c',
   'parse.c',
   'streams.c',
-  files('../../lib/ir/node/type.c', '../../lib/support/arena.c', '../../lib/support/vec.c'),
+  files(
+    '../../lib/ir/node/type.c', '../../lib/support/address_space.c', '../../lib/support/arena.c',
+    '../../lib/support/stack.c', '../../lib/support/vec.c',
+  ),
   c_args: ['-O3', '-fno-sanitize=address,undefined', '-fno-math-errno'],
   dependencies: [libm, threads],
   include_directories: [private_includes, include_directories('..')],

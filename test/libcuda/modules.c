@@ -35,8 +35,8 @@ static int load(void **result, const char *text, char *log, size_t log_size)
 {
     Loaded *module = handle_new(HANDLE_MODULE, sizeof *module);
     if (!parse_ptx(&module->ptx, text)) {
-        snprintf(log, log_size, "%s", module->ptx.arena.message);
-        mistake(CU_INVALID_PTX, "%s", module->ptx.arena.message);
+        snprintf(log, log_size, "%s", module->ptx.arena.error.message);
+        mistake(CU_INVALID_PTX, "%s", module->ptx.arena.error.message);
     } else if (module->ptx.capability > attribute(CU_CAPABILITY_MAJOR) * 10 + attribute(CU_CAPABILITY_MINOR)) {
         snprintf(log, log_size, "the device is older than sm_%d", module->ptx.capability);
     } else {

@@ -1,5 +1,6 @@
 /* Reads PTX. It takes the text to be well formed, which is for ptxas to check, and refuses what it does not know. */
 #include "libcuda/ptx.h"
+#include "support/stack.h"
 
 #include <ctype.h>
 #include <search.h>
@@ -15,6 +16,7 @@ typedef struct Name {
 
 typedef struct Parser {
     Arena *arena;
+    Ptx *ptx;
     const char *rest;
     char *token;
     int line;
@@ -25,7 +27,8 @@ typedef struct Parser {
 
 static _Noreturn void refuse(const Parser *p, const char *text)
 {
-    arena_fail(p->arena, NOWHERE, WF_ERROR_ARGUMENT, "line %d of the PTX has '%s', which is not understood", p->line, text);
+    arena_fail(p->arena, NOWHERE, WF_ERROR_ARGUMENT, "line %d of the PTX has '%s', which is not understood", p->line,
+               text);
 }
 
 static bool is_in_word(char c)
@@ -291,19 +294,16 @@ static void read_module(Parser *p, Ptx *ptx)
         }
 }
 
-static void attempt(Parser *p, Ptx *ptx)
+static void read_ptx(void *state)
 {
-    Trap trap;
-    TRY(p->arena, &trap) {
-        read_module(p, ptx);
-        trap_leave(p->arena);
-    }
+    Parser *p = state;
+    read_module(p, p->ptx);
 }
 
 bool parse_ptx(Ptx *ptx, const char *text)
 {
-    Parser parser = {.arena = &ptx->arena, .rest = text, .line = 1};
-    attempt(&parser, ptx);
+    Parser parser = {.arena = &ptx->arena, .ptx = ptx, .rest = text, .line = 1};
+    const Error *error = arena_attempt(&ptx->arena, WALK_NOTHING, read_ptx, &parser);
     tdestroy(parser.names, keep);
-    return ptx->arena.status == WF_OK;
+    return !error;
 }

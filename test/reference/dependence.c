@@ -109,7 +109,7 @@ static bool suits_strict_float(const char *directives)
     }
     arena_free(&arena);
     program_free(program);
-    return arena.status == WF_OK;
+    return arena.error.status == WF_OK;
 }
 
 Test(dependence, strict_float_forbids_regrouping)

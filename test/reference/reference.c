@@ -1,5 +1,6 @@
 #include "reference/reference.h"
 
+#include "program.h"
 #include "reference/evaluator.h"
 
 #include <criterion/criterion.h>
@@ -10,7 +11,7 @@ enum { MAX_VALUES = 64 };
 Program *program_in(wf_context *context, const char *text)
 {
     wf_parse_named(context, "test.weft", text, strlen(text));
-    Program *program = program_new(context, NULL, 0);
+    Program *program = program_or_null(context, NULL);
     wf_context_free(context);
     return program;
 }

@@ -132,7 +132,7 @@ void lab_begin(const char *target)
         lab.target = target_parse(&lab.ir.arena, target);
         trap_leave(&lab.ir.arena);
     } else {
-        cr_assert_fail("%s", lab.ir.arena.message);
+        cr_assert_fail("%s", lab.ir.arena.error.message);
     }
     lab.target.features |= FEATURE_VERIFY;
     lab.round = lab_counter(0, lab_int(0), lab_int(LAB_ROUNDS - 1));
@@ -186,7 +186,7 @@ static int32_t run_module(const Module *module, const wf_rt_slot *slots)
         llvm_backend.unload(code);
         return status;
     }
-    cr_assert_fail("%s", lab.ir.arena.message);
+    cr_assert_fail("%s", lab.ir.arena.error.message);
     return -1;
 }
 
@@ -206,7 +206,7 @@ const char *lab_listing(const char *(*hook)(Ir *, const Module *, const Target *
         trap_leave(&lab.ir.arena);
         return text;
     }
-    cr_assert_fail("%s", lab.ir.arena.message);
+    cr_assert_fail("%s", lab.ir.arena.error.message);
     return "";
 }
 

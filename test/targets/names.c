@@ -45,7 +45,7 @@ Test(target_names, an_unknown_part_is_refused_with_the_known_ones)
         {"aarch64-linux-avx2", "are: dot_product, strict_float, verify, unoptimized"}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         parse(cases[i][0]);
-        cr_expect_eq(arena.status, WF_ERROR_TARGET);
-        cr_expect_not_null(strstr(arena.message, cases[i][1]), "%s", arena.message);
+        cr_expect_eq(arena.error.status, WF_ERROR_TARGET);
+        cr_expect_not_null(strstr(arena.error.message, cases[i][1]), "%s", arena.error.message);
     }
 }

@@ -20,7 +20,7 @@ static const char *print_as_c(const Node *body)
         trap_leave(&lab.ir.arena);
         return text.start;
     }
-    cr_assert_fail("%s", lab.ir.arena.message);
+    cr_assert_fail("%s", lab.ir.arena.error.message);
     return "";
 }
 
@@ -73,7 +73,7 @@ const char *print_kernel(const Kernel *kernel)
         trap_leave(&lab.ir.arena);
         return text;
     }
-    cr_assert_fail("%s", lab.ir.arena.message);
+    cr_assert_fail("%s", lab.ir.arena.error.message);
     return "";
 }
 

@@ -156,8 +156,8 @@ Test(statements, a_faulty_module_is_an_error)
     TRY(&lab.ir.arena, &trap) {
         llvm_backend.load(&lab.ir, &(Module){.functions = {.at = &only, .count = 1}}, &lab.target);
     }
-    cr_expect_eq(lab.ir.arena.status, WF_ERROR_INTERNAL);
-    cr_expect_str_eq(lab.ir.arena.message, "'out' is used where it has no value");
+    cr_expect_eq(lab.ir.arena.error.status, WF_ERROR_INTERNAL);
+    cr_expect_str_eq(lab.ir.arena.error.message, "'out' is used where it has no value");
 }
 
 Test(statements, warming_up_leaves_the_back_end_usable)

@@ -82,8 +82,9 @@ static void add_build(Aot *aot, const char *name)
     *place = build;
 }
 
-static void read_options(Job *job)
+static void read_options(void *state)
 {
+    Job *job = state;
     Aot *aot = &job->aot;
     Arena *arena = &aot->arena;
     const wf_aot_options *options = &job->options;
@@ -171,8 +172,9 @@ static void write_files(void *state)
                 arena_fail(&job->aot.arena, NOWHERE, file_status(), "cannot write %s: %s", file->path, strerror(errno));
 }
 
-static void compile(Job *job)
+static void compile(void *state)
 {
+    Job *job = state;
     Aot *aot = &job->aot;
     EACH(build, aot->builds)
         lower_variants(aot, build);
@@ -187,44 +189,28 @@ static void compile(Job *job)
 }
 
 /* On the caller's thread, which is the one that takes signals and so must hold them back. */
-static void deliver(Job *job)
+static void deliver(void *state)
 {
+    Job *job = state;
     process_protect(&job->aot.arena, write_files, job);
-}
-
-static void attempt(Job *job, void (*step)(Job *job))
-{
-    Trap trap;
-    TRY(&job->aot.arena, &trap) {
-        step(job);
-        trap_leave(&job->aot.arena);
-    }
-}
-
-static void *work(void *job)
-{
-    attempt(job, compile);
-    return NULL;
 }
 
 static wf_status compile_outputs(Job *job, wf_context *context, wf_func *const *outputs, int count)
 {
-    Variant usual;
-    wf_pipeline *pipeline = pipeline_new(context, job->aot.builds.at->name, outputs, count, &usual);
+    wf_pipeline *pipeline = pipeline_for_user(context, outputs, count, job->aot.builds.at->name, INTENT_DESCRIBE);
+    if (!pipeline)
+        return wf_last_status();
     job->aot.pipeline = pipeline;
-    wf_status status = pipeline ? on_compiler_stack(work, job) : wf_last_status();
+    const Error *error = arena_attempt(&job->aot.arena, WALK_PIPELINE, compile, job);
     wf_pipeline_free(pipeline);
-    if (status == WF_OK && job->aot.arena.status == WF_OK)
-        attempt(job, deliver);
-    return status == WF_OK ? report_failure(&job->aot.arena) : status;
+    return error_report(error ? error : arena_attempt(&job->aot.arena, WALK_NOTHING, deliver, job));
 }
 
 wf_status wf_compile_aot_array(wf_context *context, const char *name, const char *folder, const wf_aot_options *options,
                                wf_func *const *outputs, int count)
 {
     Job job = {.aot.name = name, .folder = folder, .options = options ? *options : (wf_aot_options){0}};
-    attempt(&job, read_options);
-    wf_status status = report_failure(&job.aot.arena);
+    wf_status status = error_report(arena_attempt(&job.aot.arena, WALK_NOTHING, read_options, &job));
     if (status == WF_OK)
         status = compile_outputs(&job, context, outputs, count);
     for (int i = 0; i < FILE_KIND_COUNT; i++)

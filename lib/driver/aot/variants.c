@@ -22,17 +22,20 @@ static Variant with_layout(Aot *aot, Mode mode, int channels)
     return variant;
 }
 
-static void try_lowering(Lowered *lowered, const Program *program, const Target *target)
+typedef struct Request {
+    Lowered *lowered;
+    const Program *program;
+    const Target *target;
+} Request;
+
+static void lower(void *state)
 {
-    Trap trap;
-    TRY(&lowered->ir.arena, &trap) {
-        lowered->module = lower_for(&lowered->ir, program, target, &lowered->variant);
-        trap_leave(&lowered->ir.arena);
-    }
+    const Request *request = state;
+    Lowered *lowered = request->lowered;
+    lowered->module = lower_for(&lowered->ir, request->program, request->target, &lowered->variant);
 }
 
-/* Returns the arena that has the refusal, or null. */
-static const Arena *try_adding(Aot *aot, Build *build, const char *label, Variant variant)
+static const Error *add_unless_refused(Aot *aot, Build *build, const char *label, Variant variant)
 {
     EACH(earlier, build->variants)
         if (same_variant(&(*earlier)->variant, &variant))
@@ -41,22 +44,16 @@ static const Arena *try_adding(Aot *aot, Build *build, const char *label, Varian
     lowered->label = label;
     lowered->variant = variant;
     PUSH(&aot->arena, aot->irs, &lowered->ir);
-    try_lowering(lowered, aot->pipeline->program, &build->target);
-    if (lowered->ir.arena.status != WF_OK)
-        return &lowered->ir.arena;
-    PUSH(&aot->arena, build->variants, lowered);
-    return NULL;
-}
-
-static void pass_on(Aot *aot, const Arena *refusal)
-{
-    if (refusal)
-        arena_fail(&aot->arena, NOWHERE, refusal->status, "%s", refusal->message);
+    const Error *refusal = arena_attempt(&lowered->ir.arena, WALK_NOTHING, lower,
+                                         &(Request){lowered, aot->pipeline->program, &build->target});
+    if (!refusal)
+        PUSH(&aot->arena, build->variants, lowered);
+    return refusal;
 }
 
 static void add(Aot *aot, Build *build, const char *label, Variant variant)
 {
-    pass_on(aot, try_adding(aot, build, label, variant));
+    arena_raise(&aot->arena, add_unless_refused(aot, build, label, variant));
 }
 
 static void add_layout(Aot *aot, Build *build, const char *name, int channels)
@@ -66,16 +63,16 @@ static void add_layout(Aot *aot, Build *build, const char *name, int channels)
 }
 
 /* Returns whether the output may take the input's place. */
-static bool add_pair(Aot *aot, Build *build, Overlap overlap, const Arena **refusal)
+static bool add_pair(Aot *aot, Build *build, Overlap overlap, const Error **refusal)
 {
     Variant variants[] = {with_layout(aot, MODE_GENERAL, 0), empty_variant(aot, MODE_GENERAL)};
     for (int i = 0; i < COUNT_OF(variants); i++) {
         PUSH(&aot->arena, variants[i].overlaps, overlap);
         const char *label =
             arena_format(&aot->arena, "%s_%d_over_%d", i ? "strided" : "dense", overlap.output, overlap.input);
-        const Arena *failed = try_adding(aot, build, label, variants[i]);
+        const Error *failed = add_unless_refused(aot, build, label, variants[i]);
         if (failed) {
-            pass_on(aot, failed->status == WF_ERROR_ARGUMENT ? NULL : failed);
+            arena_raise(&aot->arena, failed->status == WF_ERROR_ARGUMENT ? NULL : failed);
             *refusal = failed;
             return false;
         }
@@ -86,7 +83,7 @@ static bool add_pair(Aot *aot, Build *build, Overlap overlap, const Arena **refu
 static void add_in_place(Aot *aot, Build *build)
 {
     const wf_rt_pipeline *runtime = &aot->pipeline->runtime;
-    const Arena *refusal = NULL;
+    const Error *refusal = NULL;
     bool found = false;
     for (int output = runtime->first_output; output < runtime->count; output++) {
         for (int input = 0; input < runtime->first_output; input++) {

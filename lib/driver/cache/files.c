@@ -117,17 +117,6 @@ static char *read_entry(const char *name, size_t *size)
     return bytes;
 }
 
-static const char *try_copy(Arena *arena, Bytes bytes)
-{
-    Trap trap;
-    TRY(arena, &trap) {
-        const char *copy = arena_copy(arena, bytes.start, bytes.size, 1);
-        trap_leave(arena);
-        return copy;
-    }
-    return NULL;
-}
-
 Bytes cache_read(Arena *arena, const Key *key)
 {
     size_t size = 0;
@@ -137,9 +126,12 @@ Bytes cache_read(Arena *arena, const Key *key)
     Bytes contents = {entry + DIGEST_BYTES, size - DIGEST_BYTES};
     unsigned char digest[DIGEST_BYTES];
     checksum(key, contents, digest);
-    contents.start = memcmp(digest, entry, DIGEST_BYTES) == 0 ? try_copy(arena, contents) : NULL;
-    free(entry);
-    return contents.start ? contents : (Bytes){0};
+    Bytes kept = {0};
+    if (memcmp(digest, entry, DIGEST_BYTES) == 0)
+        kept = (Bytes){arena_take(arena, entry, size) + DIGEST_BYTES, contents.size};
+    else
+        free(entry);
+    return kept;
 }
 
 static int is_entry(const struct dirent *item)

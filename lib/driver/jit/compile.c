@@ -10,9 +10,9 @@
 #include <weft/profile.h>
 
 typedef struct Job {
-    const wf_pipeline *pipeline;
+    wf_pipeline *pipeline;
     const Variant *variant;
-    const wf_listing *listing; /* null to load code */
+    wf_listing listing;
     Ir ir;
     Code code;
     char *text;
@@ -30,72 +30,43 @@ static const char *list(Job *job)
 {
     const Program *program = job->pipeline->program;
     const Target *target = &job->pipeline->target;
-    if (*job->listing == WF_LISTING_LOOPS)
+    if (job->listing == WF_LISTING_LOOPS)
         return describe_loops(&job->ir, program, target, job->variant);
     Module module = lower_for(&job->ir, program, target, job->variant);
-    if (*job->listing == WF_LISTING_IR)
+    if (job->listing == WF_LISTING_IR)
         return print_module(&job->ir.arena, &module);
-    if (*job->listing == WF_LISTING_DEVICE && !target->gpu)
+    if (job->listing == WF_LISTING_DEVICE && !target->gpu)
         arena_fail(&job->ir.arena, NOWHERE, WF_ERROR_TARGET, "only a target with a GPU has device code to show");
-    if (*job->listing == WF_LISTING_DEVICE)
+    if (job->listing == WF_LISTING_DEVICE)
         return module.device_code ? module.device_code : "";
-    return (*job->listing == WF_LISTING_LLVM ? llvm_backend.source : llvm_backend.assembly)(&job->ir, &module, target);
+    return (job->listing == WF_LISTING_LLVM ? llvm_backend.source : llvm_backend.assembly)(&job->ir, &module, target);
 }
 
-static void *do_job(void *state)
+static void make_listing(void *state)
 {
     Job *job = state;
-    Arena *arena = &job->ir.arena;
-    Trap trap;
-    TRY(arena, &trap) {
-        if (job->listing && !(job->text = strdup(list(job))))
-            arena_fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory for a listing");
-        if (!job->listing)
-            job->code = cache_load(&job->ir, job->pipeline->program, &job->pipeline->target, job->variant);
-        trap_leave(arena);
-    }
-    arena_free(arena);
-    return NULL;
+    if (!(job->text = strdup(list(job))))
+        arena_fail(&job->ir.arena, NOWHERE, WF_ERROR_MEMORY, "out of memory for a listing");
+}
+
+static void load_code(void *state)
+{
+    Job *job = state;
+    job->code = cache_load(&job->ir, job->pipeline->program, &job->pipeline->target, job->variant);
+}
+
+static const Error *run_job(Job *job, Work *work)
+{
+    const Error *error = arena_attempt(&job->ir.arena, WALK_PIPELINE, work, job);
+    arena_free(&job->ir.arena);
+    return error;
 }
 
 wf_status report_failure(Arena *arena)
 {
-    wf_status status = arena->status;
-    arena->status = WF_OK;
-    return status == WF_OK ? WF_OK : wf_rt_set_error(status, "%s", arena->message);
-}
-
-typedef struct Errand {
-    void *(*work)(void *state);
-    void *state;
-} Errand;
-
-static void do_errand(void *state)
-{
-    const Errand *errand = state;
-    errand->work(errand->state);
-}
-
-static void try_errand(Arena *arena, Errand *errand)
-{
-    Trap trap;
-    TRY(arena, &trap) {
-        stack_call(arena, WALK_PIPELINE, do_errand, errand);
-        trap_leave(arena);
-    }
-}
-
-wf_status on_compiler_stack(void *(*work)(void *state), void *state)
-{
-    Arena arena = {0};
-    try_errand(&arena, &(Errand){work, state});
-    return report_failure(&arena);
-}
-
-static wf_status run_job(Job *job)
-{
-    wf_status status = on_compiler_stack(do_job, job);
-    return status == WF_OK ? report_failure(&job->ir.arena) : status;
+    wf_status status = error_report(arena->error.status == WF_OK ? NULL : &arena->error);
+    arena->error.status = WF_OK;
+    return status;
 }
 
 bool same_variant(const Variant *a, const Variant *b)
@@ -124,37 +95,32 @@ static int32_t turn_down(wf_rt_run *run, const wf_rt_slot *slots, int64_t index)
     return WF_RT_UNSUITED;
 }
 
-static void list_variant(wf_pipeline *pipeline, const Variant *variant, Code code)
+static void list_variant(void *state)
 {
-    Arena *arena = &pipeline->arena;
-    Trap trap;
-    TRY(arena, &trap) {
-        Compiled *compiled = NEW(arena, Compiled);
-        *compiled = (Compiled){pipeline->compiled, *variant, code};
-        UNSHARE(arena, compiled->variant.known);
-        UNSHARE(arena, compiled->variant.overlaps);
-        trap_leave(arena);
-        pipeline->compiled = compiled;
-    }
+    const Job *job = state;
+    Arena *arena = &job->pipeline->arena;
+    Compiled *compiled = NEW(arena, Compiled);
+    *compiled = (Compiled){job->pipeline->compiled, *job->variant, job->code};
+    UNSHARE(arena, compiled->variant.known);
+    UNSHARE(arena, compiled->variant.overlaps);
+    job->pipeline->compiled = compiled;
 }
 
-static const Compiled *add_variant(wf_pipeline *pipeline, const Variant *variant)
+static const Error *add_variant(Job *job)
 {
-    Job job = {.pipeline = pipeline, .variant = variant};
-    wf_status status = run_job(&job);
+    wf_pipeline *pipeline = job->pipeline;
+    const Error *error = run_job(job, load_code);
     /* A schedule that has been accepted stays so for other layouts, which the general variant can always take. */
-    if (status == WF_ERROR_SCHEDULE && variant->mode == MODE_FAST && pipeline->compiled)
-        job.code.entry = turn_down;
-    else if (status != WF_OK)
-        return NULL;
+    if (error && error->status == WF_ERROR_SCHEDULE && job->variant->mode == MODE_FAST && pipeline->compiled)
+        job->code.entry = turn_down;
+    else if (error)
+        return error;
     process_lock();
-    list_variant(pipeline, variant, job.code);
-    status = report_failure(&pipeline->arena);
+    error = arena_attempt(&pipeline->arena, WALK_NOTHING, list_variant, job);
     process_unlock();
-    if (status == WF_OK)
-        return pipeline->compiled;
-    llvm_backend.unload(job.code);
-    return NULL;
+    if (error)
+        llvm_backend.unload(job->code);
+    return error;
 }
 
 const Compiled *pipeline_variant(wf_pipeline *pipeline, const Variant *variant)
@@ -163,10 +129,10 @@ const Compiled *pipeline_variant(wf_pipeline *pipeline, const Variant *variant)
     if (compiled)
         return compiled;
     turn_take(&pipeline->compiling);
-    compiled = find_variant(pipeline, variant);
-    compiled = compiled ? compiled : add_variant(pipeline, variant);
+    if (!find_variant(pipeline, variant))
+        error_report(add_variant(&(Job){.pipeline = pipeline, .variant = variant}));
     turn_end(&pipeline->compiling);
-    return compiled;
+    return find_variant(pipeline, variant);
 }
 
 static void refuse_state(Arena *arena, const Program *program)
@@ -178,92 +144,113 @@ static void refuse_state(Arena *arena, const Program *program)
                        (*func)->field ? "field" : "inout", (*func)->name);
 }
 
-/* The target is that of `like`, unless that is null. Also gives the variant for dense rows of ordinary size. */
-static void describe(wf_pipeline *pipeline, const char *target, const wf_pipeline *like, Variant *usual)
+static void describe(wf_pipeline *pipeline)
 {
     Arena *arena = &pipeline->arena;
-    pipeline->target = like ? like->target : target_parse(arena, target);
     refuse_state(arena, pipeline->program);
     describe_arguments(pipeline);
     make_runnable(pipeline);
-    *usual = (Variant){.mode = MODE_FAST, .known.at = NEW_ARRAY(arena, KnownSlot, pipeline->runtime.slot_count)};
+    pipeline->usual =
+        (Variant){.mode = MODE_FAST, .known.at = NEW_ARRAY(arena, KnownSlot, pipeline->runtime.slot_count)};
     for (int i = 0; i < pipeline->runtime.count; i++)
-        note_layout(usual, pipeline, i, NULL);
+        note_layout(&pipeline->usual, pipeline, i, NULL);
 }
 
-static wf_status try_describe(wf_pipeline *pipeline, const char *target, const wf_pipeline *like, Variant *usual)
+/* A pipeline in the making. It is of the context's outputs, or else of parts of a whole one. */
+typedef struct Order {
+    Arena *arena;
+    wf_context *context;
+    wf_func *const *outputs;
+    int count;
+    const wf_pipeline *whole;
+    const wf_argument *arguments;
+    const char *target;
+    Intent intent;
+    wf_pipeline *pipeline;
+} Order;
+
+static void prepare(void *state)
 {
-    Trap trap;
-    TRY(&pipeline->arena, &trap) {
-        describe(pipeline, target, like, usual);
-        trap_leave(&pipeline->arena);
-    }
-    return report_failure(&pipeline->arena);
+    const Order *order = state;
+    wf_pipeline *pipeline = order->pipeline;
+    Arena *arena = &pipeline->arena;
+    pipeline->target = order->whole ? order->whole->target : target_parse(arena, order->target);
+    describe(pipeline);
+    bool has_code = pipeline->target.arch != ARCH_INTERP;
+    if (order->intent == INTENT_SHOW && !has_code)
+        arena_fail(arena, NOWHERE, WF_ERROR_TARGET,
+                   "the target interp ignores the schedule and makes no code, so it has nothing to show");
+    if (order->intent != INTENT_RUN || !has_code)
+        return;
+    if (!target_runs_here(&pipeline->target))
+        arena_fail(arena, NOWHERE, WF_ERROR_TARGET, "this machine cannot run code for the target %s", order->target);
+    arena_raise(arena, add_variant(&(Job){.pipeline = pipeline, .variant = &pipeline->usual}));
 }
 
-/* It takes the program, which may be null after an error. */
-static wf_pipeline *pipeline_of(Program *program, const char *target, const wf_pipeline *like, Variant *usual)
+static wf_pipeline *pipeline_of(Program *program, Order order)
 {
-    wf_pipeline *pipeline = program ? calloc(1, sizeof *pipeline) : NULL;
-    if (program && !pipeline) {
+    order.pipeline = calloc(1, sizeof *order.pipeline);
+    if (!order.pipeline) {
         program_free(program);
-        wf_rt_set_error(WF_ERROR_MEMORY, "out of memory for a pipeline");
+        arena_fail(order.arena, NOWHERE, WF_ERROR_MEMORY, "out of memory for a pipeline");
     }
-    if (!pipeline)
-        return NULL;
-    pipeline->program = program;
-    if (try_describe(pipeline, target, like, usual) == WF_OK)
-        return pipeline;
-    wf_pipeline_free(pipeline);
+    order.pipeline->program = program;
+    const Error *error = arena_attempt(&order.pipeline->arena, WALK_NOTHING, prepare, &order);
+    if (!error)
+        return order.pipeline;
+    Error kept = *error;
+    wf_pipeline_free(order.pipeline);
+    arena_raise(order.arena, &kept);
     return NULL;
 }
 
-wf_pipeline *pipeline_new(wf_context *context, const char *target, wf_func *const *outputs, int count, Variant *usual)
+wf_pipeline *pipeline_new(Arena *arena, Program *program, const char *target, Intent intent)
 {
-    return pipeline_of(program_new(context, outputs, count), target, NULL, usual);
+    return pipeline_of(program, (Order){arena, .target = target, .intent = intent});
+}
+
+static void fill_order(void *state)
+{
+    Order *order = state;
+    Program *program = order->whole ? program_for_parts(order->arena, order->whole->program, order->arguments)
+                                    : program_new(order->arena, order->context, order->outputs, order->count);
+    order->pipeline = pipeline_of(program, *order);
+}
+
+static wf_pipeline *fill_or_report(Order order)
+{
+    order.arena = &(Arena){0};
+    error_report(arena_attempt(order.arena, WALK_NOTHING, fill_order, &order));
+    arena_free(order.arena);
+    return order.pipeline;
+}
+
+wf_pipeline *pipeline_for_user(wf_context *context, wf_func *const *outputs, int count, const char *target,
+                               Intent intent)
+{
+    return fill_or_report((Order){NULL, context, outputs, count, .target = target, .intent = intent});
 }
 
 wf_pipeline *pipeline_for_parts(const wf_pipeline *whole, const wf_argument *arguments)
 {
-    return pipeline_of(program_for_parts(whole->program, arguments), NULL, whole, &(Variant){0});
+    return fill_or_report((Order){.whole = whole, .arguments = arguments});
 }
 
 wf_pipeline *wf_compile_array(wf_context *context, const char *target, wf_func *const *outputs, int count)
 {
-    Variant usual;
-    wf_pipeline *pipeline = pipeline_new(context, target, outputs, count, &usual);
-    if (!pipeline || pipeline->target.arch == ARCH_INTERP)
-        return pipeline;
-    if (!target_runs_here(&pipeline->target))
-        wf_rt_set_error(WF_ERROR_TARGET, "this machine cannot run code for the target %s", target);
-    else if (pipeline_variant(pipeline, &usual))
-        return pipeline;
-    wf_pipeline_free(pipeline);
-    return NULL;
-}
-
-wf_pipeline *pipeline_to_show(wf_context *context, const char *target, wf_func *const *outputs, int count,
-                              Variant *usual)
-{
-    wf_pipeline *pipeline = pipeline_new(context, target, outputs, count, usual);
-    if (!pipeline || pipeline->target.arch != ARCH_INTERP)
-        return pipeline;
-    wf_pipeline_free(pipeline);
-    wf_rt_set_error(WF_ERROR_TARGET,
-                    "the target interp ignores the schedule and makes no code, so it has nothing to show");
-    return NULL;
+    return pipeline_for_user(context, outputs, count, target, INTENT_RUN);
 }
 
 char *wf_show_array(wf_context *context, const char *target, wf_listing listing, wf_func *const *outputs, int count)
 {
-    Variant usual;
-    Job job = {.variant = &usual, .listing = &listing};
-    wf_pipeline *pipeline = pipeline_to_show(context, target, outputs, count, &usual);
-    job.pipeline = pipeline;
-    if (pipeline && (unsigned)listing > WF_LISTING_DEVICE)
+    wf_pipeline *pipeline = pipeline_for_user(context, outputs, count, target, INTENT_SHOW);
+    if (!pipeline)
+        return NULL;
+    Job job = {.pipeline = pipeline, .variant = &pipeline->usual, .listing = listing};
+    if ((unsigned)listing > WF_LISTING_DEVICE)
         wf_rt_set_error(WF_ERROR_ARGUMENT, "%d is no wf_listing", (int)listing);
-    else if (pipeline)
-        run_job(&job);
+    else
+        error_report(run_job(&job, make_listing));
     wf_pipeline_free(pipeline);
     return job.text;
 }
@@ -281,20 +268,15 @@ void wf_pipeline_free(wf_pipeline *pipeline)
     free(pipeline);
 }
 
-static void *warm_up(void *arena)
+static void warm_up(void *arena)
 {
-    Trap trap;
-    TRY(arena, &trap) {
-        llvm_backend.warm_up(arena);
-        trap_leave(arena);
-    }
-    return NULL;
+    llvm_backend.warm_up(arena);
 }
 
 wf_status wf_warm_up(void)
 {
     Arena arena = {0};
-    wf_status status = on_compiler_stack(warm_up, &arena);
+    const Error *error = arena_attempt(&arena, WALK_PIPELINE, warm_up, &arena);
     arena_free(&arena);
-    return status == WF_OK ? report_failure(&arena) : status;
+    return error_report(error);
 }

@@ -17,8 +17,6 @@ static Program *add_copy(wf_kernel *kernel, wf_context *context, wf_func *const 
 {
     PUSH(&kernel->arena, kernel->programs, NULL);
     Program *program = LAST(kernel->programs) = program_for_kernel(&kernel->arena, context, outputs, count);
-    if (!program)
-        arena_fail(&kernel->arena, NOWHERE, wf_last_status(), "%s", wf_last_error());
     EACH(func, program->funcs)
         if ((*func)->field)
             check_field(kernel, *func);

@@ -137,7 +137,9 @@ static void record_launch(Tape *tape, const Launch *launch)
 
 static wf_status tape_status(const Tape *tape)
 {
-    return tape->arena.status == WF_OK ? WF_OK : wf_rt_set_error(tape->arena.status, "%s", tape->arena.message);
+    return tape->arena.error.status == WF_OK
+               ? WF_OK
+               : wf_rt_set_error(tape->arena.error.status, "%s", tape->arena.error.message);
 }
 
 wf_status tape_record(Tape *tape, const Launch *launch)
@@ -146,7 +148,7 @@ wf_status tape_record(Tape *tape, const Launch *launch)
         return WF_OK;
     Trap trap;
     TRY(&tape->arena, &trap) {
-        if (tape->arena.status == WF_OK)
+        if (tape->arena.error.status == WF_OK)
             record_launch(tape, launch);
         trap_leave(&tape->arena);
     }

@@ -81,7 +81,7 @@ static Value fold_constants(wf_context *scratch, Note note)
         trap_leave(arena);
         return result;
     }
-    return (Value){.detail_ = arena->status == WF_ERROR_MEMORY ? WF_ERROR_MEMORY : WF_OK};
+    return (Value){.detail_ = arena->error.status == WF_ERROR_MEMORY ? WF_ERROR_MEMORY : WF_OK};
 }
 
 static void flatten(Arena *arena, Values *flat, const Value *operands, int count, int depth)
@@ -122,7 +122,7 @@ static Value try_deferring(wf_context *scratch, Note note)
         trap_leave(arena_of(scratch));
         return result;
     }
-    return (Value){.detail_ = (int32_t)arena_of(scratch)->status};
+    return (Value){.detail_ = (int32_t)arena_of(scratch)->error.status};
 }
 
 Value value_defer(Vocabulary vocabulary, wf_site site, const Builtin *builtin, const Value *operands, int count)

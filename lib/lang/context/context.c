@@ -1,18 +1,17 @@
 #include "lang/context.h"
 
-#include "runtime/error.h"
-#include "support/stack.h"
-
 #include <stdlib.h>
 #include <string.h>
+
+const Error no_memory_for_context = {WF_ERROR_MEMORY, .message = "out of memory: cannot allocate a context"};
 
 wf_context *context_new(Vocabulary vocabulary)
 {
     wf_context *context = calloc(1, sizeof *context);
-    if (context)
+    if (context) {
         context->vocabulary = vocabulary;
-    else
-        wf_rt_set_error(WF_ERROR_MEMORY, "out of memory: cannot allocate a context");
+        arena_of(context)->is_sticky = true;
+    }
     return context;
 }
 
@@ -23,21 +22,28 @@ void wf_context_free(wf_context *context)
     free(context);
 }
 
-wf_status wf_context_status(const wf_context *context)
+const Error *context_error(const wf_context *context)
 {
-    if (!context)
-        return wf_rt_set_error(WF_ERROR_MEMORY, "out of memory: the context is null, as if wf_context_new had failed");
-    const Arena *arena = &context->ir.arena;
-    return arena->status == WF_OK ? WF_OK : wf_rt_set_error(arena->status, "%s", arena->message);
+    static const Error is_null = {WF_ERROR_MEMORY,
+                                  .message = "out of memory: the context is null, as if wf_context_new had failed"};
+    return context ? sticky_error(&context->ir.arena) : &is_null;
 }
 
-wf_status context_walk(wf_context *context, void (*work)(void *state), void *state)
+const Error *context_fail(wf_context *context, const Error *error)
 {
-    GUARDED(context) {
-        stack_call(arena_of(context), WALK_EXPRESSIONS, work, state);
-        leave(context, NULL);
-    }
-    return wf_context_status(context);
+    if (error && !context_error(context))
+        arena_of(context)->error = *error;
+    return context_error(context);
+}
+
+wf_status wf_context_status(const wf_context *context)
+{
+    return error_report(context_error(context));
+}
+
+wf_status context_walk(wf_context *context, Work *work, void *state)
+{
+    return error_report(context_attempt(context, WALK_EXPRESSIONS, work, state));
 }
 
 wf_site site_keep(wf_context *context, wf_site site)

@@ -95,37 +95,39 @@ static void fill_order(void *state)
     order->copy = copy_program(order->context, order->source, order->arguments);
 }
 
-static Program *copy_into_own_context(const Program *source, const wf_argument *arguments)
+static Program *copy_into_own_context(Arena *arena, const Program *source, const wf_argument *arguments)
 {
     Order order = {context_new(source->context->vocabulary), source, arguments, NULL};
-    if (order.context && context_walk(order.context, fill_order, &order) != WF_OK)
+    arena_raise(arena, order.context ? NULL : &no_memory_for_context);
+    const Error *error = context_attempt(order.context, WALK_EXPRESSIONS, fill_order, &order);
+    if (error) {
+        Error kept = *error;
         wf_context_free(order.context);
+        arena_raise(arena, &kept);
+    }
     return order.copy;
 }
 
-static Program source_of(wf_context *context, wf_func *const *outputs, int count)
+static Program source_of(Arena *arena, wf_context *context, wf_func *const *outputs, int count)
 {
+    arena_raise(arena, context_error(context));
     return (Program){.context = context,
                      .parameters = {context->parameters.at, context->parameters.count, context->parameters.count},
                      .outputs = count ? (Funcs){(wf_func **)outputs, count, 0} : context->outputs};
 }
 
-Program *program_new(wf_context *context, wf_func *const *outputs, int count)
+Program *program_new(Arena *arena, wf_context *context, wf_func *const *outputs, int count)
 {
-    if (wf_context_status(context) != WF_OK)
-        return NULL;
-    Program source = source_of(context, outputs, count);
-    return copy_into_own_context(&source, NULL);
+    Program source = source_of(arena, context, outputs, count);
+    return copy_into_own_context(arena, &source, NULL);
 }
 
 Program *program_for_kernel(Arena *arena, wf_context *context, wf_func *const *outputs, int count)
 {
-    if (wf_context_status(context) != WF_OK)
-        return NULL;
-    Program source = source_of(context, outputs, count);
+    Program source = source_of(arena, context, outputs, count);
     if (context->launch_key)
         PUSH(arena, source.parameters, (Parameter){.param = context->launch_key});
-    return copy_into_own_context(&source, NULL);
+    return copy_into_own_context(arena, &source, NULL);
 }
 
 static void forget_promised_mins(wf_func *func)
@@ -135,11 +137,9 @@ static void forget_promised_mins(wf_func *func)
             func->schedule.dims[d].promised_min = (Setting){0};
 }
 
-Program *program_for_parts(const Program *whole, const wf_argument *arguments)
+Program *program_for_parts(Arena *arena, const Program *whole, const wf_argument *arguments)
 {
-    Program *program = copy_into_own_context(whole, arguments);
-    if (!program)
-        return NULL;
+    Program *program = copy_into_own_context(arena, whole, arguments);
     EACH(given, program->parameters)
         forget_promised_mins(given->input);
     EACH(output, program->outputs)
