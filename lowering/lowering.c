@@ -6,8 +6,8 @@
 #include "lowering/passes.h"
 
 static void (*const steps[])(Plan *plan) = {
-    plan_arguments, plan_placement, plan_fusion,   plan_devices,      plan_bounds, plan_sliding,
-    plan_storage,   plan_threads,   plan_skipping, plan_value_ranges, plan_checks,
+    plan_reading, plan_arguments, plan_placement, plan_fusion,   plan_devices,      plan_bounds,
+    plan_sliding, plan_storage,   plan_threads,   plan_skipping, plan_value_ranges, plan_checks,
 };
 
 static const struct {

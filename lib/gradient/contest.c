@@ -5,29 +5,13 @@
 #include "gradient/step.h"
 #include "lang/program.h"
 
-/* The value is the challenger where the condition holds, and otherwise the old one. */
-typedef struct Challenge {
-    const Node *challenger, *succeeds;
-} Challenge;
-
-/* It has no challenger if the value is of another form. */
-static Challenge challenge_in(const Step *step, const Node *value, const Node *old)
+/* An element that is no float, or that stays as it is, passes on no adjoint. */
+static Challenge challenge_in(const Step *step, int element)
 {
-    Ir *ir = step->ir;
-    if (value == old || !is_float(value->type))
-        return (Challenge){number_like(ir, value, 0), node_bool(ir, false)};
-    if (step_is_fresh(step, value))
-        return (Challenge){value, NULL};
-    if (value->op != OP_MIN && value->op != OP_MAX && value->op != OP_SELECT)
-        return (Challenge){0};
-    const Node *first = value->kids[value->count - 2], *second = value->kids[value->count - 1];
-    const Node *takes_first =
-        value->op == OP_SELECT ? value->kids[0] : op2(ir, value->op == OP_MIN ? OP_LT : OP_GT, first, second);
-    if (second == old && step_is_fresh(step, first))
-        return (Challenge){first, takes_first};
-    if (first == old && step_is_fresh(step, second))
-        return (Challenge){second, negation(ir, takes_first)};
-    return (Challenge){0};
+    const Node *value = step->definition.values.at[element];
+    if (!is_float(value->type) || value == func_call(step->func, element, step->definition.coordinates.at))
+        return (Challenge){number_like(step->ir, value, 0), node_bool(step->ir, false)};
+    return element_challenge(step->ir, step->func, &step->definition, element);
 }
 
 /* Counts from 0. */
@@ -69,8 +53,7 @@ bool reverse_contest(const Step *step, Flow *flow)
     int size = definition->values.count;
     Challenge *challenges = NEW_ARRAY(&ir->arena, Challenge, size);
     for (int i = 0; i < size; i++) {
-        challenges[i] =
-            challenge_in(step, definition->values.at[i], func_call(step->func, i, definition->coordinates.at));
+        challenges[i] = challenge_in(step, i);
         if (!challenges[i].challenger)
             return false;
     }

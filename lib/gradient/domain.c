@@ -16,9 +16,18 @@ void domain_add_pure(Algebra *algebra, Domain *domain, wf_var *var, Interval who
     add_variable(algebra, domain, var, ROLE_PURE, whole);
 }
 
+/* If it could not be restored, it becomes a Symbol that can. */
+static const Node *lift_fixed(Algebra *algebra, const Node *written)
+{
+    const Node *lifted = algebra_lift(algebra, written), *symbol = map_get(&algebra->symbols, written);
+    if (algebra_restore(algebra, lifted))
+        return lifted;
+    return symbol ? symbol : algebra_declare(algebra, written, (Range){0});
+}
+
 void domain_add_span(Algebra *algebra, Domain *domain, Span span)
 {
-    const Node *min = algebra_lift_fixed(algebra, span.min), *extent = algebra_lift_fixed(algebra, span.extent);
+    const Node *min = lift_fixed(algebra, span.min), *extent = lift_fixed(algebra, span.extent);
     const Node *max = make_with(algebra->ir, OP_SUB, make_add(algebra->ir, min, extent), 1);
     add_variable(algebra, domain, span.var, ROLE_REDUCTION, interval_between(min, max));
 }
@@ -54,7 +63,7 @@ static Interval box_bounds(Algebra *algebra, const Domain *domain, const Node *i
 {
     Scope scope = algebra_scope(algebra);
     EACH(variable, domain->variables)
-        scope_bind(&scope, algebra_lift(algebra, variable->var->node), variable->live);
+        scope_bind(&scope, algebra_symbol(algebra, variable->var), variable->live);
     Interval bounds = interval_of(&scope, index);
     return interval_between(sayable(algebra, bounds.min, false), sayable(algebra, bounds.max, true));
 }
@@ -70,7 +79,7 @@ static void narrow(Algebra *algebra, Domain *domain, const Node *comparison)
     UNSHARE(algebra->arena, domain->variables);
     EACH(variable, domain->variables) {
         Limits limits = {0};
-        if (!solve_for(ir, comparison, algebra_lift(algebra, variable->var->node), &limits))
+        if (!solve_for(ir, comparison, algebra_symbol(algebra, variable->var), &limits))
             continue;
         Interval *live = &variable->live;
         if (limits.low)
@@ -96,22 +105,19 @@ void domain_assume(Algebra *algebra, Domain *domain, const Node *lifted)
     }
 }
 
-static const Node *if_fixed(Algebra *algebra, const Node *end)
+static const Node *if_sayable(Algebra *algebra, const Node *end)
 {
-    return !(end->flags & HAS_VARYING) && algebra_restore(algebra, end) ? end : NULL;
+    return end && algebra_restore(algebra, end) ? end : NULL;
 }
 
-/* A fact such as x + r < width bounds x + r, though it may say nothing of x or of r. */
 Interval domain_bounds(Algebra *algebra, const Domain *domain, const Node *index)
 {
     Ir *ir = algebra->ir;
     Interval bounds = box_bounds(algebra, domain, index);
     EACH(fact, domain->facts) {
-        const Node *slack = make_sub(ir, (*fact)->kids[1], (*fact)->kids[0]);
-        if (!(slack->flags & HAS_VARYING))
-            continue;
-        bounds.min = tighter(ir, OP_MAX, bounds.min, if_fixed(algebra, make_sub(ir, index, slack)));
-        bounds.max = tighter(ir, OP_MIN, bounds.max, if_fixed(algebra, make_add(ir, index, slack)));
+        Limits limits = limits_of_coordinate(ir, *fact, index);
+        bounds.min = tighter(ir, OP_MAX, bounds.min, if_sayable(algebra, limits.low));
+        bounds.max = tighter(ir, OP_MIN, bounds.max, if_sayable(algebra, limits.high));
     }
     return bounds;
 }

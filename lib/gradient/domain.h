@@ -2,7 +2,14 @@
 #ifndef WEFT_GRADIENT_DOMAIN_H
 #define WEFT_GRADIENT_DOMAIN_H
 
-#include "gradient/algebra.h"
+#include "lang/analysis.h"
+#include "lang/context.h"
+
+/* A gradient is worked out in the nodes of its own context. */
+static inline wf_context *context_of(Ir *ir)
+{
+    return (wf_context *)ir;
+}
 
 /* A counter is one that solving has brought in, and that no definition has. */
 typedef enum Role { ROLE_PURE, ROLE_REDUCTION, ROLE_COUNTER } Role;

@@ -8,14 +8,14 @@
 
 typedef VEC(Span) Spans;
 
-typedef struct Fold {
+typedef struct Replay {
     Rewriter past;
     Step step;
     Vars vars;                 /* the Func's, and one for each reduced dimension */
     Nodes previous, now, next; /* the point that is written, with an iteration */
     Nodes values;              /* the old ones where a predicate fails */
     wf_func *history;          /* the value after each iteration; null until something needs it */
-} Fold;
+} Replay;
 
 /* The point with the iteration before this one, or after it. The outermost dimension runs over by one at each end. */
 static Nodes neighbour(const Step *step, Spans reduced, Op direction)
@@ -37,47 +37,50 @@ static Nodes neighbour(const Step *step, Spans reduced, Op direction)
 }
 
 /* A Func with the reduced dimensions too, that starts as the source at every iteration. */
-static wf_func *spread(const Fold *fold, const char *name, wf_func *source)
+static wf_func *spread(const Replay *replay, const char *name, wf_func *source)
 {
-    const Step *step = &fold->step;
-    return emit_func(step->func->context, step->reversal->site, name, fold->vars, elements_at(source, step_vars(step)));
+    const Step *step = &replay->step;
+    return emit_func(step->func->context, step->reversal->site, name, replay->vars,
+                     elements_at(source, step_vars(step)));
 }
 
-static void record_history(Fold *fold)
+static void record_history(Replay *replay)
 {
-    const Step *step = &fold->step;
-    fold->history = spread(fold, step_name(step, step->func->name, "history"), step_snapshot(step, false));
-    Definition update = {.coordinates = fold->now,
-                         .values = nodes_rewrite(&fold->past, fold->values),
+    const Step *step = &replay->step;
+    replay->history = spread(replay, step_name(step, step->func->name, "history"), step_snapshot(step, false));
+    Definition update = {.coordinates = replay->now,
+                         .values = nodes_rewrite(&replay->past, replay->values),
                          .domain = step->definition.domain};
-    emit_update(fold->history, update);
+    emit_update(replay->history, update);
 }
 
 static const Node *read_history(Rewriter *rewriter, const Node *node)
 {
-    Fold *fold = (Fold *)rewriter;
-    if (node->op != OP_CALL || func_of(node) != fold->step.func)
+    Replay *replay = (Replay *)rewriter;
+    if (node->op != OP_CALL || func_of(node) != replay->step.func)
         return node->flags & HAS_CALL ? rewrite_kids(rewriter, node) : node;
-    if (!fold->history)
-        record_history(fold);
-    return func_call(fold->history, (int)node->value, fold->previous.at);
+    if (!replay->history)
+        record_history(replay);
+    return func_call(replay->history, (int)node->value, replay->previous.at);
 }
 
 /* The adjoint of the value before each iteration. */
-static wf_func *walk_back(Fold *fold)
+static wf_func *walk_back(Replay *replay)
 {
-    const Step *step = &fold->step;
+    const Step *step = &replay->step;
     Ir *ir = step->ir;
-    wf_func *carried = spread(fold, step_name(step, step->reversal->name, "scan"), step->after.func);
-    Flow flow = {
-        .values = fold->values, .adjoints = elements_at(carried, fold->next), .past = &fold->past, .has_gaps = true};
+    wf_func *carried = spread(replay, step_name(step, step->reversal->name, "scan"), step->after.func);
+    Flow flow = {.values = replay->values,
+                 .adjoints = elements_at(carried, replay->next),
+                 .past = &replay->past,
+                 .has_gaps = true};
     Shares shares = flow_shares(&flow, &step->own);
-    Definition update = {.coordinates = fold->now, .domain = step->definition.domain};
-    for (int i = 0; i < fold->values.count; i++) {
+    Definition update = {.coordinates = replay->now, .domain = step->definition.domain};
+    for (int i = 0; i < replay->values.count; i++) {
         const Node *sum = NULL;
         EACH(share, shares)
             sum = share->leaf->value == i ? plus(ir, sum, share->adjoint) : sum;
-        PUSH(&ir->arena, update.values, sum ? sum : number_like(ir, fold->values.at[i], 0));
+        PUSH(&ir->arena, update.values, sum ? sum : number_like(ir, replay->values.at[i], 0));
     }
     emit_update(carried, definition_reversed(step->algebra, update));
     return carried;
@@ -100,12 +103,12 @@ static bool list_other_reads(void *state, const Node *node)
 
 /* The history has a value even where a predicate fails. Since the predicates may be what keeps the update's reads in
  * bounds, a Func of its own fetches those where they hold, and says whether they did. */
-static Nodes values_at_every_iteration(const Fold *fold)
+static Nodes values_at_every_iteration(const Replay *replay)
 {
-    const Step *step = &fold->step;
+    const Step *step = &replay->step;
     const Definition *definition = &step->definition;
     Ir *ir = step->ir;
-    Fetch fetch = {step, {.coordinates = fold->now, .domain = definition->domain}, {0}};
+    Fetch fetch = {step, {.coordinates = replay->now, .domain = definition->domain}, {0}};
     PUSH(&ir->arena, fetch.update.values, node_bool(ir, true));
     const Node *goes_on = NULL;
     EACH(predicate, definition->predicates) {
@@ -120,10 +123,10 @@ static Nodes values_at_every_iteration(const Fold *fold)
     EACH(read, fetch.update.values)
         PUSH(&ir->arena, blanks, number_like(ir, *read, 0));
     wf_func *fetched = emit_func(step->func->context, step->reversal->site, step_name(step, step->func->name, "reads"),
-                                 fold->vars, blanks);
+                                 replay->vars, blanks);
     emit_update(fetched, fetch.update);
 
-    Nodes stored = elements_at(fetched, fold->now);
+    Nodes stored = elements_at(fetched, replay->now);
     Rewriter fetching = renaming(ir);
     for (int i = 1; i < stored.count; i++)
         rewrite_as(&fetching, fetch.update.values.at[i], stored.at[i]);
@@ -133,27 +136,27 @@ static Nodes values_at_every_iteration(const Fold *fold)
     return values;
 }
 
-static Fold *fold_new(const Step *step, Spans reduced)
+static Replay *replay_new(const Step *step, Spans reduced)
 {
     Ir *ir = step->ir;
     const Definition *definition = &step->definition;
-    Fold *fold = NEW(&ir->arena, Fold);
-    *fold = (Fold){.past = {.ir = ir, .rule = read_history, .verbatim = true},
-                   .step = *step,
-                   .vars = step->func->vars,
-                   .previous = neighbour(step, reduced, OP_SUB),
-                   .now = definition->coordinates,
-                   .next = neighbour(step, reduced, OP_ADD),
-                   .values = definition->values};
-    UNSHARE(&ir->arena, fold->vars);
-    UNSHARE(&ir->arena, fold->now);
+    Replay *replay = NEW(&ir->arena, Replay);
+    *replay = (Replay){.past = {.ir = ir, .rule = read_history, .verbatim = true},
+                       .step = *step,
+                       .vars = step->func->vars,
+                       .previous = neighbour(step, reduced, OP_SUB),
+                       .now = definition->coordinates,
+                       .next = neighbour(step, reduced, OP_ADD),
+                       .values = definition->values};
+    UNSHARE(&ir->arena, replay->vars);
+    UNSHARE(&ir->arena, replay->now);
     EACH(span, reduced) {
-        PUSH(&ir->arena, fold->vars, var_fresh(step->func->context, "step"));
-        PUSH(&ir->arena, fold->now, span->var->node);
+        PUSH(&ir->arena, replay->vars, var_fresh(step->func->context, "step"));
+        PUSH(&ir->arena, replay->now, span->var->node);
     }
     if (definition->predicates.count)
-        fold->values = values_at_every_iteration(fold);
-    return fold;
+        replay->values = values_at_every_iteration(replay);
+    return replay;
 }
 
 bool reverse_fold(const Step *step, Flow *flow)
@@ -173,10 +176,10 @@ bool reverse_fold(const Step *step, Flow *flow)
         step_reads_itself(step, definition->values, ELSEWHERE) ||
         step_reads_itself(step, definition->predicates, ELSEWHERE))
         return false;
-    Fold *fold = fold_new(step, reduced);
-    wf_func *carried = walk_back(fold);
-    *flow = (Flow){step_domain(step, nodes_rewrite(&fold->past, definition->predicates)), definition->values,
-                   elements_at(carried, fold->next), .past = &fold->past, .has_gaps = true};
+    Replay *replay = replay_new(step, reduced);
+    wf_func *carried = walk_back(replay);
+    *flow = (Flow){step_domain(step, nodes_rewrite(&replay->past, definition->predicates)), definition->values,
+                   elements_at(carried, replay->next), .past = &replay->past, .has_gaps = true};
     Nodes first = step_vars(step);
     EACH(span, reduced)
         PUSH(step->algebra->arena, first, span->min);

@@ -67,7 +67,7 @@ static void add_addend(Gathering *gathering, const Read *read, Nodes plain)
         rewrite_as(&at_point, inverse.point.at[d]->node, gathering->vars.at[d]->node);
     EACH(variable, inverse.free) {
         Span span = variable_span(algebra, variable);
-        span.var = var_unnamed(algebra->context);
+        span.var = var_unnamed(context_of(ir));
         PUSH(algebra->arena, update.domain, span);
         rewrite_as(&at_point, variable->var->node, span.var->node);
         rewrite_as(&at_reader, variable->var->node, span.var->node);
@@ -194,7 +194,7 @@ Adjoint gather_adjoint(Algebra *algebra, Blueprint blueprint, Reads reads)
         PUSH(algebra->arena, start, sum ? sum : node_int(ir, blueprint.types[i], 0));
     }
     Adjoint adjoint = cover(algebra, reads);
-    adjoint.func = emit_func(algebra->context, blueprint.site, blueprint.name, blueprint.vars, start);
+    adjoint.func = emit_func(context_of(ir), blueprint.site, blueprint.name, blueprint.vars, start);
     EACH(addend, gathering.addends)
         if (!is_pure(addend))
             add_update(adjoint.func, *addend);

@@ -96,7 +96,8 @@ static Derived *derive(Gradients *gradients, const void *source, wf_func *func, 
 static Gradients *gradients_new(const Call *call, wf_func *output, Nodes values, Nodes ends)
 {
     Gradients *gradients = NEW(call->arena, Gradients);
-    Algebra *algebra = algebra_new(call->context);
+    Algebra *algebra = NEW(call->arena, Algebra);
+    *algebra = algebra_in(call->ir);
     *gradients = (Gradients){algebra, output, network_new(output), {0}, {0}};
     Read read = {.coordinates = var_nodes(call->arena, output->vars)};
     for (int d = 0; d < output->vars.count; d++)

@@ -22,7 +22,15 @@ typedef struct Solver {
 
 static const Node *symbol_for(const Solver *solver, const Variable *variable)
 {
-    return algebra_lift(solver->algebra, variable->var->node);
+    return algebra_symbol(solver->algebra, variable->var);
+}
+
+/* A Var with no name, which stands in expressions until a definition is made of them. A zero range is all of i32. */
+static wf_var *new_var(Algebra *algebra, Range range)
+{
+    wf_var *var = var_unnamed(context_of(algebra->ir));
+    algebra_declare(algebra, var->node, range);
+    return var;
 }
 
 /* 0 unless it is a constant. */
@@ -43,7 +51,7 @@ static const Node *new_counter(Solver *solver, int64_t count)
 {
     if (count == 1)
         return make_index(solver->ir, 0);
-    wf_var *var = algebra_var(solver->algebra, (Range){0, count - 1});
+    wf_var *var = new_var(solver->algebra, (Range){0, count - 1});
     Interval whole = interval_between(make_index(solver->ir, 0), make_index(solver->ir, count - 1));
     PUSH(solver->algebra->arena, solver->free, (Variable){var, ROLE_COUNTER, whole, whole});
     return symbol_for(solver, &LAST(solver->free));
@@ -88,7 +96,7 @@ static Slope slope_along(Solver *solver, const Node *index, const Node *symbol)
     int64_t period = period_of(&ir->arena, index, symbol);
     if (period == 1)
         return (Slope){1, affine_in(ir, index, symbol).factor};
-    const Node *phase = algebra_lift(solver->algebra, algebra_var(solver->algebra, (Range){0, period - 1})->node);
+    const Node *phase = algebra_symbol(solver->algebra, new_var(solver->algebra, (Range){0, period - 1}));
     const Node *turned = substitute_node(ir, index, symbol, make_add(ir, make_with(ir, OP_MUL, symbol, period), phase));
     int64_t factor = affine_in(ir, turned, symbol).factor;
     return (Slope){period, min64(period, max64(factor, -factor)) <= MOST_MISSES ? factor : 0};
@@ -120,7 +128,7 @@ static const Node *skip_misses(Solver *solver, const Node *excess, int64_t strid
 static void isolate(Solver *solver, const Node *excess, const Node *symbol, Slope slope)
 {
     Ir *ir = solver->ir;
-    const Node *turns = algebra_lift(solver->algebra, algebra_var(solver->algebra, (Range){0})->node);
+    const Node *turns = algebra_symbol(solver->algebra, new_var(solver->algebra, (Range){0}));
     const Node *whole = make_add(ir, make_with(ir, OP_MUL, turns, slope.period), new_counter(solver, slope.period));
     assign(solver, symbol, whole);
     int64_t stride = max64(slope.factor, -slope.factor);
@@ -190,9 +198,9 @@ Inverse invert_coordinates(Algebra *algebra, const Domain *domain, Nodes coordin
 
     Inverse inverse = {0};
     for (int d = 0; d < coordinates.count; d++) {
-        PUSH(algebra->arena, inverse.point, algebra_var(algebra, (Range){0}));
+        PUSH(algebra->arena, inverse.point, new_var(algebra, (Range){0}));
         inverse.is_open[d] = !coordinates.at[d] || !solve(&solver, solved_so_far(&solver, domain, coordinates.at[d]),
-                                                          algebra_lift(algebra, LAST(inverse.point)->node));
+                                                          algebra_symbol(algebra, LAST(inverse.point)));
     }
     EACH(value, solver.values) {
         const Variable *variable = &domain->variables.at[value - solver.values.at];

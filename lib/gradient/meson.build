@@ -1,5 +1,4 @@
 compiler_sources += files(
-  'algebra.c',
   'carry.c',
   'chain.c',
   'contest.c',

@@ -29,25 +29,11 @@ static bool is_own_float(const void *func, const Node *leaf)
     return leaf->info == func && is_float(leaf->type);
 }
 
-/* Whether the value is the old one plus terms that owe nothing to the Func. */
-static bool adds_to(const Step *step, Map *seen, const Node *value, const Node *old)
-{
-    const Node *const *kids = value->kids;
-    if (value == old || !map_add(step->algebra->arena, seen, value))
-        return true;
-    if (value->op == OP_SELECT)
-        return step_is_fresh(step, kids[0]) && adds_to(step, seen, kids[1], old) && adds_to(step, seen, kids[2], old);
-    if ((value->op == OP_ADD || value->op == OP_SUB) && step_is_fresh(step, kids[1]))
-        return adds_to(step, seen, kids[0], old);
-    return value->op == OP_ADD && step_is_fresh(step, kids[0]) && adds_to(step, seen, kids[1], old);
-}
-
 static bool is_sum(const Step *step)
 {
     const Definition *definition = &step->definition;
     for (int i = 0; i < definition->values.count; i++)
-        if (is_float(step->func->types.at[i]) &&
-            !adds_to(step, &(Map){0}, definition->values.at[i], func_call(step->func, i, definition->coordinates.at)))
+        if (is_float(step->func->types.at[i]) && !element_is_sum(step->algebra->arena, step->func, definition, i))
             return false;
     return !step_reads_itself(step, definition->predicates, ANYWHERE);
 }

@@ -2,7 +2,8 @@
 #ifndef WEFT_GRADIENT_ZONE_H
 #define WEFT_GRADIENT_ZONE_H
 
-#include "gradient/algebra.h"
+#include "lang/analysis.h"
+#include "lang/context.h"
 
 /* A coordinate equals `plain` wherever low <= plain <= high. All three are lifted; an end is fixed, or null. */
 typedef struct Zone {

@@ -58,6 +58,26 @@ typedef struct Limits {
 /* Whether a comparison of indices holds exactly when the atom is within the limits. */
 bool solve_for(Ir *ir, const Node *comparison, const Node *atom, Limits *limits);
 
+/* spell.c, lift.c and restore.c: from a definition's arithmetic to indices, and back. */
+
+/* The operation on lowered operands, with no SOURCE arithmetic left in it. Others that have operands are just made. */
+const Node *spell_out(Ir *ir, Op op, Type type, int64_t value, const Node *const *kids, int count);
+
+/* What has been lifted and restored so far. Its owner says in `restored` what each Symbol stands for. */
+typedef struct Lifting {
+    Ir *ir;
+    Map lifted, restored, unrestorable;
+} Lifting;
+
+/* An integer as an index, with the i32 arithmetic at its top done exactly, so that overflow cannot upset its bounds. */
+const Node *lift_index(Lifting *lifting, const Node *value);
+
+/* A condition with its comparisons of i32 made exact in the same way. */
+const Node *lift_condition(Lifting *lifting, const Node *condition);
+
+/* The opposite of all three. Null if a definition cannot say it in i32. */
+const Node *restore_lifted(Lifting *lifting, const Node *lifted);
+
 /* prove.c: constant bounds on indices whose parts are related, such as min(x + 7, w) - x. */
 
 /* Whether sum <= 0, or a <= b, is sure. They try for a short while, since the simplifier asks all the time. */

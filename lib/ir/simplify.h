@@ -48,6 +48,17 @@ static inline const Node *make_clamp(Ir *ir, const Node *a, const Node *low, con
     return make_max(ir, make_min(ir, a, high), low);
 }
 
+static inline const Node *make_ternary(Ir *ir, Op op, const Node *a, const Node *b, const Node *c)
+{
+    return make_op(ir, op, a->type, 0, NULL, KIDS(a, b, c));
+}
+
+/* The upper half of the product. */
+static inline const Node *make_mul_high(Ir *ir, const Node *a, const Node *b)
+{
+    return make_ternary(ir, OP_MUL_SHIFT_RIGHT, a, b, node_int(ir, with_kind(a->type, KIND_UINT), a->type.bits));
+}
+
 static inline const Node *make_index(Ir *ir, int64_t value)
 {
     return node_int(ir, TYPE_INDEX, value);

@@ -1,6 +1,7 @@
 compiler_sources += files(
   'axes.c', 'notes.c',
-  'analysis/associativity.c', 'analysis/conflict.c', 'analysis/dependence.c',
+  'analysis/algebra.c', 'analysis/conflict.c', 'analysis/dependence.c',
+  'analysis/reduction.c', 'analysis/value_bounds.c',
   'builtins/boundary.c', 'builtins/builtin.c', 'builtins/declare.c', 'builtins/deferred.c', 'builtins/define.c',
   'builtins/foreign.c', 'builtins/functions.c', 'builtins/literal.c', 'builtins/operators.c', 'builtins/random.c',
   'builtins/reductions.c', 'builtins/shape.c', 'builtins/typing.c',

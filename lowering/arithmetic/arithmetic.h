@@ -5,9 +5,6 @@
 #include "ir/node.h"
 #include "ir/target.h"
 
-/* The operation on lowered operands, with no SOURCE arithmetic left in it. Others that have operands are just made. */
-const Node *spell_out(Ir *ir, Op op, Type type, int64_t value, const Node *const *kids, int count);
-
 /* A statement with its floats contracted and regrouped, except those that an index in it depends on. Given a whole
  * tree, it also keeps what several statements share. */
 const Node *relax_floats(Ir *ir, const Node *statement, const Target *target);

@@ -51,17 +51,6 @@ const Node *expand_division(Ir *ir, Op op, Operand a, Operand b);
 /* A function of one operand ignores `b`. Calls that share `formulas`, which starts empty, share their slow paths. */
 const Node *expand_elementary(Ir *ir, const Target *target, Map *formulas, Op op, const Node *a, const Node *b);
 
-static inline const Node *make_ternary(Ir *ir, Op op, const Node *a, const Node *b, const Node *c)
-{
-    return make_op(ir, op, a->type, 0, NULL, KIDS(a, b, c));
-}
-
-/* The upper half of the product. */
-static inline const Node *make_mul_high(Ir *ir, const Node *a, const Node *b)
-{
-    return make_ternary(ir, OP_MUL_SHIFT_RIGHT, a, b, node_int(ir, with_kind(a->type, KIND_UINT), a->type.bits));
-}
-
 static inline bool is_uniform(const Node *node)
 {
     return is_const(node) || node->op == OP_BROADCAST;

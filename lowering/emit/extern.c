@@ -24,7 +24,7 @@ const Node *emit_extern_call(Plan *plan, const Nest *nest)
     const ExternStage *external = &producer->func->external;
     Nodes slots = {0};
     EACH(scalar, external->scalars)
-        PUSH(plan->arena, slots, instantiate_value(plan, *scalar));
+        PUSH(plan->arena, slots, algebra_value(&plan->algebra, *scalar));
     EACH(func, external->inputs) {
         const Producer *input = map_get(&nest->callees, *func);
         add_view(plan, &slots, input, 0, region_of_use(plan, nest->levels.at[0], input, &(Use){.nest = (Nest *)nest}));

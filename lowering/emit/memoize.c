@@ -27,7 +27,7 @@ static bool add_leaf(void *state, const Node *node)
     if (node->op == OP_CALL)
         add_func(key, node->info);
     else if (op_is(node->op, ARGUMENT))
-        add_word(key, instantiate_value(key->plan, node));
+        add_word(key, algebra_value(&key->plan->algebra, node));
     return true;
 }
 

@@ -39,7 +39,7 @@ static const Node *emit_prefetch(Plan *plan, Level *level, const Prefetch *prefe
     while (from->axis && from->axis->var != prefetch->from)
         from = from->parent;
     for (int d = 0; from->counter && d < producer->rank; d++) {
-        const Node *later = make_add(ir, from->counter, instantiate_index(plan, prefetch->distance));
+        const Node *later = make_add(ir, from->counter, algebra_lift(&plan->algebra, prefetch->distance));
         Interval *dim = &region.dims[d];
         const Node *min = substitute_node(ir, dim->min, from->counter, later);
         *dim = interval_between(min, make_add(ir, min, make_sub(ir, dim->max, dim->min)));

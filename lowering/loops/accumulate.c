@@ -5,29 +5,14 @@
 
 enum { MOST_PARTIALS = 256 };
 
-static const Node *contribution(Ir *ir, const Node *value, const Node *old, Op op)
-{
-    if (op == OP_ADD && value->op == OP_SUB && value->kids[0] == old)
-        return make_sub(ir, node_int(ir, value->type, 0), value->kids[1]);
-    for (int i = 0; value->op == op && i < 2; i++) {
-        if (value->kids[i] == old)
-            return value->kids[!i];
-        const Node *rest =
-            node_contains(&ir->arena, value->kids[i], old) ? contribution(ir, value->kids[i], old, op) : NULL;
-        if (rest)
-            return make_binary(ir, op, rest, value->kids[!i]);
-    }
-    return NULL;
-}
-
 FoldStep regroupable_step(Ir *ir, const Node *statement, const Target *target)
 {
     const Node *pointer = statement->kids[0], *value = statement->kids[statement->count - 1];
     const Node *old = statement->op == OP_ATOMIC ? statement->kids[2] : make_load(ir, pointer, statement->kids[1]);
-    Op op = value->op == OP_SUB ? OP_ADD : value->op;
-    bool regroups = op_is(op, ASSOCIATIVE) && op != OP_SATURATING_ADD &&
+    Op op = value->op;
+    bool regroups = op_folds(op, value->type) && (value->kids[0] == old || value->kids[1] == old) &&
                     !(is_float(value->type) && target_has(target, FEATURE_STRICT_FLOAT));
-    const Node *part = regroups ? contribution(ir, value, old, op) : NULL;
+    const Node *part = regroups ? value->kids[value->kids[0] == old] : NULL;
     bool is_apart = part && !node_contains(&ir->arena, part, pointer) && !node_contains(&ir->arena, part, old);
     return (FoldStep){op, old, is_apart ? part : NULL};
 }

@@ -40,7 +40,7 @@ static void read_param(Plan *plan, const wf_param *param)
     Type type = param->node->type;
     Symbol symbol = {.name = param->name, .range = type_range(type)};
     const Node *node = read_slot(plan, same_type(type, TYPE_INT(32)) ? TYPE_INDEX : type, symbol, type);
-    map_put(plan->arena, &plan->leaves, param, make_cast(plan->ir, type, node));
+    map_put(plan->arena, &plan->params, param, make_cast(plan->ir, type, node));
 }
 
 /* Buffers that overlap must not claim to be apart. */

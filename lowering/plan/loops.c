@@ -40,7 +40,7 @@ static int64_t constant_factor(Plan *plan, const Split *split)
         collect_nodes(plan->arena, split->factor, OP_DIM_EXTENT).count ||
         collect_nodes(plan->arena, split->factor, OP_DIM_MIN).count)
         return 0;
-    const Node *factor = instantiate_index(plan, split->factor);
+    const Node *factor = algebra_lift(&plan->algebra, split->factor);
     return is_const(factor) ? factor->value : 0;
 }
 
@@ -116,7 +116,7 @@ Interval domain_interval(Plan *plan, const wf_stage *stage, const wf_var *var)
     const Span *span = stage->definition.domain.at;
     while (span->var != var)
         span++;
-    const Node *min = instantiate_index(plan, span->min), *extent = instantiate_index(plan, span->extent);
+    const Node *min = algebra_lift(&plan->algebra, span->min), *extent = algebra_lift(&plan->algebra, span->extent);
     return interval_between(min, make_with(ir, OP_SUB, make_add(ir, min, extent), 1));
 }
 
@@ -135,7 +135,7 @@ static Interval span_interval(Plan *plan, Nest *nest, const wf_var *var)
 static const Node *split_factor(Plan *plan, const Nest *nest, const Split *split)
 {
     Ir *ir = plan->ir;
-    const Node *factor = instantiate_index(plan, split->factor), *one = make_index(ir, 1);
+    const Node *factor = algebra_lift(&plan->algebra, split->factor), *one = make_index(ir, 1);
     const char *message =
         arena_format(plan->arena, "the schedule splits a loop of %s by {}, but a factor must be positive",
                      nest->producer->func->name);
@@ -166,7 +166,7 @@ static bool rounds_up_output(Plan *plan, const Nest *nest, const Split *split, c
 
 static void check_count(Plan *plan, const Nest *nest, Setting setting)
 {
-    const Node *count = instantiate_value(plan, setting.value);
+    const Node *count = algebra_value(&plan->algebra, setting.value);
     const char *message =
         arena_format(plan->arena, "the schedule's rfactor of %s has a loop of {} points, and the limit is %d",
                      nest->producer->func->name, INT32_MAX);
@@ -278,7 +278,7 @@ static void bind_points(Plan *plan, const Nest *nest, const Unsplit *state, Rewr
     for (int axis = 0; axis < nest->stage->axes.count; axis++) {
         Interval interval = nest->roots[axis].min ? root_interval(plan->ir, nest, state, axis) : (Interval){0};
         if (is_point(interval))
-            rewrite_as(rewriter, coordinate_symbol(plan, nest->stage->axes.at[axis].root), interval.min);
+            rewrite_as(rewriter, algebra_symbol(&plan->algebra, nest->stage->axes.at[axis].root), interval.min);
     }
 }
 
@@ -321,7 +321,7 @@ void bind_intervals(Plan *plan, const Level *level, Scope *scope)
             interval =
                 interval_between(make_clamp(ir, interval.min, low, high), make_clamp(ir, interval.max, low, high));
         }
-        scope_bind(scope, coordinate_symbol(plan, nest->stage->axes.at[axis].root), interval);
+        scope_bind(scope, algebra_symbol(&plan->algebra, nest->stage->axes.at[axis].root), interval);
     }
 }
 
@@ -383,7 +383,7 @@ static Loop describe_loop(Plan *plan, const Level *level, const Node *last)
         hosts |= (*inner)->depth >= level->depth && (*inner)->computed.count;
     loop.any_order = !axis->is_reduction && !(hosts && (plan->has_async || crosses_storage(plan, level)));
     loop.lanes_collide =
-        axis->is_reduction && !is_sequential(level) && stage_axis_collides(plan->arena, stage, axis_number(level));
+        axis->is_reduction && !is_sequential(level) && stage_axis_collides(plan->ir, stage, axis_number(level));
     if (is_unrolled_or_vectorized(level))
         bound_iterations(plan, level, last, &loop);
     return loop;

@@ -237,18 +237,19 @@ static void add_nests(Placer *placer, Producer *producer, const wf_stage *stage,
     Plan *plan = placer->plan;
     Ir *ir = plan->ir;
     EACH(special, stage->specializations) {
-        const Node *chosen = instantiate_value(plan, special->condition);
+        const Node *chosen = algebra_value(&plan->algebra, special->condition);
         add_nests(placer, producer, special->stage, make_and(ir, condition, chosen));
         condition = make_and(ir, condition, make_not(ir, chosen));
     }
     if (target_has(plan->target, FEATURE_STRICT_FLOAT))
-        stage_check_strict_float(plan->arena, stage);
+        stage_check_strict_float(plan->ir, stage);
     if (is_value(condition, false))
         return;
     Nest *nest = new_nest(plan, producer, stage, condition);
     for (int i = stage->loops.count - 1; i >= 0; i--)
         add_level(plan, nest, &stage->axes.at[stage->loops.at[i]]);
-    nest->body = *body_of(plan, &stage->definition);
+    nest->body =
+        *algebra_body(&plan->algebra, stage_regrouped(plan->ir, stage, target_has(plan->target, FEATURE_STRICT_FLOAT)));
     if (!is_value(condition, true)) {
         Rewriter facts = rewriter_assuming(ir, producer->compute, condition);
         specialize_nodes(&facts, &nest->body.values);

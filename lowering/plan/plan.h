@@ -7,6 +7,7 @@
 #include "ir/index.h"
 #include "ir/node.h"
 #include "ir/simplify.h"
+#include "lang/analysis.h"
 #include "lowering/lowering.h"
 
 typedef struct Level Level;
@@ -49,13 +50,6 @@ struct Level {
     int64_t rewind;   /* iterations before the first, in which sliding windows fill */
     Scope scope;      /* in which all deeper loops vary */
 };
-
-/* A Definition in terms of lowered nodes, with inlined Funcs in place and coordinate Symbols for its Vars. */
-typedef struct Body {
-    Nodes coordinates, values;
-    Nodes constraints; /* the predicates that call nothing */
-    Nodes predicates;  /* the others, in order */
-} Body;
 
 typedef enum Side { SIDE_HOST = 1, SIDE_DEVICE = 2 } Side;
 
@@ -163,6 +157,7 @@ typedef struct BufferArgument {
 } BufferArgument;
 
 typedef struct Plan {
+    Algebra algebra; /* first, for its hooks to find the rest */
     Ir *ir;
     Arena *arena;
     const Program *program;
@@ -178,13 +173,8 @@ typedef struct Plan {
     Checks promises; /* about the arguments alone */
     Checks checks;   /* what else can be checked before anything is computed */
 
-    Map leaves;  /* source PARAM, VAR and DIM nodes -> lowered ones */
-    Map inlined; /* lowered CALL -> its value */
-    Map lifted;  /* i32 -> index */
-    Map bodies;  /* Definition -> Body */
-    Map value_bounds;
+    Map params;   /* wf_param -> its value */
     Map doubtful; /* coordinates that must be clamped where they are used */
-    Map trusted;  /* Funcs whose values some bound rests on */
 
     Level root;
     Producers producers; /* consumers first */
@@ -192,6 +182,7 @@ typedef struct Plan {
 } Plan;
 
 /* The steps, in order. */
+void plan_reading(Plan *plan);
 void plan_arguments(Plan *plan);
 void plan_placement(Plan *plan);
 void plan_fusion(Plan *plan);
@@ -203,9 +194,6 @@ void plan_threads(Plan *plan);
 void plan_skipping(Plan *plan);
 void plan_value_ranges(Plan *plan);
 void plan_checks(Plan *plan);
-
-/* All of them under one node. */
-const Node *body_expressions(Ir *ir, const Body *body);
 
 /* A window that moves backwards is one that moves forwards in the mirror. */
 static inline Interval mirrored(Ir *ir, Interval interval, bool backwards)

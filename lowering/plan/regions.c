@@ -88,21 +88,16 @@ typedef struct View {
     const Nest *nest;
 } View;
 
-static Scope plan_scope(Plan *plan)
-{
-    return (Scope){.ir = plan->ir, .call = value_bounds, .owner = plan};
-}
-
 static void narrow_to_constraints(Plan *plan, View *view)
 {
     Ir *ir = plan->ir;
     const wf_stage *stage = view->nest->stage;
     EACH(constraint, view->nest->body.constraints) {
-        Scope narrower = plan_scope(plan);
+        Scope narrower = algebra_scope(&plan->algebra);
         EACH(axis, stage->axes) {
             if (!axis->root)
                 continue;
-            const Node *symbol = coordinate_symbol(plan, axis->root);
+            const Node *symbol = algebra_symbol(&plan->algebra, axis->root);
             Interval interval = interval_of(&view->scope, symbol);
             Limits limits = {0};
             if (!((*constraint)->flags & HAS_FLOAT) && solve_for(ir, *constraint, symbol, &limits)) {
@@ -120,12 +115,13 @@ static void narrow_to_constraints(Plan *plan, View *view)
 
 static View view_of(Plan *plan, Level *level, const Nest *nest)
 {
-    View view = {plan_scope(plan), reached_from(plan, level, nest == level->nest ? level : nest->levels.at[0]), nest};
+    View view = {algebra_scope(&plan->algebra),
+                 reached_from(plan, level, nest == level->nest ? level : nest->levels.at[0]), nest};
     if (nest == level->nest)
         bind_intervals(plan, level, &view.scope);
     for (int axis = 0; nest != level->nest && axis < nest->stage->axes.count; axis++)
         if (nest->roots[axis].min)
-            scope_bind(&view.scope, coordinate_symbol(plan, nest->stage->axes.at[axis].root),
+            scope_bind(&view.scope, algebra_symbol(&plan->algebra, nest->stage->axes.at[axis].root),
                        seen_from(level, nest->roots[axis]));
     narrow_to_constraints(plan, &view);
     return view;
@@ -170,7 +166,7 @@ Region region_reached(Plan *plan, Level *level, const Nest *nest, const Nodes *s
 Region region_reached_from(Plan *plan, Region box, const Nest *nest, const Nodes *sites, int rank)
 {
     Ir *ir = plan->ir;
-    View view = {plan_scope(plan), box.used, nest};
+    View view = {algebra_scope(&plan->algebra), box.used, nest};
     EACH(axis, nest->stage->axes) {
         if (!axis->root)
             continue;
@@ -178,7 +174,7 @@ Region region_reached_from(Plan *plan, Region box, const Nest *nest, const Nodes
         Interval interval = dim >= 0 ? box.dims[dim] : domain_interval(plan, nest->stage, axis->root);
         if (dim < 0)
             view.used = make_and(ir, view.used, make_le(ir, interval.min, interval.max));
-        scope_bind(&view.scope, coordinate_symbol(plan, axis->root), interval);
+        scope_bind(&view.scope, algebra_symbol(&plan->algebra, axis->root), interval);
     }
     narrow_to_constraints(plan, &view);
     EACH(constraint, nest->body.constraints)
@@ -196,7 +192,7 @@ static Region extern_query(Plan *plan, const Nest *nest, int input)
     for (int i = 0; i < 3; i++)
         PUSH(plan->arena, kids, make_index(ir, input));
     EACH(scalar, external->scalars)
-        PUSH(plan->arena, kids, instantiate_value(plan, *scalar));
+        PUSH(plan->arena, kids, algebra_value(&plan->algebra, *scalar));
     for (int d = 0; d < 2 * rank; d++)
         PUSH(plan->arena, kids, d % 2 ? nest->region.dims[d / 2].max : nest->region.dims[d / 2].min);
     Region region = empty_region(plan, input_rank);

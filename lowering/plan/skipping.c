@@ -100,7 +100,7 @@ void plan_skipping(Plan *plan)
     Map by_nest = {0};
     EACH(item, plan->producers) {
         Producer *producer = *item;
-        bool always = producer->argument >= 0 || map_get(&plan->trusted, producer->func);
+        bool always = producer->argument >= 0 || map_get(&plan->algebra.trusted, producer->func);
         const Node *needed = node_bool(ir, always);
         for (int i = 0; !always && i < producer->uses.count; i++)
             needed = make_or(ir, needed, when_used(plan, producer, &producer->uses.at[i], &by_nest));

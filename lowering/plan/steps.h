@@ -45,27 +45,10 @@ static inline bool is_sequential(const Level *level)
 /* Calls `see` on the level and on all inside it, outer ones first. */
 void each_level(Plan *plan, Level *level, void (*see)(Plan *plan, Level *level));
 
-/* instantiate.c: reading the Program's expressions into lowered nodes. */
-
-/* An expression with its inlined Funcs in place. Calls of the others have index coordinates. */
-const Node *instantiate_value(Plan *plan, const Node *source);
-
-/* An integer expression as an index, in which overflow cannot upset bounds inference. */
-const Node *instantiate_index(Plan *plan, const Node *source);
-
-/* A condition with its comparisons of i32 made exact in the same way. */
-const Node *instantiate_condition(Plan *plan, const Node *source);
+/* reading.c: how a plan reads the Program's expressions. */
 
 /* A directive's value, or null if none was given. */
 const Node *setting_value(Plan *plan, Setting setting);
-
-const Body *body_of(Plan *plan, const Definition *definition);
-
-/* A constraint such as x + r < width limits the coordinate x + r, which it could not do through x or r alone. */
-Limits limits_of_coordinate(Ir *ir, const Node *constraint, const Node *coordinate);
-
-/* The Symbol that stands for a Var. */
-const Node *coordinate_symbol(Plan *plan, const wf_var *var);
 
 bool is_inlined(const Plan *plan, const wf_func *func);
 
@@ -91,9 +74,6 @@ Region region_reached_from(Plan *plan, Region box, const Nest *nest, const Nodes
 
 /* What one consumer needs in one iteration of the level. */
 Region region_of_use(Plan *plan, Level *level, const Producer *producer, const Use *use);
-
-/* Bounds on the value of a call, for a Scope that a Plan owns. */
-Interval value_bounds(Scope *scope, const Node *call);
 
 static inline const Node *interval_extent(Ir *ir, Interval interval)
 {

@@ -297,7 +297,7 @@ static Array new_array(Plan *plan, const Producer *producer, int element, Memory
                      : in_kernel    ? KERNEL_ALIGNMENT
                                     : BUFFER_ALIGNMENT,
         .small = is_fast(plan) || memory != MEMORY_HEAP,
-        .exact = map_get(&plan->trusted, func),
+        .exact = map_get(&plan->algebra.trusted, func),
         .in_warp = memory == MEMORY_REGISTER || (memory == MEMORY_GPU_SHARED && func->schedule.memory == MEMORY_AUTO),
         .padded = memory == MEMORY_HEAP && producer->sides == SIDE_HOST,
         .site = memory == MEMORY_REGISTER ? func->schedule.memory_site : func->site};

@@ -1,6 +1,7 @@
 /* Replaces vectorized loops by statements on vectors. A statement that has no vector form runs lane by lane, and if
  * even that will not do, the whole loop stays serial. */
 #include "ir/index.h"
+#include "lang/analysis.h"
 #include "lowering/passes.h"
 #include "lowering/vectors/widen.h"
 
@@ -82,12 +83,12 @@ static const Node *widen_reduction(Vectorizer *vectorizer, const Node *statement
     Ir *ir = widener->ir;
     const Node *pointer = statement->kids[0], *index = statement->kids[1];
     FoldStep step = regroupable_step(ir, statement, vectorizer->target);
-    if (!step.part || (mask && step.op != OP_ADD) || differs_by_lane(widener, index)) {
+    if (!step.part || differs_by_lane(widener, index)) {
         vectorizer->failed = true;
         return statement;
     }
     const Node *lanes = widen_value(widener, step.part);
-    lanes = mask ? make_select(ir, mask, lanes, node_int(ir, lanes->type, 0)) : lanes;
+    lanes = mask ? make_select(ir, mask, lanes, fold_identity(ir, (Fold){.op = step.op}, lanes->type)) : lanes;
     const Node *kids[] = {pointer, index, step.old, NULL};
     kids[statement->count - 1] =
         make_binary(ir, step.op, step.old, make_op(ir, OP_REDUCE, step.old->type, step.op, NULL, KIDS(lanes)));

@@ -162,3 +162,38 @@ Test(short_loops, stay_loops_when_their_arithmetic_is_long_though_it_reads_nothi
                      "g.vectorize(x, 8); mix.compute_at(g, x).vectorize(x, 8);",
                      WF_LISTING_IR, "for mix.k in 0 .. 15");
 }
+
+Test(folds, get_vectors_however_they_are_spelt)
+{
+    static const char *const updates[] = {
+        "max(f(y), a(r, y))",
+        "select(a(r, y) > f(y), a(r, y), f(y))",
+        "select(f(y) <= a(r, y), f(y), a(r, y))",
+        "select(a(r, y) > 9, f(y) + a(r, y), f(y))",
+        "a(r, y) - (r - f(y))",
+        "select(r % 3 == 0, f(y), min(a(r, y), min(f(y), 77)))",
+        "(f(y) ^ a(r, y)) ^ r",
+    };
+    for (size_t i = 0; i < sizeof updates / sizeof *updates; i++) {
+        char text[512];
+        snprintf(text, sizeof text,
+                 "a(x, y) = random_int() %% 1000; a.compute_root(); rdom r(0, 70); f(y) = 500; f(y) = %s;"
+                 "g(x, y) = f(y); output g; f.compute_root().update().atomic().vectorize(r, 16);",
+                 updates[i]);
+        expect_rewritten(text, WF_LISTING_IR, "reduce(");
+    }
+}
+
+Test(folds, that_race_go_on_ignoring_a_nan)
+{
+    static const char *const updates[] = {"select(a(r) > f(r % 2), a(r), f(r % 2))", "max(a(r), f(r % 2))",
+                                          "max(a(r + 1), max(a(r), f(r % 2)))"};
+    for (size_t i = 0; i < sizeof updates / sizeof *updates; i++) {
+        char text[512];
+        snprintf(text, sizeof text,
+                 "a(x) = sqrt(f32(x * 7 %% 11 - 3)); rdom r(0, 45); f(x) = 0.0; f(r %% 2) = %s;"
+                 "g(x, y) = reinterpret(i32, f(x)); output g; f.compute_root().update().atomic().parallel(r);",
+                 updates[i]);
+        observe(text, 2, 1);
+    }
+}

@@ -1,5 +1,6 @@
 #include "lang/analysis.h"
 
+#include "lang/context.h"
 #include "reference/reference.h"
 
 #include <criterion/criterion.h>
@@ -37,6 +38,9 @@ Test(dependence, safe_loops_are_accepted)
         {"f(r.x + r.y, y) = r.x", "vectorize(r.x, 4)"},
         {"f(n - s + y, y) = s", "parallel(s)"},
         {"f(2 * s, y) = f(2 * s + 3, y)", "parallel(s)"},
+        {"f(s << 1, y) = f((s << 1) + 1, y)", "parallel(s)"},
+        {"f((6 * s + 2) / 3, y) = s", "parallel(s)"},
+        {"f(clamp(s, 0, 7) & 15, y) = s", "parallel(s)"},
         {"f(s, y) = f(s + 8, y) + f(-1, y)", "parallel(s)"},
         {"f(g(r.x), r.y) = r.x", "parallel(r.y)"},
         {"f(x, y) += g(r.x) * r.y", "reorder(r.y, r.x)"},
@@ -71,6 +75,10 @@ Test(dependence, unsafe_loops_are_refused)
         {"f(s, y) = f(7 - s, y)", "parallel(s)"},
         {"f(s, y) = f(n, y) + 1", "parallel(s)"},
         {"f(s / 2, y) = s", "vectorize(s, 4)"},
+        {"f(s >> 1, y) = s", "parallel(s)"},
+        {"f(s & 3, y) = s", "parallel(s)"},
+        {"f(u8(s * 64), y) = s", "parallel(s)"},
+        {"f(s << 30, y) = s", "parallel(s)"},
         {"f(g(s), y) = s", "parallel(s)"},
         {"f(s + f(0, y) % 2, y) = 1", "parallel(s)"},
         {"s.where(f(0, y) == 0); f(s, y) = 1", "parallel(s)"},
@@ -100,16 +108,15 @@ static bool suits_strict_float(const char *directives)
     snprintf(text, sizeof text, "rdom r(0, 4, 0, 4); f(x) += f32(r.x) / 3; f.update().%s; output f;", directives);
     Program *program = program_of(text);
     cr_assert(program, "%s", wf_last_error());
-    static Arena arena;
-    arena = (Arena){0};
+    wf_context *scratch = program->context;
     Trap trap;
-    TRY(&arena, &trap) {
-        stage_check_strict_float(&arena, program->outputs.at[0]->stages.at[1]);
-        trap_leave(&arena);
+    TRY(arena_of(scratch), &trap) {
+        stage_check_strict_float(&scratch->ir, program->outputs.at[0]->stages.at[1]);
+        trap_leave(arena_of(scratch));
     }
-    arena_free(&arena);
+    bool suits = arena_of(scratch)->error.status == WF_OK;
     program_free(program);
-    return arena.error.status == WF_OK;
+    return suits;
 }
 
 Test(dependence, strict_float_forbids_regrouping)

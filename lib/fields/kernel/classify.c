@@ -36,7 +36,7 @@ static Order find_order(Arena *arena, Update *update)
     const wf_stage *plain = stage_new(target_of(update), update->stage->index, definition);
     bool collides = false;
     for (int axis = 0; axis < plain->axes.count; axis++)
-        collides |= stage_axis_collides(arena, plain, axis);
+        collides |= stage_axis_collides(&update->program->context->ir, plain, axis);
     Reduction reduction = stage_reduction(arena, plain);
     bool rounds =
         is_float(definition.values.at[0]->type) && target_has(&update->kernel->queue->target, FEATURE_STRICT_FLOAT);
@@ -86,9 +86,9 @@ static void choose_parallelism(Arena *arena, Update *update)
         check_active_loops(arena, update);
         return;
     }
-    stage_check_dependences(arena, stage);
+    stage_check_dependences(&update->program->context->ir, stage);
     if (target_has(&update->kernel->queue->target, FEATURE_STRICT_FLOAT))
-        stage_check_strict_float(arena, stage);
+        stage_check_strict_float(&update->program->context->ir, stage);
 }
 
 /* A pure Var runs over the whole target. */

@@ -57,7 +57,9 @@ static void add_store(Builder *builder, const Member *members, const Member *mem
                          is_active(builder, layout, &descent, layout->last_sparse));
     }
     rewrite_as(reader, func_call(member->target, 0, member->definition.coordinates.at), place);
-    const Node *value = rewrite_node(reader, member->definition.values.at[0]);
+    const Node *value =
+        rewrite_node(reader, update->is_atomic ? fold_regrouped(builder->ir, member->target, &member->definition)
+                                               : member->definition.values.at[0]);
 
     bool is_each_lanes_own = update->order == ORDER_FREE && !update->needs_marks;
     bool is_one_element = update->is_atomic && !(place->flags & HAS_VARYING);

@@ -1,5 +1,5 @@
-/* A conflict makes two coordinates equal in each dimension. Each such equation is read as a sum of multiples of terms,
- * and solved as far as ranges and common factors allow. */
+/* A conflict makes two coordinates equal in each dimension. Each such equation is one of sums of indices, and is
+ * solved as far as ranges and common factors allow. */
 #include "lang/analysis.h"
 
 #include "ir/node.h"
@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Past these, a node is one term. They keep every total far inside i64. */
-enum { MAX_VISITS = 128, MAX_FACTOR = 1 << 20 };
+/* With a larger factor or constant, a coordinate is one term, as i32 may wrap. That keeps each total far inside i64. */
+enum { MAX_FACTOR = 1 << 20, MAX_CONSTANT = INT32_MAX };
 
 typedef struct Finder {
     Arena *arena;
@@ -45,94 +45,76 @@ int stage_root_axis(const wf_stage *stage, const wf_var *var)
     return axis;
 }
 
-enum { WRITER, OTHER };
+static const Span *span_of(Conflicts *conflicts, const Node *atom)
+{
+    EACH(span, conflicts->stage->definition.domain)
+        if (algebra_symbol(&conflicts->algebra, span->var) == atom)
+            return span;
+    return NULL;
+}
 
-typedef struct Term {
-    const Node *node;
-    int64_t factors[2]; /* in the writer's coordinate, and in the other's */
-} Term;
+static Range span_range(const Span *span)
+{
+    return (Range){span->min->range.min,
+                   min64(span->min->range.max + max64(span->extent->range.max, 1) - 1, INT32_MAX)};
+}
 
+Conflicts *conflicts_of(Ir *ir, const wf_stage *stage)
+{
+    Conflicts *conflicts = NEW(&ir->arena, Conflicts);
+    *conflicts = (Conflicts){algebra_in(ir), stage, stage_accesses(&ir->arena, stage)};
+    EACH(span, stage->definition.domain)
+        algebra_declare(&conflicts->algebra, span->var->node, span_range(span));
+    int rank = stage->definition.coordinates.count;
+    EACH(access, conflicts->accesses) {
+        const Node **lifted = NEW_ARRAY(&ir->arena, const Node *, rank);
+        for (int dim = 0; dim < rank; dim++)
+            lifted[dim] = algebra_lift(&conflicts->algebra, (*access)[dim]);
+        *access = lifted;
+    }
+    return conflicts;
+}
+
+/* The writer's coordinate is equal to the other's. */
 typedef struct Equation {
-    Arena *arena;
-    const wf_stage *stage;
+    Conflicts *conflicts;
     bool *agree;
-    VEC(Term) terms;
-    int64_t constant; /* the writer's less the other's */
-    int visits;
+    Linear writer, other;
     bool varies;
 } Equation;
 
-static bool is_modest(const Node *node, int64_t factor)
+static void read_side(Linear *side, const Node *index)
 {
-    return is_const(node) && llabs(node->value * factor) <= MAX_FACTOR;
-}
-
-static void add_terms(Equation *equation, int side, const Node *node, int64_t factor)
-{
-    Op op = equation->visits++ < MAX_VISITS ? node->op : OP_COUNT;
-    if (op == OP_CONST) {
-        equation->constant += (side == WRITER ? factor : -factor) * node->value;
-    } else if (op == OP_ADD || op == OP_SUB) {
-        add_terms(equation, side, node->kids[0], factor);
-        add_terms(equation, side, node->kids[1], op == OP_ADD ? factor : -factor);
-    } else if (op == OP_NEG || op == OP_LIKELY) {
-        add_terms(equation, side, node->kids[0], op == OP_NEG ? -factor : factor);
-    } else if (op == OP_MUL && (is_modest(node->kids[0], factor) || is_modest(node->kids[1], factor))) {
-        int constant = is_modest(node->kids[1], factor);
-        add_terms(equation, side, node->kids[!constant], factor * node->kids[constant]->value);
-    } else {
-        int i = 0;
-        while (i < equation->terms.count && equation->terms.at[i].node != node)
-            i++;
-        if (i == equation->terms.count)
-            PUSH(equation->arena, equation->terms, (Term){.node = node});
-        equation->terms.at[i].factors[side] += factor;
-    }
-}
-
-static const Span *span_of(const wf_stage *stage, const Node *node)
-{
-    EACH(span, stage->definition.domain)
-        if (span->var->node == node)
-            return span;
-    return NULL;
+    linear_read(side, index);
+    bool is_modest = llabs(side->constant) <= MAX_CONSTANT;
+    EACH_TERM(term, side)
+        is_modest &= llabs(term->factor) <= MAX_FACTOR;
+    if (!is_modest)
+        *side = (Linear){.count = 1, .terms = {{index, 1}}};
 }
 
 static bool note_variation(void *state, const Node *node)
 {
     Equation *equation = state;
-    const Span *span = span_of(equation->stage, node);
+    const wf_stage *stage = equation->conflicts->stage;
+    const Span *span = node->op == OP_SYMBOL ? span_of(equation->conflicts, node) : NULL;
     equation->varies |= (node->flags & (HAS_EFFECT | HAS_UNDEF)) ||
-                        (node->op == OP_CALL && node->info == equation->stage->func) ||
-                        (span && !equation->agree[stage_root_axis(equation->stage, span->var)]);
+                        (node->op == OP_CALL && node->info == stage->func) ||
+                        (span && !equation->agree[stage_root_axis(stage, span->var)]);
     return !equation->varies;
 }
 
 /* Whether the two iterations may see different values of it. */
-static bool varies(Equation *equation, const Node *node)
+static bool varies(Equation *equation, const Node *atom)
 {
     equation->varies = false;
-    visit_nodes(equation->arena, node, note_variation, equation);
+    visit_nodes(equation->conflicts->algebra.arena, atom, note_variation, equation);
     return equation->varies;
-}
-
-static Range values_of(const wf_stage *stage, const Node *node)
-{
-    const Span *span = span_of(stage, node);
-    if (!span)
-        return node->range;
-    return (Range){span->min->range.min,
-                   min64(span->min->range.max + max64(span->extent->range.max, 1) - 1, INT32_MAX)};
 }
 
 static Range scaled(Range range, int64_t factor)
 {
     return range_mul(range, (Range){factor, factor});
-}
-
-static int64_t common_factor(int64_t a, int64_t b)
-{
-    return b ? common_factor(b, a % b) : llabs(a);
 }
 
 /* A term's part in the writer's coordinate less the other's. */
@@ -142,37 +124,42 @@ typedef struct Share {
     int axis;     /* if it is `step` times the difference in one of the domain's Vars; or else -1 */
 } Share;
 
-static Share share_of(Equation *equation, const Term *term)
+static Share share_of(Equation *equation, const Node *atom)
 {
-    int64_t writer = term->factors[WRITER], other = term->factors[OTHER];
-    Range values = values_of(equation->stage, term->node);
-    if (!varies(equation, term->node))
+    int64_t writer = linear_factor(&equation->writer, atom), other = linear_factor(&equation->other, atom);
+    const Span *span = span_of(equation->conflicts, atom);
+    Range values = span ? span_range(span) : atom->range;
+    if (!varies(equation, atom))
         return (Share){scaled(values, writer - other), llabs(writer - other), -1};
-    const Span *span = span_of(equation->stage, term->node);
-    if (!span || writer != other || !writer)
-        return (Share){range_add(scaled(values, writer), scaled(values, -other)), common_factor(writer, other), -1};
+    if (!span || writer != other)
+        return (Share){range_add(scaled(values, writer), scaled(values, -other)), gcd(writer, other), -1};
     int64_t reach = max64(span->extent->range.max, 1) - 1;
-    return (Share){scaled((Range){-reach, reach}, writer), llabs(writer), stage_root_axis(equation->stage, span->var)};
+    return (Share){scaled((Range){-reach, reach}, writer), llabs(writer),
+                   stage_root_axis(equation->conflicts->stage, span->var)};
 }
 
 /* False if the equation has no solution. Otherwise it marks the Vars whose difference must be 0. */
 static bool solve(Equation *equation)
 {
-    Share *shares = NEW_ARRAY(equation->arena, Share, equation->terms.count);
-    Range total = {equation->constant, equation->constant};
-    int64_t step = 0;
-    for (int i = 0; i < equation->terms.count; i++) {
-        shares[i] = share_of(equation, &equation->terms.at[i]);
-        total = range_add(total, shares[i].range);
-        step = common_factor(step, shares[i].step);
+    Arena *arena = equation->conflicts->algebra.arena;
+    VEC(Share) shares = {0};
+    EACH_TERM(term, &equation->writer)
+        PUSH(arena, shares, share_of(equation, term->atom));
+    EACH_TERM(term, &equation->other)
+        if (!linear_factor(&equation->writer, term->atom))
+            PUSH(arena, shares, share_of(equation, term->atom));
+    int64_t constant = equation->writer.constant - equation->other.constant, step = 0;
+    Range total = {constant, constant};
+    EACH(share, shares) {
+        total = range_add(total, share->range);
+        step = gcd(step, share->step);
     }
-    if (total.min > 0 || total.max < 0 || (step && equation->constant % step))
+    if (total.min > 0 || total.max < 0 || (step && constant % step))
         return false;
-    for (int i = 0; i < equation->terms.count; i++) {
-        Share share = shares[i];
-        if (share.axis >= 0 && total.min - share.range.min > -share.step && total.max - share.range.max < share.step)
-            equation->agree[share.axis] = true;
-    }
+    EACH(share, shares)
+        if (share->axis >= 0 && total.min - share->range.min > -share->step &&
+            total.max - share->range.max < share->step)
+            equation->agree[share->axis] = true;
     return true;
 }
 
@@ -193,8 +180,9 @@ static void agree_through_splits(const wf_stage *stage, bool *agree)
     }
 }
 
-bool conflict_implies(Arena *arena, const wf_stage *stage, const Node *const *access, bool *agree)
+bool conflict_implies(Conflicts *conflicts, const Node *const *access, bool *agree)
 {
+    const wf_stage *stage = conflicts->stage;
     const Definition *definition = &stage->definition;
     /* Every access has each pure Var in its own place. */
     for (int axis = 0; axis < stage->axes.count; axis++)
@@ -206,9 +194,9 @@ bool conflict_implies(Arena *arena, const wf_stage *stage, const Node *const *ac
         before = count_agreements(stage, agree);
         agree_through_splits(stage, agree);
         for (int dim = 0; dim < definition->coordinates.count; dim++) {
-            Equation equation = {.arena = arena, .stage = stage, .agree = agree};
-            add_terms(&equation, WRITER, definition->coordinates.at[dim], 1);
-            add_terms(&equation, OTHER, access[dim], 1);
+            Equation equation = {.conflicts = conflicts, .agree = agree};
+            read_side(&equation.writer, conflicts->accesses.at[0][dim]);
+            read_side(&equation.other, access[dim]);
             if (!solve(&equation))
                 return false;
         }

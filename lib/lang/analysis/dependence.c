@@ -2,22 +2,19 @@
 
 #include "lang/context.h"
 
-static bool collides(Arena *arena, const wf_stage *stage, Accesses accesses, int axis)
+bool stage_axis_collides(Ir *ir, const wf_stage *stage, int axis)
 {
-    EACH(access, accesses) {
-        bool *agree = NEW_ARRAY(arena, bool, stage->axes.count);
+    if (!stage->axes.at[axis].is_reduction || stage->is_task)
+        return false;
+    Conflicts *conflicts = conflicts_of(ir, stage);
+    EACH(access, conflicts->accesses) {
+        bool *agree = NEW_ARRAY(&ir->arena, bool, stage->axes.count);
         for (int i = stage->loops.count - 1; i >= 0 && stage->loops.at[i] != axis; i--)
             agree[stage->loops.at[i]] = true;
-        if (conflict_implies(arena, stage, *access, agree) && !agree[axis])
+        if (conflict_implies(conflicts, *access, agree) && !agree[axis])
             return true;
     }
     return false;
-}
-
-bool stage_axis_collides(Arena *arena, const wf_stage *stage, int axis)
-{
-    return stage->axes.at[axis].is_reduction && !stage->is_task &&
-           collides(arena, stage, stage_accesses(arena, stage), axis);
 }
 
 /* Axes from the innermost out, without those in which conflicting iterations agree. */
@@ -75,12 +72,13 @@ static int misplaced_axis(Arena *arena, const wf_stage *stage, const int *loops,
     return -1;
 }
 
-bool stage_keeps_order(Arena *arena, const wf_stage *stage, const int *loops, int count, int *culprit)
+bool stage_keeps_order(Ir *ir, const wf_stage *stage, const int *loops, int count, int *culprit)
 {
-    Accesses accesses = stage_accesses(arena, stage);
-    EACH(access, accesses) {
+    Arena *arena = &ir->arena;
+    Conflicts *conflicts = conflicts_of(ir, stage);
+    EACH(access, conflicts->accesses) {
         bool *agree = NEW_ARRAY(arena, bool, stage->axes.count);
-        if (conflict_implies(arena, stage, *access, agree) &&
+        if (conflict_implies(conflicts, *access, agree) &&
             (*culprit = misplaced_axis(arena, stage, loops, count, agree)) >= 0)
             return false;
     }
@@ -95,11 +93,11 @@ static wf_site order_site(const wf_stage *stage)
 }
 
 /* A loop whose iterations run at once though they may collide, or -1. */
-static int racing_loop(Arena *arena, const wf_stage *stage)
+static int racing_loop(Ir *ir, const wf_stage *stage)
 {
     EACH(loop, stage->loops) {
         LoopKind kind = stage->axes.at[*loop].kind;
-        if (kind != LOOP_SERIAL && kind != LOOP_UNROLLED && stage_axis_collides(arena, stage, *loop))
+        if (kind != LOOP_SERIAL && kind != LOOP_UNROLLED && stage_axis_collides(ir, stage, *loop))
             return *loop;
     }
     return -1;
@@ -122,12 +120,13 @@ static _Noreturn void refuse_race(Arena *arena, const wf_stage *stage, int loop,
                is_vector ? "" : " in parallel", advice);
 }
 
-void stage_check_dependences(Arena *arena, const wf_stage *stage)
+void stage_check_dependences(Ir *ir, const wf_stage *stage)
 {
+    Arena *arena = &ir->arena;
     if (stage->definition.domain.count == 0 || stage->is_task)
         return;
-    int loop = stage->allow_race_conditions ? -1 : racing_loop(arena, stage), misplaced = 0;
-    bool in_order = stage_keeps_order(arena, stage, stage->loops.at, stage->loops.count, &misplaced);
+    int loop = stage->allow_race_conditions ? -1 : racing_loop(ir, stage), misplaced = 0;
+    bool in_order = stage_keeps_order(ir, stage, stage->loops.at, stage->loops.count, &misplaced);
     if (loop < 0 && in_order)
         return;
     Reduction reduction = stage_reduction(arena, stage);
@@ -141,6 +140,18 @@ void stage_check_dependences(Arena *arena, const wf_stage *stage)
             axis_name(arena, stage, misplaced), stage_name(arena, stage));
 }
 
+const Definition *stage_regrouped(Ir *ir, const wf_stage *stage, bool keeps_floats)
+{
+    const Definition *written = &stage->definition;
+    if (written->values.count > 1 || racing_loop(ir, stage) < 0 || !stage_reduction(&ir->arena, stage).commutes ||
+        (keeps_floats && is_float(written->values.at[0]->type)))
+        return written;
+    Definition *regrouped = arena_copy(&ir->arena, written, 1, sizeof *written);
+    regrouped->values = (Nodes){0};
+    PUSH(&ir->arena, regrouped->values, fold_regrouped(ir, stage->func, written));
+    return regrouped;
+}
+
 static bool rounds_as_it_folds(Arena *arena, const wf_stage *stage)
 {
     Reduction reduction = stage_reduction(arena, stage);
@@ -150,16 +161,17 @@ static bool rounds_as_it_folds(Arena *arena, const wf_stage *stage)
     return false;
 }
 
-void stage_check_strict_float(Arena *arena, const wf_stage *stage)
+void stage_check_strict_float(Ir *ir, const wf_stage *stage)
 {
+    Arena *arena = &ir->arena;
     if (stage->definition.domain.count == 0 || !rounds_as_it_folds(arena, stage))
         return;
-    int loop = stage->allow_race_conditions ? -1 : racing_loop(arena, stage);
+    int loop = stage->allow_race_conditions ? -1 : racing_loop(ir, stage);
     wf_site site = loop < 0 ? order_site(stage) : stage->axes.at[loop].site;
     if (stage->is_factored) {
         site = stage->definition.site;
         loop = stage_root_axis(stage, stage->definition.domain.at[0].var);
-    } else if (loop < 0 && stage_keeps_order(arena, stage, stage->loops.at, stage->loops.count, &loop)) {
+    } else if (loop < 0 && stage_keeps_order(ir, stage, stage->loops.at, stage->loops.count, &loop)) {
         return;
     }
     arena_fail(arena, site, WF_ERROR_SCHEDULE,

@@ -1,17 +1,16 @@
 /* Inline reductions. Each is a new Func over the Vars that it leaves free, with one update. */
+#include "lang/analysis.h"
 #include "lang/builtins.h"
 #include "lang/builtins/handlers.h"
 #include "lang/context.h"
 #include "lang/program.h"
 
-#include <math.h>
-
-typedef struct Reduction {
+typedef struct InlineReduction {
     wf_func *func;
     wf_rdom *rdom;
     Nodes outside, inside; /* the free Vars, as the caller has them and as the Func has them */
     const Node *term;      /* over the latter */
-} Reduction;
+} InlineReduction;
 
 static wf_rdom *reduced_rdom(const Call *call, Vars used)
 {
@@ -47,10 +46,10 @@ static wf_rdom *rewritten_rdom(const Call *call, wf_rdom *old, Rewriter *rewrite
     return rdom;
 }
 
-static Reduction reduction_new(const Call *call)
+static InlineReduction reduction_new(const Call *call)
 {
     Ir *ir = call->ir;
-    Reduction reduction = {.term = as_node(call, call->operands[call->count - 1])};
+    InlineReduction reduction = {.term = as_node(call, call->operands[call->count - 1])};
     VarSearch search = {0}, in_predicates = {0};
     find_vars(call->arena, &search, (Nodes){&reduction.term, 1, 1});
     wf_rdom *rdom = reduction.rdom = reduced_rdom(call, search.found);
@@ -83,17 +82,6 @@ static Reduction reduction_new(const Call *call)
     return reduction;
 }
 
-/* What any value of the type leaves as it is under that operation. */
-static const Node *identity_of(Ir *ir, Op op, Type type)
-{
-    if (op == OP_ADD || op == OP_MUL)
-        return node_int(ir, type, op == OP_MUL);
-    if (is_float(type))
-        return node_float(ir, type, op == OP_MIN ? INFINITY : -INFINITY);
-    uint64_t least = is_signed(type) ? (uint64_t)1 << (type.bits - 1) : 0;
-    return node_int(ir, type, (int64_t)(op == OP_MIN ? ~least : least));
-}
-
 static Nodes list_of(const Call *call, const Node *node)
 {
     Nodes nodes = {0};
@@ -104,11 +92,11 @@ static Nodes list_of(const Call *call, const Node *node)
 Value handle_reduction(Call *call)
 {
     Op op = (Op)call->builtin->detail;
-    Reduction reduction = reduction_new(call);
+    InlineReduction reduction = reduction_new(call);
     Type type = reduction.term->type;
     if (type.kind == KIND_BOOL && (op == OP_ADD || op == OP_MUL))
         refuse_call(call, "there is no arithmetic on bool; convert it first, as in i32(...)");
-    func_define(call, reduction.func, reduction.inside, list_of(call, identity_of(call->ir, op, type)));
+    func_define(call, reduction.func, reduction.inside, list_of(call, fold_identity(call->ir, (Fold){.op = op}, type)));
     const Node *so_far = func_call(reduction.func, 0, reduction.inside.at);
     op = type.kind != KIND_BOOL ? op : op == OP_MIN ? OP_AND : OP_OR;
     func_define(call, reduction.func, reduction.inside,
@@ -122,7 +110,7 @@ Value handle_search(Call *call)
 {
     Ir *ir = call->ir;
     Op op = (Op)call->builtin->detail;
-    Reduction reduction = reduction_new(call);
+    InlineReduction reduction = reduction_new(call);
     Nodes start = {0}, candidate = {0}, result = {0};
     EACH(span, reduction.rdom->spans) {
         PUSH(call->arena, start, span->min);
@@ -130,7 +118,7 @@ Value handle_search(Call *call)
     }
     int value = start.count;
     bool may_skip = reduction.rdom->predicates.count > 0;
-    PUSH(call->arena, start, identity_of(ir, op, reduction.term->type));
+    PUSH(call->arena, start, fold_identity(ir, (Fold){.op = op}, reduction.term->type));
     PUSH(call->arena, candidate, reduction.term);
     if (may_skip) {
         PUSH(call->arena, start, node_bool(ir, true));

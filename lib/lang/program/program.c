@@ -77,7 +77,7 @@ static Program *copy_program(wf_context *context, const Program *source, const w
     EACH(func, program->funcs) {
         Stages stages = stages_within(arena, (*func)->stages.at, (*func)->stages.count);
         EACH(stage, stages)
-            stage_check_dependences(arena, *stage);
+            stage_check_dependences(&context->ir, *stage);
     }
     return program;
 }

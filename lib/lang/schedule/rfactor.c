@@ -113,7 +113,7 @@ static void check_regrouping(Factoring *work, int first)
         EACH(loop, stage->loops)
             if ((work->plans[*loop].kept != NULL) == outer)
                 loops[count++] = *loop;
-    if (!reduction.commutes && !stage_keeps_order(work->arena, stage, loops, count, &misplaced))
+    if (!reduction.commutes && !stage_keeps_order(work->ir, stage, loops, count, &misplaced))
         refuse_factoring(
             work, first,
             "the first of equal values must win, and it might not; keep the order of the reduction loops and "

@@ -4,11 +4,13 @@
 
 typedef struct Update {
     Arena *arena;
-    const wf_stage *stage;
+    const wf_func *func;
+    const Definition *definition;
     Map readers, strangers; /* the nodes that are known to read the Func, and not to */
-    int element;            /* these three are of the fold that is being tried */
+    int element;            /* these are of the fold that is being tried */
     Op op;
     Map signs;
+    bool takes_nan;
 } Update;
 
 static bool reads_self(Update *update, const Node *node)
@@ -17,7 +19,7 @@ static bool reads_self(Update *update, const Node *node)
         return false;
     if (map_get(&update->readers, node))
         return true;
-    bool reads = node->op == OP_CALL && node->info == update->stage->func;
+    bool reads = node->op == OP_CALL && node->info == update->func;
     for (int i = 0; i < node->count && !reads; i++)
         reads = reads_self(update, node->kids[i]);
     map_add(update->arena, reads ? &update->readers : &update->strangers, node);
@@ -27,31 +29,41 @@ static bool reads_self(Update *update, const Node *node)
 /* The element whose old value the node is, at the point being written; or -1. */
 static int old_element(const Update *update, const Node *node)
 {
-    if (node->op != OP_CALL || node->info != update->stage->func)
+    if (node->op != OP_CALL || node->info != update->func)
         return -1;
     for (int dim = 0; dim < node->count; dim++)
-        if (node->kids[dim] != update->stage->definition.coordinates.at[dim])
+        if (node->kids[dim] != update->definition->coordinates.at[dim])
             return -1;
     return (int)node->value;
+}
+
+/* The operand, of the last two, that a select, a min or a max may take in place of the old value; or -1. */
+static int challenger_in(Update *update, const Node *node)
+{
+    if (node->op != OP_SELECT && node->op != OP_MIN && node->op != OP_MAX)
+        return -1;
+    for (int last = node->count - 1, i = last - 1; i <= last; i++)
+        if (old_element(update, node->kids[2 * last - 1 - i]) == update->element && !reads_self(update, node->kids[i]))
+            return i;
+    return -1;
 }
 
 /* A select that takes `fresh` in place of an element's old value when `fresh` is the lesser, or the greater. */
 typedef struct Contest {
     int element;
     Op op; /* MIN or MAX */
-    bool is_strict;
+    bool is_strict, takes_nan;
     const Node *fresh;
 } Contest;
 
 /* Whether the node chooses between the current element's old value and a new one by such a comparison. */
 static bool match_contest(Update *update, const Node *node, Contest *contest, const Node **taken)
 {
-    if (node->op != OP_SELECT)
+    int challenger = node->op == OP_SELECT ? challenger_in(update, node) : -1;
+    if (challenger < 0)
         return false;
-    bool takes_when = old_element(update, node->kids[2]) == update->element;
-    *taken = node->kids[takes_when ? 1 : 2];
-    if (old_element(update, node->kids[takes_when ? 2 : 1]) != update->element || reads_self(update, *taken))
-        return false;
+    bool takes_when = challenger == 1;
+    *taken = node->kids[challenger];
     const Node *test = node->kids[0];
     for (; test->op == OP_NOT || test->op == OP_LIKELY; test = test->kids[0])
         takes_when ^= test->op == OP_NOT;
@@ -61,6 +73,7 @@ static bool match_contest(Update *update, const Node *node, Contest *contest, co
     *contest = (Contest){.element = old_element(update, test->kids[fresh_first]),
                          .op = (is_less == fresh_first) == takes_when ? OP_MIN : OP_MAX,
                          .is_strict = (test->op == OP_LT || test->op == OP_GT) == takes_when,
+                         .takes_nan = !takes_when,
                          .fresh = test->kids[!fresh_first]};
     return contest->element >= 0 && !reads_self(update, contest->fresh);
 }
@@ -91,6 +104,7 @@ static int sign_in_pair(Update *update, const Node *const *operands, int sign_of
     bool first = reads_self(update, operands[0]);
     if (first == reads_self(update, operands[1]))
         return 0;
+    update->takes_nan |= first;
     return first ? sign_of_old(update, operands[0]) : sign_of_second * sign_of_old(update, operands[1]);
 }
 
@@ -110,8 +124,10 @@ static int find_sign(Update *update, const Node *node)
         return sign_in_pair(update, operands, 1);
     if (node->op == OP_LIKELY)
         return sign_of_old(update, node->kids[0]);
-    if (match_contest(update, node, &contest, operands))
+    if (match_contest(update, node, &contest, operands)) {
+        update->takes_nan |= contest.takes_nan;
         return contest.element == update->element && contest.op == update->op && contest.fresh == operands[0];
+    }
     if (node->op != OP_SELECT || reads_self(update, node->kids[0]))
         return 0;
     int sign = sign_of_old(update, node->kids[1]);
@@ -130,34 +146,38 @@ static int sign_of_old(Update *update, const Node *node)
     return *known;
 }
 
-static bool suits(Op op, Type type)
+bool op_folds(Op op, Type type)
 {
-    switch (op) {
-    case OP_SATURATING_ADD: return type.kind == KIND_UINT;
-    case OP_AND:
-    case OP_OR:
-    case OP_XOR: return !is_float(type);
-    default: return type.kind != KIND_BOOL || op == OP_MIN || op == OP_MAX;
-    }
+    if (op == OP_SATURATING_ADD)
+        return type.kind == KIND_UINT;
+    if (op == OP_AND || op == OP_OR || op == OP_XOR)
+        return !is_float(type);
+    return op_is(op, ASSOCIATIVE) && (type.kind != KIND_BOOL || op == OP_MIN || op == OP_MAX);
 }
 
+static bool folds_by(Update *update, Op op)
+{
+    const Node *value = update->definition->values.at[update->element];
+    update->op = op;
+    update->signs = (Map){0};
+    update->takes_nan = false;
+    return op_folds(op, value->type) && sign_of_old(update, value) == 1;
+}
+
+/* A value that is just the old one is a sum. */
 static bool find_plain_fold(Update *update, Fold *fold)
 {
-    static const Op ops[] = {OP_ADD, OP_MUL, OP_AND, OP_OR, OP_XOR, OP_MIN, OP_MAX, OP_SATURATING_ADD};
-    const Node *value = update->stage->definition.values.at[update->element];
-    for (int i = 0; i < COUNT_OF(ops); i++) {
-        fold->op = update->op = ops[i];
-        update->signs = (Map){0};
-        if (suits(ops[i], value->type) && sign_of_old(update, value) == 1)
-            return true;
-    }
-    return false;
+    bool found = folds_by(update, OP_ADD);
+    for (Op op = 0; !found && op < OP_COUNT; op++)
+        found = op_is(op, ASSOCIATIVE) && folds_by(update, op);
+    fold->op = update->op;
+    return found;
 }
 
 /* Whether the element becomes the winner of just that contest. */
 static bool keeps_winner(Update *update, Contest contest)
 {
-    const Node *value = update->stage->definition.values.at[contest.element], *taken = NULL;
+    const Node *value = update->definition->values.at[contest.element], *taken = NULL;
     update->element = contest.element;
     Contest own;
     if (match_contest(update, value, &own, &taken))
@@ -172,7 +192,7 @@ static bool find_selection(Update *update, Fold *fold)
 {
     Contest contest;
     const Node *taken = NULL;
-    if (!match_contest(update, update->stage->definition.values.at[update->element], &contest, &taken))
+    if (!match_contest(update, update->definition->values.at[update->element], &contest, &taken))
         return false;
     *fold = (Fold){OP_SELECT, contest.element};
     return contest.is_strict && keeps_winner(update, contest);
@@ -181,7 +201,7 @@ static bool find_selection(Update *update, Fold *fold)
 Reduction stage_reduction(Arena *arena, const wf_stage *stage)
 {
     const Definition *definition = &stage->definition;
-    Update update = {.arena = arena, .stage = stage};
+    Update update = {.arena = arena, .func = stage->func, .definition = definition};
     EACH(predicate, definition->predicates)
         if (reads_self(&update, *predicate))
             return (Reduction){0};
@@ -200,6 +220,27 @@ Reduction stage_reduction(Arena *arena, const wf_stage *stage)
         commutes &= folds[i].op != OP_SELECT;
     }
     return (Reduction){folds, commutes};
+}
+
+bool element_is_sum(Arena *arena, const wf_func *func, const Definition *definition, int element)
+{
+    return folds_by(&(Update){.arena = arena, .func = func, .definition = definition, .element = element}, OP_ADD);
+}
+
+Challenge element_challenge(Ir *ir, const wf_func *func, const Definition *definition, int element)
+{
+    Update update = {.arena = &ir->arena, .func = func, .definition = definition, .element = element};
+    const Node *value = definition->values.at[element];
+    if (!reads_self(&update, value))
+        return (Challenge){value, NULL};
+    int challenger = challenger_in(&update, value);
+    if (challenger < 0)
+        return (Challenge){0};
+    const Node *test = value->op == OP_SELECT
+                           ? value->kids[0]
+                           : node_make(ir, value->op == OP_MIN ? OP_LT : OP_GT, TYPE_BOOL, 0, NULL, value->kids, 2);
+    return (Challenge){value->kids[challenger],
+                       challenger == value->count - 2 ? test : node_make(ir, OP_NOT, TYPE_BOOL, 0, NULL, &test, 1)};
 }
 
 static const Node *extreme(Ir *ir, Type type, bool highest)
@@ -233,4 +274,43 @@ const Node *fold_apply(Ir *ir, const Fold *folds, int element, const Node *const
     const Node *wins = node_make(ir, folds[fold.key].op == OP_MIN ? OP_LT : OP_GT, TYPE_BOOL, 0, NULL,
                                  KIDS(later[fold.key], earlier[fold.key]));
     return node_make(ir, OP_SELECT, type, 0, NULL, KIDS(wins, later[element], earlier[element]));
+}
+
+typedef struct TermFinder {
+    Rewriter rewriter;
+    Update update;
+} TermFinder;
+
+/* What a value folds in is what it would make of the identity. */
+static const Node *find_term(Rewriter *rewriter, const Node *node)
+{
+    Update *update = &((TermFinder *)rewriter)->update;
+    if (old_element(update, node) == 0)
+        return fold_identity(rewriter->ir, (Fold){.op = update->op}, node->type);
+    /* In a chain of minima or maxima, the identity is what stops a NaN. */
+    bool stops_nan = is_float(node->type) && (update->op == OP_MIN || update->op == OP_MAX) &&
+                     node != update->definition->values.at[0];
+    Contest contest;
+    const Node *term = NULL;
+    for (int i = 0; !stops_nan && node->op == update->op && i < 2; i++)
+        if (old_element(update, node->kids[i]) == 0)
+            return node->kids[1 - i];
+    if (!stops_nan && match_contest(update, node, &contest, &term))
+        return term;
+    return reads_self(update, node) ? rewrite_kids(rewriter, node) : node;
+}
+
+const Node *fold_regrouped(Ir *ir, const wf_func *func, const Definition *definition)
+{
+    const Node *value = definition->values.at[0];
+    const Node *old =
+        node_make(ir, OP_CALL, value->type, 0, func, definition->coordinates.at, definition->coordinates.count);
+    TermFinder finder = {{ir, find_term, .verbatim = true},
+                         {.arena = &ir->arena, .func = func, .definition = definition}};
+    Fold fold = {0};
+    if (!find_plain_fold(&finder.update, &fold))
+        return value;
+    const Node *term = rewrite_node(&finder.rewriter, value);
+    bool ignores_nan = is_float(value->type) && (fold.op == OP_MIN || fold.op == OP_MAX) && !finder.update.takes_nan;
+    return node_make(ir, fold.op, value->type, 0, NULL, KIDS(ignores_nan ? term : old, ignores_nan ? old : term));
 }

@@ -1,7 +1,6 @@
 /* The operations that are only shorthand for others. */
-#include "lowering/arithmetic/arithmetic.h"
-
-#include "lowering/arithmetic/steps.h"
+#include "ir/index.h"
+#include "ir/simplify.h"
 
 #include <math.h>
 
