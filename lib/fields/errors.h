@@ -7,13 +7,13 @@
 
 #include <weft/context.h>
 
-typedef enum Part { PART_QUEUE, PART_LAYOUT, PART_FIELD, PART_KERNEL } Part;
+typedef enum Handle { HANDLE_QUEUE, HANDLE_LAYOUT, HANDLE_FIELD, HANDLE_KERNEL } Handle;
 
 /* Gives it back. If it is null, the latest error is taken to be why. */
-void *hand_over(Part part, void *made);
+void *hand_over(Handle handle, void *made);
 
 /* Says that one is null. If the latest error is why, it keeps that too, with its status. */
-wf_status refuse_null(Part part);
+wf_status refuse_null(Handle handle);
 
 /* Zeroed memory from the heap. Without any, it sets the error and gives null. */
 void *new_part(size_t size, const char *what);

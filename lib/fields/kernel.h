@@ -26,7 +26,7 @@ typedef enum Order {
 } Order;
 
 /* What an update does with one field or one buffer argument. */
-typedef struct Use {
+typedef struct ResourceUse {
     wf_field *field;
     int argument;
     bool reads, writes;
@@ -37,7 +37,7 @@ typedef struct Use {
     /* Two loops may be fused across it if these are the same: it is touched only at one place that is each iteration's
      * own, or only by one atomic fold. */
     const char *pattern;
-} Use;
+} ResourceUse;
 
 /* A Param, or a figure of a buffer's shape. */
 typedef struct Leaf {
@@ -72,14 +72,14 @@ typedef struct Update {
     bool is_own;      /* it writes the cell that it runs over, which is active */
     bool needs_marks; /* a cell that it writes may be inactive or outside */
     bool deactivates;
-    bool can_fail;       /* other than in its marks */
-    bool overwrites;     /* all of its target, whatever that held */
-    bool is_solitary;    /* it is never fused */
-    bool joins_previous; /* in one task of its kernel */
-    int task_length;     /* the updates of that task, if it is the first */
-    bool has_promises;   /* about its buffers */
-    bool packs;          /* for the tape: it writes an integer that holds the bits of a float field's value */
-    VEC(Use) uses;       /* the target's first */
+    bool can_fail;         /* other than in its marks */
+    bool overwrites;       /* all of its target, whatever that held */
+    bool is_solitary;      /* it is never fused */
+    bool joins_previous;   /* in one task of its kernel */
+    int task_length;       /* the updates of that task, if it is the first */
+    bool has_promises;     /* about its buffers */
+    bool packs;            /* for the tape: it writes an integer that holds the bits of a float field's value */
+    VEC(ResourceUse) uses; /* the target's first */
     Nodes field_reads;
 
     const char *loops; /* the same for the same domain and schedule, given equal values of `shape` */
@@ -194,7 +194,7 @@ void find_uses(Update *update);
 
 /* Whether the later may run in the earlier's loop, or just after it if they are serial, as far as their definitions
  * and one resource that they share can tell. */
-bool may_share(const Update *earlier, const Use *first, const Update *later, const Use *second);
+bool may_share(const Update *earlier, const ResourceUse *first, const Update *later, const ResourceUse *second);
 
 /* leaves.c */
 int argument_of(const Program *program, const Node *param_or_func);

@@ -116,13 +116,13 @@ bool repeats_visit(const Item *item, const Visit *visit, uint64_t listed, uint64
 void note_visit(const Item *item, Visit *visit, uint64_t listed, uint64_t releases);
 
 /* The buffer that it uses, or null for a field. */
-static inline const wf_buffer *view_of(const Item *item, const Use *use)
+static inline const wf_buffer *view_of(const Item *item, const ResourceUse *use)
 {
     return use->field ? NULL : item->launch->values[use->argument].pointer;
 }
 
 /* What all uses of the same memory have in common. */
-static inline const void *resource_of(const Item *item, const Use *use)
+static inline const void *resource_of(const Item *item, const ResourceUse *use)
 {
     return use->field ? (const void *)use->field : view_of(item, use)->storage;
 }

@@ -27,7 +27,7 @@ typedef struct List {
     uint64_t version; /* of the layout that it describes; 0 once it is cleared */
 } List;
 
-typedef struct Level {
+typedef struct LayoutLevel {
     wf_level_kind kind;
     int32_t extent[WF_MAX_AXES];
     int32_t span[WF_MAX_AXES];        /* a field's cells in one of this level's */
@@ -38,7 +38,7 @@ typedef struct Level {
     wf_buffer *table;
     Pool pool;
     List list;
-} Level;
+} LayoutLevel;
 
 struct wf_layout {
     wf_queue *queue;
@@ -47,7 +47,7 @@ struct wf_layout {
     bool is_freed;
     int rank, level_count;
     int32_t min[WF_MAX_AXES], extent[WF_MAX_AXES];
-    Level levels[WF_MAX_LEVELS + 1];
+    LayoutLevel levels[WF_MAX_LEVELS + 1];
     int last_sparse, last_pointer; /* levels, or -1 */
     int64_t max_blocks;
     VEC(wf_field *) fields;
@@ -73,7 +73,7 @@ static inline bool is_plain(const wf_layout *layout)
     return layout->level_count <= 1 && layout->last_sparse < 0;
 }
 
-static inline const Level *leaf_of(const wf_layout *layout)
+static inline const LayoutLevel *leaf_of(const wf_layout *layout)
 {
     return &layout->levels[layout->level_count - 1];
 }
@@ -104,7 +104,7 @@ static inline bool has_bit(const wf_buffer *bits, int64_t bit)
 /* The first set bit from `bit` up to `end`, or else `end`. A null buffer has all of them set. */
 int64_t next_bit(const wf_buffer *bits, int64_t bit, int64_t end);
 
-static inline int64_t container_below(const Level *level, int64_t slot)
+static inline int64_t container_below(const LayoutLevel *level, int64_t slot)
 {
     return level->table ? ((const int32_t *)level->table->host)[slot] : slot;
 }

@@ -12,14 +12,14 @@
 enum { MOST_FUSED = 16 };
 
 /* Where an argument of a task comes from: an array or a count of a layout, or an argument of one of the launches. */
-typedef struct Binding {
+typedef struct Source {
     wf_buffer *const *array;
     const int64_t *count;
     int item, argument;
     bool is_written;
-} Binding;
+} Source;
 
-typedef VEC(Binding) Bindings;
+typedef VEC(Source) Sources;
 
 typedef enum Purpose { TO_STORE, TO_MARK } Purpose;
 
@@ -28,9 +28,9 @@ typedef struct Task {
     Purpose purpose;
     int count;
     const Update *updates[MOST_FUSED];
-    Bindings sources; /* for each use of a buffer in turn, the first argument that has the same one */
+    Sources sharing; /* for each use of a buffer in turn, the first argument that has the same one */
     wf_pipeline *pipeline;
-    Bindings bindings;
+    Sources sources;
     wf_argument *arguments;
     uint64_t last_run; /* by the time of the queue's Fusion, or 0 if it is not fused */
     Arena arena;
@@ -54,7 +54,7 @@ wf_status task_call(Task *task, const Item *items, wf_status (*call)(wf_pipeline
 void task_rehearse(Update *update, bool *is_used);
 
 /* The argument of the earliest item that has the same buffer. */
-Binding first_source(const Item *items, int item, int argument);
+Source first_source(const Item *items, int item, int argument);
 
 /* Whether they are the same elements under the same coordinates. */
 bool same_view(const wf_buffer *a, const wf_buffer *b);
@@ -77,8 +77,8 @@ typedef struct Builder {
     wf_context *context;
     Ir *ir;
     Arena *arena;
-    Bindings bindings; /* one for each of the context's parameters, and then for each output */
-    Map inputs;        /* the address of an array or a count -> its input or its Param */
+    Sources sources; /* one for each of the context's parameters, and then for each output */
+    Map inputs;      /* the address of an array or a count -> its input or its Param */
     Funcs funcs, outputs;
     int64_t operations;
 

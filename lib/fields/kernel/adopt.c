@@ -102,15 +102,15 @@ static void refuse_unused_where(Arena *arena, const wf_context *context, int sin
     }
 }
 
-typedef struct Source {
+typedef struct Outputs {
     wf_context *context;
     wf_func *const *outputs;
     int count;
-} Source;
+} Outputs;
 
 static void adopt_updates(wf_kernel *kernel, const void *source)
 {
-    wf_context *context = ((const Source *)source)->context;
+    wf_context *context = ((const Outputs *)source)->context;
     check(&kernel->arena, wf_context_status(context));
     int first = context->kernel_history;
     context->kernel_history = context->history.count;
@@ -132,12 +132,12 @@ static void adopt_updates(wf_kernel *kernel, const void *source)
 
 wf_kernel *wf_kernel_new(wf_queue *queue, wf_context *context, const char *name)
 {
-    return hand_over(PART_KERNEL, kernel_new(queue, name, "", adopt_updates, &(Source){.context = context}));
+    return hand_over(HANDLE_KERNEL, kernel_new(queue, name, "", adopt_updates, &(Outputs){.context = context}));
 }
 
 static void adopt_pipeline(wf_kernel *kernel, const void *state)
 {
-    const Source *source = state;
+    const Outputs *source = state;
     kernel_add_update(kernel, (Update){.program = add_copy(kernel, source->context, source->outputs, source->count)});
     kernel_finish(kernel);
 }
@@ -145,5 +145,5 @@ static void adopt_pipeline(wf_kernel *kernel, const void *state)
 wf_kernel *wf_kernel_new_pipeline_array(wf_queue *queue, wf_context *context, const char *name, wf_func *const *outputs,
                                         int count)
 {
-    return hand_over(PART_KERNEL, kernel_new(queue, name, "", adopt_pipeline, &(Source){context, outputs, count}));
+    return hand_over(HANDLE_KERNEL, kernel_new(queue, name, "", adopt_pipeline, &(Outputs){context, outputs, count}));
 }

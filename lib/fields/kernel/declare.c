@@ -46,7 +46,7 @@ static wf_func *declare_field(wf_context *context, wf_site site, wf_field *field
 {
     Arena *arena = arena_of(context);
     if (!field)
-        arena_fail(arena, site, refuse_null(PART_FIELD), "%s", wf_last_error());
+        arena_fail(arena, site, refuse_null(HANDLE_FIELD), "%s", wf_last_error());
     Map seen = {0};
     bool is_named = count == field->layout->rank && vars;
     for (int a = 0; is_named && a < count; a++)

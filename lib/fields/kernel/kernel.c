@@ -34,7 +34,7 @@ static wf_status try_fill(wf_kernel *kernel, const char *name, const char *suffi
 wf_kernel *kernel_new(wf_queue *queue, const char *name, const char *suffix, Filler *fill, const void *state)
 {
     if (!queue)
-        refuse_null(PART_QUEUE);
+        refuse_null(HANDLE_QUEUE);
     wf_kernel *kernel = queue ? new_part(sizeof *kernel, "a kernel") : NULL;
     if (!kernel)
         return NULL;

@@ -102,11 +102,11 @@ static const char *place_pattern(const Update *update, const Node *const *coordi
     return text_string(&text);
 }
 
-static Use *use_of(Update *update, const Node *call, const char *pattern)
+static ResourceUse *use_of(Update *update, const Node *call, const char *pattern)
 {
     Arena *arena = arena_of(update->program->context);
     const wf_func *func = func_of(call);
-    Use wanted = {func->field, func->field ? -1 : argument_of(update->program, call), .pattern = pattern};
+    ResourceUse wanted = {func->field, func->field ? -1 : argument_of(update->program, call), .pattern = pattern};
     EACH(use, update->uses)
         if (use->field == wanted.field && use->argument == wanted.argument) {
             use->pattern = same_text(use->pattern, pattern) ? pattern : NULL;
@@ -123,7 +123,8 @@ static void add_reads(Update *update, const Node *expressions, bool steers, bool
     EACH(call, calls) {
         if (func_of(*call)->kind != FUNC_INPUT)
             continue;
-        Use *use = use_of(update, *call, is_early ? NULL : place_pattern(update, (*call)->kids, (*call)->count));
+        ResourceUse *use =
+            use_of(update, *call, is_early ? NULL : place_pattern(update, (*call)->kids, (*call)->count));
         if (use->field)
             PUSH(&ir->arena, update->field_reads, *call);
         use->reads = true;
@@ -159,7 +160,7 @@ static void find_pipeline_uses(Update *update)
     EACH(output, program->outputs)
         for (int i = 0; i < (*output)->types.count; i++)
             PUSH(arena_of(program->context), update->uses,
-                 (Use){.argument = argument++, .reads = true, .writes = true});
+                 (ResourceUse){.argument = argument++, .reads = true, .writes = true});
     add_early_reads(update, program->funcs);
     update->is_solitary = update->can_fail = true;
 }
@@ -198,7 +199,7 @@ void find_uses(Update *update)
     add_reads(update, steering_of(update), true, false);
     add_early_reads(update, update->stored);
 
-    Use *target = &update->uses.at[0];
+    ResourceUse *target = &update->uses.at[0];
     if (target->is_early)
         arena_fail(
             arena, stage->definition.site, WF_ERROR_DEFINITION,
@@ -216,7 +217,7 @@ void find_uses(Update *update)
     describe_loops_of(arena, update);
 }
 
-bool may_share(const Update *earlier, const Use *first, const Update *later, const Use *second)
+bool may_share(const Update *earlier, const ResourceUse *first, const Update *later, const ResourceUse *second)
 {
     if (first->writes && (second->is_early || (second->steers && later->needs_marks)))
         return false;

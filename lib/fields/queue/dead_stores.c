@@ -4,7 +4,7 @@
 /* Maps a resource to the item that overwrites it. */
 static bool is_dead(const Map *overwriters, const Item *item)
 {
-    const Use *target = item->update->uses.at;
+    const ResourceUse *target = item->update->uses.at;
     const Item *later = map_get(overwriters, resource_of(item, target));
     return later && (target->field || same_view(view_of(item, target), view_of(later, later->update->uses.at)));
 }

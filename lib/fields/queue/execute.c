@@ -173,10 +173,10 @@ static bool keeps_promises(Runner *runner, const Item *items, int index)
     const Item *item = &items[index];
     bool is_unchecked = false;
     for (int i = 0; item->update->has_promises && i < item->update->uses.count; i++) {
-        const Use *use = &item->update->uses.at[i];
+        const ResourceUse *use = &item->update->uses.at[i];
         if (use->field)
             continue;
-        Binding first = first_source(items, index, use->argument);
+        Source first = first_source(items, index, use->argument);
         is_unchecked |= items[first.item].launch != item->launch || first.argument != use->argument;
     }
     return !is_unchecked || succeeds(runner, item->update->kernel, check_stores(item));

@@ -149,7 +149,7 @@ wf_status queue_launch(const Launch *model)
 wf_status wf_launch_array(wf_kernel *kernel, const wf_argument *arguments, int count)
 {
     if (!kernel)
-        return refuse_null(PART_KERNEL);
+        return refuse_null(HANDLE_KERNEL);
     if (kernel->has_lost_field)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "the kernel %s uses a layout that has been freed", kernel->name);
     if (read_arguments(kernel, arguments, count) != WF_OK)

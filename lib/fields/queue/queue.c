@@ -60,7 +60,7 @@ wf_status queue_run(wf_queue *queue)
 
 wf_status wf_queue_sync(wf_queue *queue)
 {
-    wf_status status = queue ? queue_run(queue) : refuse_null(PART_QUEUE);
+    wf_status status = queue ? queue_run(queue) : refuse_null(HANDLE_QUEUE);
     return status == WF_OK && queue && queue->target.gpu ? wf_device_sync() : status;
 }
 
@@ -102,5 +102,5 @@ wf_queue *wf_queue_new(const wf_queue_options *options)
     if (queue && try_set_up(queue, options ? options : &(wf_queue_options){0}) == WF_OK)
         return queue;
     wf_queue_free(queue);
-    return hand_over(PART_QUEUE, NULL);
+    return hand_over(HANDLE_QUEUE, NULL);
 }

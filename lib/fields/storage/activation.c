@@ -11,14 +11,14 @@ static void set_bit(wf_buffer *bits, int64_t bit, bool value)
     *word = value ? *word | one : *word & ~one;
 }
 
-static void expect_words(Level *level, int64_t first, int64_t end)
+static void expect_words(LayoutLevel *level, int64_t first, int64_t end)
 {
     bool is_first = level->first_wanted == level->end_wanted;
     level->first_wanted = is_first || first < level->first_wanted ? first : level->first_wanted;
     level->end_wanted = is_first || end > level->end_wanted ? end : level->end_wanted;
 }
 
-static void mark_slot(Level *level, int64_t slot)
+static void mark_slot(LayoutLevel *level, int64_t slot)
 {
     if (level->first_wanted == level->end_wanted)
         wf_buffer_data(level->wanted);
@@ -38,7 +38,7 @@ void mark_cell(wf_layout *layout, const int32_t *coordinates)
 void expect_marks(wf_layout *layout, const uint32_t *report)
 {
     for (int i = 0; i <= layout->last_sparse; i++) {
-        Level *level = &layout->levels[i];
+        LayoutLevel *level = &layout->levels[i];
         const uint32_t *words = report ? report + report_of_marks(layout, i) : NULL;
         if (!words && level->wanted)
             expect_words(level, 0, level->wanted->dim[0].extent);
@@ -52,7 +52,7 @@ void expect_marks(wf_layout *layout, const uint32_t *report)
                  slot = next_bit((level)->wanted, (level)->first_wanted * WORD_BITS, end_); \
          slot < end_; slot = next_bit((level)->wanted, slot + 1, end_))
 
-static void clear_marks(Level *level)
+static void clear_marks(LayoutLevel *level)
 {
     uint32_t *words = level->first_wanted < level->end_wanted ? wf_buffer_data(level->wanted) : NULL;
     for (int64_t i = level->first_wanted; words && i < level->end_wanted; i++)
@@ -61,7 +61,7 @@ static void clear_marks(Level *level)
     level->first_wanted = level->end_wanted = 0;
 }
 
-static wf_status claim(const Level *level)
+static wf_status claim(const LayoutLevel *level)
 {
     const wf_buffer *buffers[] = {level->mask, level->wanted, level->table};
     for (int i = 0; i < COUNT_OF(buffers); i++)
@@ -92,7 +92,7 @@ static wf_status reserve(wf_layout *layout, int number, int64_t count)
 
 static wf_status activate_marked(wf_layout *layout, int number, bool *made_containers)
 {
-    Level *level = &layout->levels[number];
+    LayoutLevel *level = &layout->levels[number];
     int64_t count = 0;
     if (level->first_wanted == level->end_wanted)
         return WF_OK;
@@ -114,7 +114,7 @@ static wf_status activate_marked(wf_layout *layout, int number, bool *made_conta
     return WF_OK;
 }
 
-static void release_slot(Level *level, int64_t slot)
+static void release_slot(LayoutLevel *level, int64_t slot)
 {
     set_bit(level->mask, slot, false);
     if (level->table) {
@@ -127,7 +127,7 @@ static void release_slot(Level *level, int64_t slot)
 /* Releases the slots above the last sparse level that have nothing active below them, and says if any is left. */
 static bool prune(wf_layout *layout, int number, int64_t container)
 {
-    Level *level = &layout->levels[number];
+    LayoutLevel *level = &layout->levels[number];
     int64_t end = (container + 1) * level->slots, slot = next_bit(level->mask, container * level->slots, end);
     if (number == layout->last_sparse)
         return slot < end;
@@ -172,9 +172,9 @@ wf_status layout_activate(wf_layout *layout, Marker *marker, void *state)
 
 static wf_status deactivate_marked(wf_layout *layout)
 {
-    Level *level = &layout->levels[layout->last_sparse];
+    LayoutLevel *level = &layout->levels[layout->last_sparse];
     int64_t cells = 1;
-    for (const Level *below = level + 1; below <= leaf_of(layout); below++)
+    for (const LayoutLevel *below = level + 1; below <= leaf_of(layout); below++)
         cells *= below->slots;
     EACH(field, layout->fields)
         if (!wf_buffer_data((*field)->values))
@@ -195,7 +195,7 @@ static wf_status deactivate_marked(wf_layout *layout)
 
 wf_status layout_deactivate(wf_layout *layout, Marker *marker, void *state)
 {
-    const Level *level = &layout->levels[layout->last_sparse];
+    const LayoutLevel *level = &layout->levels[layout->last_sparse];
     wf_status status = marker(layout, state);
     if (status == WF_OK && level->first_wanted == level->end_wanted)
         return WF_OK;
@@ -207,7 +207,7 @@ wf_status layout_deactivate(wf_layout *layout, Marker *marker, void *state)
 static void mark_within(wf_layout *layout, const wf_region *region, int number, int64_t container,
                         const int64_t *corner)
 {
-    Level *level = &layout->levels[number];
+    LayoutLevel *level = &layout->levels[number];
     int64_t first = container * level->slots, end = first + level->slots;
     for (int64_t slot = next_bit(level->mask, first, end); slot < end; slot = next_bit(level->mask, slot + 1, end)) {
         int64_t inner[WF_MAX_AXES], rest = slot - first;

@@ -5,10 +5,10 @@
 #include <string.h>
 
 /* The handle is what the caller was given. */
-static wf_status settle(Part part, const wf_layout *layout, bool to_write)
+static wf_status settle(Handle handle, const wf_layout *layout, bool to_write)
 {
     if (!layout) {
-        refuse_null(part);
+        refuse_null(handle);
         return WF_ERROR_ARGUMENT;
     }
     if (to_write && layout->queue->tape)
@@ -57,7 +57,7 @@ static wf_status mark_one(wf_layout *layout, void *coordinates)
 void *wf_field_element(wf_field *field, const int32_t *coordinates)
 {
     wf_layout *layout = wf_field_layout(field);
-    if (settle(PART_FIELD, layout, true) != WF_OK || check_cell(layout, field->name, coordinates) != WF_OK)
+    if (settle(HANDLE_FIELD, layout, true) != WF_OK || check_cell(layout, field->name, coordinates) != WF_OK)
         return NULL;
     if (is_plain(layout))
         return wf_buffer_element(field->values, coordinates);
@@ -69,7 +69,7 @@ void *wf_field_element(wf_field *field, const int32_t *coordinates)
 const void *wf_field_const_element(const wf_field *field, const int32_t *coordinates)
 {
     const wf_layout *layout = wf_field_layout(field);
-    if (settle(PART_FIELD, layout, false) != WF_OK || check_cell(layout, field->name, coordinates) != WF_OK)
+    if (settle(HANDLE_FIELD, layout, false) != WF_OK || check_cell(layout, field->name, coordinates) != WF_OK)
         return NULL;
     if (is_plain(layout))
         return wf_buffer_const_element(field->values, coordinates);
@@ -78,7 +78,7 @@ const void *wf_field_const_element(const wf_field *field, const int32_t *coordin
 
 bool wf_layout_is_active(const wf_layout *layout, const int32_t *coordinates)
 {
-    return settle(PART_LAYOUT, layout, false) == WF_OK && check_cell(layout, "the layout", coordinates) == WF_OK &&
+    return settle(HANDLE_LAYOUT, layout, false) == WF_OK && check_cell(layout, "the layout", coordinates) == WF_OK &&
            (is_plain(layout) || path_to_cell(layout, coordinates).is_active);
 }
 
@@ -152,7 +152,7 @@ static wf_status check_buffer(const wf_field *field, const wf_buffer *buffer)
 
 wf_status wf_field_to_buffer(const wf_field *field, wf_buffer *buffer)
 {
-    if (settle(PART_FIELD, wf_field_layout(field), false) != WF_OK || check_buffer(field, buffer) != WF_OK)
+    if (settle(HANDLE_FIELD, wf_field_layout(field), false) != WF_OK || check_buffer(field, buffer) != WF_OK)
         return wf_last_status();
     if (wf_rt_buffer_is_empty(buffer))
         return WF_OK;
@@ -165,18 +165,18 @@ wf_status wf_field_to_buffer(const wf_field *field, wf_buffer *buffer)
 
 static wf_status copy_into_array(wf_buffer *array, const wf_buffer *buffer)
 {
-    wf_buffer part = *array;
-    for (int a = 0; a < part.rank; a++) {
-        part.host = (char *)part.host +
-                    (buffer->dim[a].min - part.dim[a].min) * part.dim[a].stride * (int64_t)wf_type_size(part.type);
-        part.dim[a] = (wf_dimension){buffer->dim[a].min, buffer->dim[a].extent, part.dim[a].stride};
+    wf_buffer handle = *array;
+    for (int a = 0; a < handle.rank; a++) {
+        handle.host = (char *)handle.host + (buffer->dim[a].min - handle.dim[a].min) * handle.dim[a].stride *
+                                                (int64_t)wf_type_size(handle.type);
+        handle.dim[a] = (wf_dimension){buffer->dim[a].min, buffer->dim[a].extent, handle.dim[a].stride};
     }
-    return wf_buffer_copy(&part, buffer);
+    return wf_buffer_copy(&handle, buffer);
 }
 
 wf_status wf_field_from_buffer(wf_field *field, const wf_buffer *buffer)
 {
-    if (settle(PART_FIELD, wf_field_layout(field), true) != WF_OK || check_buffer(field, buffer) != WF_OK)
+    if (settle(HANDLE_FIELD, wf_field_layout(field), true) != WF_OK || check_buffer(field, buffer) != WF_OK)
         return wf_last_status();
     if (wf_rt_buffer_is_empty(buffer))
         return WF_OK;
@@ -191,7 +191,7 @@ wf_status wf_field_from_buffer(wf_field *field, const wf_buffer *buffer)
 
 wf_status wf_layout_deactivate(wf_layout *layout, const wf_region *region)
 {
-    if (settle(PART_LAYOUT, layout, true) != WF_OK)
+    if (settle(HANDLE_LAYOUT, layout, true) != WF_OK)
         return wf_last_status();
     if (layout->last_sparse < 0)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "a layout with no pointer or bitmasked level cannot be deactivated");
@@ -210,7 +210,7 @@ static int64_t bytes_of(const wf_buffer *buffer)
 static int64_t count_active_cells(const wf_layout *layout)
 {
     bool is_sparse = layout->last_sparse >= 0;
-    const Level *sparse = &layout->levels[is_sparse ? layout->last_sparse : 0];
+    const LayoutLevel *sparse = &layout->levels[is_sparse ? layout->last_sparse : 0];
     int64_t count = !is_sparse;
     for (int32_t i = 0; is_sparse && i < sparse->mask->dim[0].extent; i++)
         count += __builtin_popcount(((const uint32_t *)sparse->mask->host)[i]);
@@ -223,10 +223,10 @@ wf_status wf_layout_get_usage(const wf_layout *layout, wf_layout_usage *usage)
 {
     if (!usage)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "the place for a layout's usage is null");
-    if (settle(PART_LAYOUT, layout, false) != WF_OK)
+    if (settle(HANDLE_LAYOUT, layout, false) != WF_OK)
         return wf_last_status();
     *usage = (wf_layout_usage){.active_cells = count_active_cells(layout)};
-    for (const Level *level = layout->levels; level < layout->levels + layout->level_count; level++) {
+    for (const LayoutLevel *level = layout->levels; level < layout->levels + layout->level_count; level++) {
         usage->bytes += bytes_of(level->mask) + bytes_of(level->wanted) + bytes_of(level->table) +
                         bytes_of(level->list.entries) + bytes_of(level->list.mask);
         if (level->table) {

@@ -23,7 +23,7 @@ Path path_to(const wf_layout *layout, const int32_t *coordinates, int last_level
 {
     Path path = {.is_active = true};
     for (int64_t container = 0;; path.level++) {
-        const Level *level = &layout->levels[path.level];
+        const LayoutLevel *level = &layout->levels[path.level];
         path.slot = container;
         for (int a = layout->rank - 1; a >= 0; a--)
             path.slot =
@@ -65,7 +65,7 @@ static wf_status make_room_for_values(wf_field *field, int64_t containers)
 
 wf_status make_room(wf_layout *layout, int level, int64_t containers)
 {
-    Level *here = &layout->levels[level];
+    LayoutLevel *here = &layout->levels[level];
     int64_t slots = containers * here->slots, words = (slots + WORD_BITS - 1) / WORD_BITS;
     if (slots > MOST_SLOTS)
         return wf_rt_set_error(WF_ERROR_LIMIT, "level %d of a layout needs room for %lld cells, and the limit is %d",
@@ -90,8 +90,8 @@ static void add_level(Arena *arena, wf_layout *layout, const wf_level *given)
     if (given->kind < WF_DENSE || given->kind > WF_BITMASKED)
         arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "level %d of a layout has the kind %d, which is no wf_level_kind",
                    number, (int)given->kind);
-    Level *level = &layout->levels[number];
-    *level = (Level){.kind = given->kind, .pool.used = 1};
+    LayoutLevel *level = &layout->levels[number];
+    *level = (LayoutLevel){.kind = given->kind, .pool.used = 1};
     for (int a = 0; a < WF_MAX_AXES; a++) {
         if (given->extent[a] < 0)
             arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "level %d of a layout has the negative extent %d", number,
@@ -107,7 +107,7 @@ static void measure_axis(Arena *arena, wf_layout *layout, int axis, int32_t min)
 {
     int64_t extent = 1;
     for (int i = layout->level_count - 1; i >= 0; i--) {
-        Level *level = &layout->levels[i];
+        LayoutLevel *level = &layout->levels[i];
         level->span[axis] = (int32_t)extent;
         extent *= level->extent[axis];
         if (extent > INT32_MAX || min + extent - 1 > INT32_MAX)
@@ -160,15 +160,15 @@ static wf_status try_lay_out(wf_layout *layout, const wf_layout_options *options
 wf_layout *wf_layout_new(wf_queue *queue, const wf_layout_options *options)
 {
     if (!queue)
-        refuse_null(PART_QUEUE);
+        refuse_null(HANDLE_QUEUE);
     wf_layout *layout = queue ? new_part(sizeof *layout, "a layout") : NULL;
     if (!layout)
-        return hand_over(PART_LAYOUT, NULL);
+        return hand_over(HANDLE_LAYOUT, NULL);
     *layout = (wf_layout){queue, queue->layouts, .last_sparse = -1, .last_pointer = -1, .version = 1};
     if (try_lay_out(layout, options ? options : &(wf_layout_options){0}) == WF_OK)
         return queue->layouts = layout;
     layout_destroy(layout);
-    return hand_over(PART_LAYOUT, NULL);
+    return hand_over(HANDLE_LAYOUT, NULL);
 }
 
 static void add_field(wf_layout *layout, const char *name, const char *suffix, wf_type type)
@@ -204,8 +204,8 @@ wf_field *field_new(wf_layout *layout, const char *name, const char *suffix, wf_
 wf_field *wf_field_new(wf_layout *layout, const char *name, wf_type type)
 {
     if (!layout)
-        refuse_null(PART_LAYOUT);
-    return hand_over(PART_FIELD, layout ? field_new(layout, name, "", type) : NULL);
+        refuse_null(HANDLE_LAYOUT);
+    return hand_over(HANDLE_FIELD, layout ? field_new(layout, name, "", type) : NULL);
 }
 
 wf_field *wf_field_new_dense_array(wf_queue *queue, const char *name, wf_type type, int rank, const int32_t *extents)
@@ -213,7 +213,7 @@ wf_field *wf_field_new_dense_array(wf_queue *queue, const char *name, wf_type ty
     if (rank < 1 || rank > WF_MAX_AXES || !extents) {
         wf_rt_set_error(WF_ERROR_ARGUMENT, "a dense field needs from 1 to %d extents, not %d", WF_MAX_AXES,
                         extents ? rank : 0);
-        return hand_over(PART_FIELD, NULL);
+        return hand_over(HANDLE_FIELD, NULL);
     }
     wf_layout_options options = {.levels = {{WF_DENSE}}};
     for (int axis = 0; axis < rank; axis++)
@@ -249,7 +249,7 @@ wf_region wf_layout_region(const wf_layout *layout)
 
 void layout_destroy(wf_layout *layout)
 {
-    for (Level *level = layout->levels; level < layout->levels + layout->level_count; level++) {
+    for (LayoutLevel *level = layout->levels; level < layout->levels + layout->level_count; level++) {
         wf_buffer *buffers[] = {level->mask, level->wanted, level->table, level->list.entries, level->list.mask};
         for (int i = 0; i < COUNT_OF(buffers); i++)
             wf_buffer_free(buffers[i]);

@@ -11,7 +11,7 @@ void list_clear(wf_layout *layout, int level)
 }
 
 /* Writes an entry for each active slot of the level's listed containers, unless `entry` is null, and counts them. */
-static int64_t list_children(const wf_layout *layout, const Level *level, int32_t *entry)
+static int64_t list_children(const wf_layout *layout, const LayoutLevel *level, int32_t *entry)
 {
     int64_t count = 0;
     const int32_t *parent = level->list.entries->host;
@@ -32,7 +32,7 @@ static int64_t list_children(const wf_layout *layout, const Level *level, int32_
 }
 
 /* A loop must not see the cells that it activates itself. */
-static wf_status keep_mask(Level *level)
+static wf_status keep_mask(LayoutLevel *level)
 {
     int32_t words = level->mask->dim[0].extent;
     if (buffer_lengthen(&level->list.mask, WF_U32, words) != WF_OK ||
@@ -44,7 +44,7 @@ static wf_status keep_mask(Level *level)
 
 wf_status list_generate(wf_layout *layout, int level)
 {
-    Level *here = &layout->levels[level];
+    LayoutLevel *here = &layout->levels[level];
     if (level && !is_listed(layout, level - 1))
         return wf_rt_set_error(WF_ERROR_MEMORY, "out of memory for a list of active blocks");
     int64_t count = level ? list_children(layout, here - 1, NULL) : 1;

@@ -10,13 +10,13 @@
 wf_field *wf_field_gradient(wf_field *field)
 {
     if (!field)
-        refuse_null(PART_FIELD);
+        refuse_null(HANDLE_FIELD);
     else if (!is_float_type(field->type))
         wf_rt_set_error(WF_ERROR_ARGUMENT, "the field %s is %s, and only floats have gradients", field->name,
                         wf_type_name(field->type));
     else if (!field->gradient && (field->gradient = field_new(field->layout, field->name, "_gradient", field->type)))
         field->gradient->is_gradient = true;
-    return hand_over(PART_FIELD, field ? field->gradient : NULL);
+    return hand_over(HANDLE_FIELD, field ? field->gradient : NULL);
 }
 
 typedef struct Reversal {

@@ -224,7 +224,7 @@ wf_status wf_tape_begin(wf_field *loss)
 wf_status wf_tape_end(wf_field *loss)
 {
     if (!loss)
-        return refuse_null(PART_FIELD);
+        return refuse_null(HANDLE_FIELD);
     wf_queue *queue = loss->layout->queue;
     Tape *tape = queue->tape;
     if (!tape || tape->loss != loss)

@@ -1,10 +1,10 @@
 /* The arrays and counts of layouts, as inputs and Params of a task. */
 #include "fields/task.h"
 
-static void bind(Builder *builder, Parameter parameter, Binding binding)
+static void bind(Builder *builder, Parameter parameter, Source source)
 {
     PUSH(builder->arena, builder->context->parameters, parameter);
-    PUSH(builder->arena, builder->bindings, binding);
+    PUSH(builder->arena, builder->sources, source);
 }
 
 static wf_func *new_input(Builder *builder, wf_buffer *const *array, const char *name, wf_type type, int rank)
@@ -18,7 +18,7 @@ static wf_func *new_input(Builder *builder, wf_buffer *const *array, const char 
     func_set_vars(input, vars, rank);
     PUSH(builder->arena, input->types, type_from_public(type));
     map_put(builder->arena, &builder->inputs, array, input);
-    bind(builder, (Parameter){.input = input}, (Binding){.array = array});
+    bind(builder, (Parameter){.input = input}, (Source){.array = array});
     return input;
 }
 
@@ -57,7 +57,7 @@ const Node *count_at(Builder *builder, const int64_t *count)
         *param = (wf_param){builder->context, "count",
                             .node = node_make(builder->ir, OP_PARAM, TYPE_INT(32), 0, param, NULL, 0)};
         map_put(builder->arena, &builder->inputs, count, param);
-        bind(builder, (Parameter){.param = param}, (Binding){.count = count});
+        bind(builder, (Parameter){.param = param}, (Source){.count = count});
     }
     return param->node;
 }

@@ -8,7 +8,7 @@ static void share_inputs(Builder *builder, Copier *const *copiers, int item)
 {
     const Update *update = builder->items[item].update;
     EACH(use, update->uses) {
-        Binding first = use->field ? (Binding){.item = item} : first_source(builder->items, item, use->argument);
+        Source first = use->field ? (Source){.item = item} : first_source(builder->items, item, use->argument);
         if (first.item != item)
             copier_equate(copiers[item], update->program->parameters.at[use->argument].input,
                           copy_func(copiers[first.item],
@@ -28,7 +28,7 @@ static void bind_arguments(Builder *builder, const Copier *copier, int item)
         if (copy.input)
             copy.input->is_state = false;
         PUSH(builder->arena, builder->context->parameters, copy);
-        PUSH(builder->arena, builder->bindings, (Binding){.item = item, .argument = i});
+        PUSH(builder->arena, builder->sources, (Source){.item = item, .argument = i});
     }
 }
 
@@ -103,7 +103,7 @@ static void loop_over_list(Builder *builder, Member *members)
 {
     Ir *ir = builder->ir;
     wf_layout *layout = builder->listed;
-    Level *leaf = &layout->levels[layout->level_count - 1];
+    LayoutLevel *leaf = &layout->levels[layout->level_count - 1];
     Span *spans = builder->stage->definition.domain.at;
     spans[layout->rank].extent = count_at(builder, &leaf->list.count);
     builder->block = spans[layout->rank].var;
@@ -150,10 +150,10 @@ static void finish_stage(Builder *builder, const Member *first)
         is_free &= builder->items[i].update->order == ORDER_FREE;
     EACH(axis, stage->axes)
         axis->is_reduction = !is_free;
-    for (int i = 0; i < builder->bindings.count; i++)
-        builder->bindings.at[i].is_written =
+    for (int i = 0; i < builder->sources.count; i++)
+        builder->sources.at[i].is_written =
             builder->context->parameters.at[i].input && builder->context->parameters.at[i].input->is_written;
-    PUSH(builder->arena, builder->bindings, (Binding){.array = &builder->queue->no_output});
+    PUSH(builder->arena, builder->sources, (Source){.array = &builder->queue->no_output});
 }
 
 static void build_updates(Builder *builder)
@@ -200,7 +200,7 @@ static void build_pipeline(Builder *builder)
     int argument = program->parameters.count;
     EACH(output, program->outputs)
         for (int i = 0; i < (*output)->types.count; i++)
-            PUSH(builder->arena, builder->bindings, (Binding){.argument = argument++});
+            PUSH(builder->arena, builder->sources, (Source){.argument = argument++});
 }
 
 void build_task(Builder *builder)

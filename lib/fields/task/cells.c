@@ -24,7 +24,7 @@ static const Node *kept_between(Ir *ir, const Node *value, int64_t min, int64_t 
     return clamped_node(ir, value, i32(ir, min), i32(ir, min + extent - 1));
 }
 
-static const Node *slot_in(Ir *ir, const wf_layout *layout, const Level *level, const Node *container,
+static const Node *slot_in(Ir *ir, const wf_layout *layout, const LayoutLevel *level, const Node *container,
                            const Node *const *offsets)
 {
     for (int a = layout->rank - 1; a >= 0; a--)
@@ -53,7 +53,7 @@ static const Node *descend_to_block(Builder *builder, wf_layout *layout, const N
         descent->inside = both(ir, descent->inside, is_between(ir, block[a], 0, layout->extent[a] / size[a]));
         kept[a] = kept_between(ir, block[a], 0, layout->extent[a] / size[a]);
     }
-    for (Level *level = layout->levels; level < leaf_of(layout); level++) {
+    for (LayoutLevel *level = layout->levels; level < leaf_of(layout); level++) {
         const Node *digits[WF_MAX_AXES];
         for (int a = 0; a < layout->rank; a++)
             digits[a] = modulo(ir, quotient(ir, kept[a], level->span[a] / size[a]), level->extent[a]);

@@ -56,19 +56,19 @@ void task_rehearse(Update *update, bool *is_used)
         wf_show_array(builder.context, queue->target_name, WF_LISTING_LOOPS, builder.outputs.at, builder.outputs.count);
     check(arena, loops ? WF_OK : wf_last_status());
     free(loops);
-    EACH(binding, builder.bindings)
-        if (!binding->array && !binding->count && binding->argument < update->program->parameters.count)
-            is_used[binding->argument] = true;
+    EACH(source, builder.sources)
+        if (!source->array && !source->count && source->argument < update->program->parameters.count)
+            is_used[source->argument] = true;
 }
 
-Binding first_source(const Item *items, int item, int argument)
+Source first_source(const Item *items, int item, int argument)
 {
     const wf_buffer *buffer = items[item].launch ? items[item].launch->values[argument].pointer : NULL;
     for (int i = 0; buffer && i < item; i++)
         EACH(use, items[i].update->uses)
             if (!use->field && same_view(items[i].launch->values[use->argument].pointer, buffer))
-                return (Binding){.item = i, .argument = use->argument};
-    return (Binding){.item = item, .argument = argument};
+                return (Source){.item = i, .argument = use->argument};
+    return (Source){.item = item, .argument = argument};
 }
 
 static void compile(Task *task, const Item *items)
@@ -78,14 +78,14 @@ static void compile(Task *task, const Item *items)
         task->updates[i] = items[i].update;
         EACH(use, items[i].update->uses)
             if (!use->field)
-                PUSH(arena, task->sources, first_source(items, i, use->argument));
+                PUSH(arena, task->sharing, first_source(items, i, use->argument));
     }
     Builder builder = {.items = items, .count = task->count, .purpose = task->purpose};
     start_building(arena, &builder);
     wf_queue *queue = builder.queue;
-    task->bindings = builder.bindings;
-    UNSHARE(arena, task->bindings);
-    task->arguments = NEW_ARRAY(arena, wf_argument, builder.bindings.count);
+    task->sources = builder.sources;
+    UNSHARE(arena, task->sources);
+    task->arguments = NEW_ARRAY(arena, wf_argument, builder.sources.count);
     task->pipeline = wf_compile_array(builder.context, queue->target_name, builder.outputs.at, builder.outputs.count);
     check(arena, task->pipeline ? WF_OK : wf_last_status());
     queue->counters.codegen_offloaded_tasks++;
@@ -105,14 +105,14 @@ static wf_status try_compile(Task *task, const Item *items)
 static bool suits(const Task *task, const Item *items, int count, Purpose purpose)
 {
     bool does = task->purpose == purpose && task->count == count;
-    const Binding *source = task->sources.at;
+    const Source *source = task->sharing.at;
     for (int i = 0; does && i < count; i++) {
         if (task->updates[i] != items[i].update)
             return false;
         EACH(use, items[i].update->uses) {
             if (use->field)
                 continue;
-            Binding first = first_source(items, i, use->argument);
+            Source first = first_source(items, i, use->argument);
             does &= first.item == source->item && first.argument == source->argument;
             source++;
         }
@@ -134,7 +134,7 @@ uint64_t task_hash(const Item *items, int count)
     for (int i = 0; i < count; i++) {
         hash = hash_mix(hash, (uintptr_t)items[i].update);
         EACH(use, items[i].update->uses) {
-            Binding first = use->field ? (Binding){0} : first_source(items, i, use->argument);
+            Source first = use->field ? (Source){0} : first_source(items, i, use->argument);
             hash = hash_mix(hash, (uint64_t)first.argument * MOST_FUSED + (uint64_t)first.item);
         }
     }
@@ -169,15 +169,15 @@ wf_status task_call(Task *task, const Item *items, wf_status (*call)(wf_pipeline
 {
     bool is_on_host = !items->update->kernel->queue->target.gpu;
     wf_argument *argument = task->arguments;
-    EACH(binding, task->bindings) {
-        *argument = binding->array   ? wf_argument_buffer(*binding->array)
-                    : binding->count ? wf_argument_int(*binding->count)
-                                     : items[binding->item].launch->arguments[binding->argument];
+    EACH(source, task->sources) {
+        *argument = source->array   ? wf_argument_buffer(*source->array)
+                    : source->count ? wf_argument_int(*source->count)
+                                    : items[source->item].launch->arguments[source->argument];
         /* Code for the host takes its inputs to be unchanged. */
-        if (binding->is_written && is_on_host &&
+        if (source->is_written && is_on_host &&
             wf_rt_buffer_to_host(argument->as.buffer, WF_RT_READ | WF_RT_WRITE) != WF_OK)
             return wf_last_status();
         argument++;
     }
-    return call(task->pipeline, task->arguments, task->bindings.count);
+    return call(task->pipeline, task->arguments, task->sources.count);
 }
