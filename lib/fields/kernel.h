@@ -8,7 +8,6 @@
 #include "lang/program.h"
 #include "runtime/call.h"
 
-#include <string.h>
 #include <weft/kernel.h>
 
 /* A kernel with its arguments. They are numbered as the context declared them, and a pipeline's outputs follow. */
@@ -25,6 +24,12 @@ typedef enum Order {
     ORDER_FIXED
 } Order;
 
+/* How an update touches a resource. Two loops may be fused across one that both touch in the same way. */
+typedef struct Pattern {
+    const Fold *fold;   /* only by this atomic fold; or else */
+    VEC(int64_t) place; /* only at one place: for each dimension a constant, and then a factor for each loop */
+} Pattern;
+
 /* What an update does with one field or one buffer argument. */
 typedef struct ResourceUse {
     wf_field *field;
@@ -33,10 +38,7 @@ typedef struct ResourceUse {
     bool steers;      /* its values decide where the update writes */
     bool is_early;    /* it is read before the loop's body, by a stored Func */
     bool passes_bits; /* for the tape: it is an integer field, and any float's bits in it would reach what is written */
-
-    /* Two loops may be fused across it if these are the same: it is touched only at one place that is each iteration's
-     * own, or only by one atomic fold. */
-    const char *pattern;
+    const Pattern *pattern; /* null if it has none, which is like no other */
 } ResourceUse;
 
 /* A Param, or a figure of a buffer's shape. */
@@ -47,6 +49,14 @@ typedef struct Leaf {
 } Leaf;
 
 typedef VEC(Leaf) Leaves;
+
+/* Updates have the same loops if these have the same kind, and their leaves have equal values. */
+typedef struct Loops {
+    uint64_t kind;
+    Leaves leaves;
+    const Node *limits; /* the domain's ends, the predicates that narrow it and the splits' factors, under one node */
+    uint64_t hash;      /* of their structure */
+} Loops;
 
 /* The last time that an update's cells were all made active. */
 typedef struct Visit {
@@ -82,8 +92,7 @@ typedef struct Update {
     VEC(ResourceUse) uses; /* the target's first */
     Nodes field_reads;
 
-    const char *loops; /* the same for the same domain and schedule, given equal values of `shape` */
-    Leaves shape;
+    Loops loops;
     Leaves reach; /* where it writes follows from these, if `is_repeatable` */
     bool is_repeatable;
     Visit visit;
@@ -153,12 +162,6 @@ static inline const Node *steering_of(const Update *update)
     return definition_expressions(&update->program->context->ir, &steering);
 }
 
-/* Of `loops` or patterns. Null is like nothing. */
-static inline bool same_text(const char *a, const char *b)
-{
-    return a && b && (a == b || strcmp(a, b) == 0);
-}
-
 /* declare.c: a Func for the field that has no entry among the context's names. The Vars may be null. */
 wf_func *field_stand_in(wf_context *context, wf_site site, wf_field *field, wf_var *const *vars);
 
@@ -188,9 +191,10 @@ void refuse_stale_reads(Arena *arena, wf_context *context, int since, Changes ch
 /* inline.c: inlines what has no place, and lists the rest. With `everywhere`, only Funcs with updates are left. */
 void inline_calls(Update *update, bool everywhere);
 
-/* classify.c and uses.c fill in an Update, in that order. They fail its context. */
+/* classify.c, uses.c and likeness.c fill in an Update, in that order. They fail its context. */
 void update_classify(Update *update);
 void find_uses(Update *update);
+void find_loops(Update *update);
 
 /* Whether the later may run in the earlier's loop, or just after it if they are serial, as far as their definitions
  * and one resource that they share can tell. */

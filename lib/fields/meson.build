@@ -7,6 +7,7 @@ compiler_sources += files(
   'kernel/inline.c',
   'kernel/kernel.c',
   'kernel/leaves.c',
+  'kernel/likeness.c',
   'kernel/stale.c',
   'kernel/uses.c',
   'queue/dead_stores.c',

@@ -46,10 +46,11 @@ struct wf_queue {
     uint32_t keys; /* launches so far that drew random numbers with no seed of their own */
     bool profile;
     wf_layout *layouts;
-    wf_kernel *kernels;   /* oldest first */
-    bool has_freed;       /* some of those */
-    wf_context *scratch;  /* that the latest task was built in */
-    wf_buffer *no_output; /* a task works by its writes, but a pipeline must have an output */
+    wf_kernel *kernels;      /* oldest first */
+    uint64_t kinds_of_loops; /* that their updates have had */
+    bool has_freed;          /* some kernel or layout */
+    wf_context *scratch;     /* that the latest task was built in */
+    wf_buffer *no_output;    /* a task works by its writes, but a pipeline must have an output */
     wf_queue_counters counters;
     Fusion fusion;
     struct Tape *tape;

@@ -143,6 +143,22 @@ Test(optimizations, loops_fuse_across_others_but_not_across_neighbours)
     cr_expect(int_at(b, AT(9)) == 9 + 20 && int_at(b, AT(39)) == 39);
 }
 
+Test(optimizations, loops_fuse_if_they_differ_only_in_names)
+{
+    wf_field *a = wf_field_new_dense(queue, "a", WF_I32, 40), *b = wf_field_new_dense(queue, "b", WF_I32, 40);
+    wf_kernel *sum = KERNEL("param m: i32; param n: i32; rdom r(0, m + n); a(r) += 1;", a);
+    wf_kernel *alike = KERNEL("param p: i32; param q: i32; rdom s(0, p + q); b(s) += 1;", b);
+    wf_kernel *twice = KERNEL("param m: i32; rdom r(0, m + m); b(r) += 1;", b);
+    wf_kernel *product = KERNEL("param m: i32; param n: i32; rdom r(0, m * n); b(r) += 1;", b);
+    OK(wf_launch(sum, 3, 4) || wf_launch(alike, 3, 4));
+    cr_expect_eq(take_counters().launched_tasks, 1);
+    OK(wf_launch(sum, 3, 4) || wf_launch(alike, 3, 5) || wf_launch(twice, 3) || wf_launch(product, 3, 4));
+    cr_expect_eq(take_counters().launched_tasks, 4);
+    const int32_t expected[] = {4, 4, 4, 4, 4, 4, 3, 2, 1, 1, 1, 1, 0};
+    for (int i = 0; i < 13; i++)
+        cr_expect_eq(int_at(b, AT(i)), expected[i], "at %d", i);
+}
+
 Test(optimizations, fused_tasks_are_compiled_once_and_have_a_length)
 {
     wf_field *a = wf_field_new_dense(queue, "a", WF_I32, 8);

@@ -5,6 +5,7 @@
 #include "support/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct Filling {
     Filler *fill;
@@ -75,6 +76,8 @@ static void study(void *state)
         update_classify(update);
     }
     find_uses(update);
+    if (update->stage)
+        find_loops(update);
 }
 
 static bool same_leaves(Leaves a, Leaves b)
@@ -84,8 +87,8 @@ static bool same_leaves(Leaves a, Leaves b)
 
 static bool can_follow(const Update *earlier, const Update *later)
 {
-    if (earlier->is_solitary || later->is_solitary || !same_text(earlier->loops, later->loops) ||
-        !same_leaves(earlier->shape, later->shape))
+    if (earlier->is_solitary || later->is_solitary || earlier->loops.kind != later->loops.kind ||
+        !same_leaves(earlier->loops.leaves, later->loops.leaves))
         return false;
     if (earlier->needs_marks && listed_layout(later) == target_layout(earlier))
         return false;

@@ -67,9 +67,10 @@ static void touch(Planner *planner, const void *key, bool writes)
 
 static bool same_loops(const Item *a, const Item *b)
 {
-    bool same = same_text(a->update->loops, b->update->loops) && !b->update->stage->reduce_per_block;
-    for (int i = 0; same && i < a->update->shape.count; i++)
-        same = leaf_value(a->update->shape.at[i], a->launch) == leaf_value(b->update->shape.at[i], b->launch);
+    const Loops *first = &a->update->loops, *second = &b->update->loops;
+    bool same = first->kind == second->kind && !b->update->stage->reduce_per_block;
+    for (int i = 0; same && i < first->leaves.count; i++)
+        same = leaf_value(first->leaves.at[i], a->launch) == leaf_value(second->leaves.at[i], b->launch);
     return same;
 }
 
