@@ -14,10 +14,13 @@ typedef struct Variant {
     VEC(Overlap) overlaps;
 } Variant;
 
-/* What `lower` starts with: see lowering/plan/plan.h. */
+/* What lower_program starts with: see lowering/plan/plan.h. */
 struct Plan *make_plan(Ir *ir, const Program *program, const Target *target, const Variant *variant);
 
 Module lower_program(Ir *ir, const Program *program, const Target *target, const Variant *variant);
+
+/* The IR as text after the pass of that name, or with none after the last. */
+const char *describe_ir(Ir *ir, const Program *program, const Target *target, const Variant *variant, const char *pass);
 
 /* The loop nest that the schedule describes, as text. */
 const char *describe_loops(Ir *ir, const Program *program, const Target *target, const Variant *variant);

@@ -9,6 +9,16 @@
 
 typedef const Node *Pass(Ir *ir, const Node *statement, const Target *target);
 
+/* The name is that of its file, and of its cases in test/passes. */
+typedef struct NamedPass {
+    const char *name;
+    Pass *run; /* null for the first, which takes a plan, and the last, which gives a Module */
+    Form gives;
+} NamedPass;
+
+/* In order, up to one with no name. */
+extern const NamedPass lowering_passes[];
+
 typedef struct TargetRewriter {
     Rewriter rewriter;
     const Target *target;

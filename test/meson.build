@@ -142,6 +142,7 @@ foreach name, words : {
        depends: weft_tool, priority: 1, kwargs: script_options)
 endforeach
 
+subdir('passes')
 subdir('aot')
 subdir('fuzz')
 subdir('gpu')

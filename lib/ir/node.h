@@ -275,6 +275,10 @@ bool node_contains(Arena *arena, const Node *node, const Node *part);
 /* A statement or an expression. What an expression uses twice is named on a line before it. */
 const char *print_node(Arena *arena, const Node *node);
 
+/* A statement with all that passes know of it: Symbols are declared first and have names of their own, loops show their
+ * properties, and every type follows from the text. */
+const char *print_in_full(Arena *arena, const Node *statement);
+
 /* verify.c: checks that a statement is well formed, so that a broken pass is caught where it breaks. */
 
 /* How far lowering has come. Each form has all the properties of those before it. */
