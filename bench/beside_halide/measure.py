@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmark.opencv import Inputs, time_opencv
+from beside_halide.opencv import Inputs, time_opencv
 from conformance.cases import Case, difference, noise, read_case
 
 PEER = [sys.executable, str(Path(__file__).with_name("peer.py"))]

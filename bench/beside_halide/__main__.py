@@ -7,12 +7,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmark.machine import measure_machine
-from benchmark.measure import Method, Row, measure
-from benchmark.report import Results, markdown, write_report
+from beside_halide.machine import measure_machine
+from beside_halide.measure import Method, Row, measure
+from beside_halide.report import Results, markdown, write_report
 
 ROOT = Path(__file__).resolve().parents[2]
-FOLDERS = {"Applications": ROOT / "apps/pipelines", "Common operations": ROOT / "scripts/benchmark/pipelines"}
+FOLDERS = {
+    "Pipelines that Weft was not tuned on": ROOT / "bench/pipelines/unseen",
+    "Applications": ROOT / "apps/pipelines",
+    "Common operations": ROOT / "bench/pipelines/common",
+}
 NAMES = {title: sorted(p.name.split(".")[0] for p in folder.glob("*.cpu.weft")) for title, folder in FOLDERS.items()}
 
 
@@ -65,6 +69,8 @@ def main() -> int:
     failures = 0
     for title, names in NAMES.items():
         for name in names if not options.names else [name for name in names if name in options.names]:
+            if method.on_gpu() and not (FOLDERS[title] / f"{name}.gpu.weft").exists():
+                continue
             if row := try_to_measure(FOLDERS[title] / f"{name}.weft", method):
                 results.groups.setdefault(title, []).append(row)
             failures += not row

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from statistics import geometric_mean
 
-from benchmark.machine import measure_machine
+from beside_halide.machine import measure_machine
 
 from .peer import PLANS, time_case
 

@@ -11,8 +11,8 @@ from statistics import geometric_mean
 import matplotlib
 from matplotlib.figure import Figure
 
-from benchmark.machine import Machine
-from benchmark.measure import Method, Row
+from beside_halide.machine import Machine
+from beside_halide.measure import Method, Row
 
 RATIOS: dict[str, Callable[[Row], float]] = {
     "Run time": lambda row: row.weft.run_ms / row.halide.run_ms,
@@ -98,7 +98,9 @@ def draw_chart(results: Results, path: Path) -> None:
         axes.set(title=f"{title}, Weft / Halide", xlim=(0, 1.12 * max(1, *map(ratio, rows))))
         axes.set_ylim(len(rows) - 0.4, -0.6)
         axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
+    figure.legend(
+        *axes.get_legend_handles_labels(), loc="outside lower center", ncols=len(results.groups), frameon=False
+    )
 
     # Text stays text, and the same figures give the same file.
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "weft"}):
