@@ -1,6 +1,5 @@
-#include "gradient/carry.h"
+#include "gradient/adjoints.h"
 
-#include "gradient/emit.h"
 #include "gradient/formula.h"
 
 wf_func *carry_start(const Step *step, Flow *flow)

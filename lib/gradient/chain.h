@@ -4,7 +4,7 @@
 
 #include "lang/context.h"
 
-/* What is differentiated, and with respect to what. Its functions fail the context's arena, so they need a TRY. */
+/* What is differentiated, and with respect to what. Its functions fail the context's arena. */
 typedef struct Chain {
     wf_context *context;
     const char *subject; /* for messages: the Func or the stage that the values define */

@@ -1,8 +1,7 @@
 /* Updates that either keep a value or replace it with one that owes nothing to it: minima, maxima, searches and plain
  * scatters. The last iteration to replace a value wins all of its adjoint, and a second run finds which that is. */
-#include "gradient/emit.h"
+#include "gradient/adjoints.h"
 #include "gradient/formula.h"
-#include "gradient/step.h"
 #include "lang/program.h"
 
 /* An element that is no float, or that stays as it is, passes on no adjoint. */

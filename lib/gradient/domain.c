@@ -1,4 +1,4 @@
-#include "gradient/domain.h"
+#include "gradient/coordinates.h"
 
 #include "ir/index.h"
 #include "ir/node.h"

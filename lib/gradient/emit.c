@@ -1,4 +1,4 @@
-#include "gradient/emit.h"
+#include "gradient/adjoints.h"
 
 #include "gradient/formula.h"
 #include "lang/builtins.h"

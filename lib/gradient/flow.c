@@ -1,4 +1,4 @@
-#include "gradient/flow.h"
+#include "gradient/adjoints.h"
 
 #include "gradient/formula.h"
 #include "lang/program.h"

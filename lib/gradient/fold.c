@@ -1,8 +1,7 @@
 /* Updates that work many times on one point, and read no other: products, Horner's rule and the like. They are run
  * again with a dimension for each reduced one, which keeps every step, and the adjoint walks back along those. */
-#include "gradient/emit.h"
+#include "gradient/adjoints.h"
 #include "gradient/formula.h"
-#include "gradient/step.h"
 #include "lang/builtins.h"
 #include "lang/program.h"
 

@@ -1,9 +1,7 @@
-#include "gradient/gather.h"
+#include "gradient/adjoints.h"
 
-#include "gradient/emit.h"
+#include "gradient/coordinates.h"
 #include "gradient/formula.h"
-#include "gradient/invert.h"
-#include "gradient/zone.h"
 #include "ir/index.h"
 #include "ir/simplify.h"
 #include "lang/builtins.h"

@@ -1,9 +1,7 @@
 /* The language's `gradient`. It builds adjoints from the output towards what is asked for, and keeps them, so that
  * the gradients of one output share their work. */
+#include "gradient/adjoints.h"
 #include "gradient/formula.h"
-#include "gradient/network.h"
-#include "gradient/reversal.h"
-#include "gradient/step.h"
 #include "lang/builtins.h"
 #include "lang/builtins/handlers.h"
 

@@ -1,4 +1,4 @@
-#include "gradient/invert.h"
+#include "gradient/coordinates.h"
 
 #include "gradient/formula.h"
 #include "ir/index.h"

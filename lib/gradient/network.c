@@ -1,4 +1,4 @@
-#include "gradient/network.h"
+#include "gradient/adjoints.h"
 
 #include "ir/node.h"
 

@@ -1,6 +1,5 @@
-#include "gradient/reversal.h"
+#include "gradient/adjoints.h"
 
-#include "gradient/step.h"
 #include "lang/program.h"
 
 Reversal *reversal_new(Algebra *algebra, wf_func *func, Adjoint adjoint)

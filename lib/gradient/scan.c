@@ -1,7 +1,6 @@
 /* Updates that write no point twice. Each value that they read of their own Func is then still there, either before
  * the update or after it, and the adjoints of the written values come from one scan in the opposite order. */
-#include "gradient/carry.h"
-#include "gradient/emit.h"
+#include "gradient/adjoints.h"
 #include "gradient/formula.h"
 #include "lang/program.h"
 

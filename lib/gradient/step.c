@@ -1,6 +1,5 @@
-#include "gradient/step.h"
+#include "gradient/adjoints.h"
 
-#include "gradient/emit.h"
 #include "gradient/formula.h"
 #include "lang/builtins.h"
 #include "lang/program.h"

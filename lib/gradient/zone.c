@@ -1,4 +1,4 @@
-#include "gradient/zone.h"
+#include "gradient/coordinates.h"
 
 #include "ir/simplify.h"
 
