@@ -54,11 +54,11 @@ static const char *listing_after(const char *pass, const char *text, const char 
 {
     wf_context *context = wf_context_new();
     wf_parse(context, text);
-    Variant usual;
     Ir ir = {0};
-    wf_pipeline *pipeline = pipeline_to_show(context, target, NULL, 0, &usual);
+    wf_pipeline *pipeline = pipeline_for_user(context, NULL, 0, target, INTENT_SHOW);
     cr_assert_not_null(pipeline, "%s", wf_last_error());
-    const char *copy = arena_format(arena, "%s", describe_ir(&ir, pipeline->program, &pipeline->target, &usual, pass));
+    const char *copy =
+        arena_format(arena, "%s", describe_ir(&ir, pipeline->program, &pipeline->target, &pipeline->usual, pass));
     arena_free(&ir.arena);
     wf_pipeline_free(pipeline);
     wf_context_free(context);
@@ -119,7 +119,7 @@ static const char *outcome_in(Ir *ir, const NamedPass *pass, const char *text, c
         trap_leave(&ir->arena);
         return after ? arena_format(arena, "-- becomes\n%s", after) : "-- stays\n";
     }
-    return arena_format(arena, "-- is refused\n%s\n", ir->arena.message);
+    return arena_format(arena, "-- is refused\n%s\n", ir->arena.error.message);
 }
 
 static const char *outcome_of(const NamedPass *pass, const char *shared, const char *text)
@@ -177,7 +177,7 @@ static void expect_round_trip(const char *listing, const char *name, Form form)
             cr_assert_str_eq(cut_before(&again, ""), cut_before(&rest, ""), "in %s", name);
         trap_leave(&ir.arena);
     }
-    cr_expect_eq(ir.arena.status, WF_OK, "in %s: %s", name, ir.arena.message);
+    cr_expect_eq(ir.arena.error.status, WF_OK, "in %s: %s", name, ir.arena.error.message);
     arena_free(&ir.arena);
 }
 
