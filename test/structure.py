@@ -5,6 +5,7 @@ Usage: structure.py BUILD_FOLDER
 
 import json
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -67,6 +68,10 @@ def test_no_layer_uses_a_later_one() -> None:
         assert uses <= earlier, f"{folder} uses {uses - earlier}"
         earlier.add(Path(folder).name)
     assert len(earlier) > 10
+
+
+def test_macros_and_tables_are_current() -> None:
+    tap.Program(sys.executable).succeed(shlex.join([str(ROOT / "scripts/write_builtins.py"), "--check"]))
 
 
 def test_public_functions_are_documented() -> None:

@@ -28,22 +28,12 @@ WF_API wf_func *wf_input_new_array(wf_site site, wf_context *context, const char
 
 /* A scalar that each run supplies, unless it has been given a constant as its default. */
 #define wf_param_new(context, name, type) wf_param_new_at(WF_HERE, context, name, type)
-#define wf_param_set_default(param, value) WF_APPLY("param_set_default", param, value)
 WF_API wf_param *wf_param_new_at(wf_site site, wf_context *context, const char *name, wf_type type);
 
 /* A reduction domain, from a min and an extent for each dimension, innermost first, or over all of an input. A name
  * that is taken gets a number. */
 #define wf_rdom_new(context, name, ...) wf_rdom_new_array(WF_HERE, context, name, WF_OPERANDS_(__VA_ARGS__))
 WF_API wf_rdom *wf_rdom_new_array(wf_site site, wf_context *context, const char *name, const wf_expr *ends, int count);
-
-/* An RDom's first four dimensions, as operands and as loops. wf_element gives any of them. */
-#define wf_x(rdom) WF_APPLY("x", rdom)
-#define wf_y(rdom) WF_APPLY("y", rdom)
-#define wf_z(rdom) WF_APPLY("z", rdom)
-#define wf_w(rdom) WF_APPLY("w", rdom)
-
-/* Restricts the domain, for the definitions that follow. */
-#define wf_where(rdom, condition) WF_APPLY("where", rdom, condition)
 
 /* What C or text declared under that name. If there is none, that is the context's error. wf_find gives anything that
  * has a name, such as a `let`, as an operand. */
@@ -58,29 +48,6 @@ WF_API wf_var *wf_var_find_at(wf_site site, wf_context *context, const char *nam
 WF_API wf_param *wf_param_find_at(wf_site site, wf_context *context, const char *name);
 WF_API wf_rdom *wf_rdom_find_at(wf_site site, wf_context *context, const char *name);
 
-/* Gives an expression a name that text can use, as `let` does. */
-#define wf_let(context, name, value) WF_APPLY("let", context, name, value)
-
-/* wf_at(func, coordinates...): the Func's value there, or the left-hand side of a definition. */
-#define wf_at(...) WF_APPLY("at", __VA_ARGS__)
-
-/* For helpers that take any rank. wf_func_vars stands for all of a defined Func's Vars in a list of operands, as in
- * wf_at(copy, wf_func_vars(source)). wf_at_along is the Func at its own Vars, but for that one coordinate. */
-#define wf_func_vars(func) WF_APPLY("func_vars", func)
-#define wf_at_along(func, dimension, coordinate) WF_APPLY("at_along", func, dimension, coordinate)
-
-/* wf_define(wf_at(f, x, y), value). A Func's first definition is pure, and later ones are updates. */
-#define wf_define(place, value) WF_APPLY("define", place, value)
-
-/* The updates += -= *= /=. A Func that has no definition first gets one of 0, or of 1 for the last two. */
-#define wf_define_add(place, value) WF_APPLY("define_add", place, value)
-#define wf_define_sub(place, value) WF_APPLY("define_sub", place, value)
-#define wf_define_mul(place, value) WF_APPLY("define_mul", place, value)
-#define wf_define_div(place, value) WF_APPLY("define_div", place, value)
-
-/* Adds Funcs to the outputs that are compiled when none are named, as an `output` statement does. */
-#define wf_output(...) WF_APPLY("output", __VA_ARGS__)
-
 /* A Func's name, and its Var in that dimension; null if there is none. */
 WF_API const char *wf_func_name(const wf_func *func);
 WF_API wf_var *wf_func_var(const wf_func *func, int dimension);
@@ -89,29 +56,6 @@ WF_API wf_var *wf_func_var(const wf_func *func, int dimension);
 WF_API int wf_func_rank(const wf_func *func);
 WF_API int wf_func_tuple_size(const wf_func *func);
 WF_API wf_type wf_func_type(const wf_func *func, int element);
-
-/* The shape of the buffer that a run gives for an input or an output. A stride is i64, and the rest are i32. */
-#define wf_width(func) WF_APPLY("width", func)
-#define wf_height(func) WF_APPLY("height", func)
-#define wf_channels(func) WF_APPLY("channels", func)
-#define wf_dim_min(func, dimension) WF_APPLY("dim_min", func, dimension)
-#define wf_dim_max(func, dimension) WF_APPLY("dim_max", func, dimension)
-#define wf_dim_extent(func, dimension) WF_APPLY("dim_extent", func, dimension)
-#define wf_dim_stride(func, dimension) WF_APPLY("dim_stride", func, dimension)
-
-/* Promises about that buffer, which each run checks. Each gives the Func back. */
-#define wf_dim_set_min(func, dimension, min) WF_DIRECT_("dim_set_min", func, dimension, min)
-#define wf_dim_set_extent(func, dimension, extent) WF_DIRECT_("dim_set_extent", func, dimension, extent)
-#define wf_dim_set_bounds(func, dimension, min, extent) WF_DIRECT_("dim_set_bounds", func, dimension, min, extent)
-#define wf_dim_set_stride(func, dimension, stride) WF_DIRECT_("dim_set_stride", func, dimension, stride)
-
-/* Boundary conditions, which give a new Func with the source's Vars. They take (input), or (func, min, extent, ...) for
- * the first dimensions. wf_constant_exterior takes the value second. */
-#define wf_repeat_edge(...) wf_expr_as_func(WF_APPLY("repeat_edge", __VA_ARGS__))
-#define wf_repeat_image(...) wf_expr_as_func(WF_APPLY("repeat_image", __VA_ARGS__))
-#define wf_mirror_image(...) wf_expr_as_func(WF_APPLY("mirror_image", __VA_ARGS__))
-#define wf_mirror_interior(...) wf_expr_as_func(WF_APPLY("mirror_interior", __VA_ARGS__))
-#define wf_constant_exterior(...) wf_expr_as_func(WF_APPLY("constant_exterior", __VA_ARGS__))
 
 /* wf_function_new(context, name, address, result type, argument types...) declares a C function of scalars other than
  * f16. Several threads may call it at once, at any points and any number of times. */
@@ -129,8 +73,89 @@ WF_API wf_function *wf_function_new_array(wf_site site, wf_context *context, con
 WF_API wf_function *wf_extern_new_array(wf_site site, wf_context *context, const char *name, const wf_extern *callbacks,
                                         const wf_type *types, int count);
 
-/* wf_call(function, arguments...). Text calls it by its name. */
+/* The macros below define a Func as in wf_define(wf_at(f, x, y), value). A shape is that of the buffer that a run gives
+ * for an input or an output, and a promise about it gives the Func back. A boundary condition gives a new Func with its
+ * source's Vars. Its bounds are a min and an extent for each of the first dimensions, and an input needs none. */
+
+/* Written by scripts/write_builtins.py: funcs definitions rdoms shapes boundaries */
+
+/* (func, [coordinate...]): the Func's value there, or the place of a definition. */
+#define wf_at(...) WF_APPLY("at", __VA_ARGS__)
+
+/* The Func at its own Vars, but for that one coordinate. */
+#define wf_at_along(func, dimension, coordinate) WF_APPLY("at_along", func, dimension, coordinate)
+
+/* Stands for all of a defined Func's Vars in a list of operands, for helpers that take any rank. */
+#define wf_func_vars(func) WF_APPLY("func_vars", func)
+
+/* (func...): adds Funcs to the outputs that are compiled when none are named. */
+#define wf_output(...) WF_APPLY("output", __VA_ARGS__)
+
+/* Gives an expression a name that text can use. */
+#define wf_let(context, name, value) WF_APPLY("let", context, name, value)
+
+/* Gives a Param a constant, for the runs that do not supply it. */
+#define wf_param_set_default(param, value) WF_APPLY("param_set_default", param, value)
+
+/* (function, [argument...]): calls a C function or an extern stage, which text calls by its name. */
 #define wf_call(...) WF_APPLY("call", __VA_ARGS__)
+
+/* Defines a Func at a place; its first definition is pure, and later ones are updates. */
+#define wf_define(place, value) WF_APPLY("define", place, value)
+
+/* An update, which first defines an undefined Func as 0. */
+#define wf_define_add(place, value) WF_APPLY("define_add", place, value)
+#define wf_define_sub(place, value) WF_APPLY("define_sub", place, value)
+
+/* An update, which first defines an undefined Func as 1. */
+#define wf_define_mul(place, value) WF_APPLY("define_mul", place, value)
+#define wf_define_div(place, value) WF_APPLY("define_div", place, value)
+
+/* One of an RDom's first four dimensions, as an operand or a loop. */
+#define wf_x(rdom) WF_APPLY("x", rdom)
+#define wf_y(rdom) WF_APPLY("y", rdom)
+#define wf_z(rdom) WF_APPLY("z", rdom)
+#define wf_w(rdom) WF_APPLY("w", rdom)
+
+/* The loop over blocks, of an RDom over a field's (docs/fields.md) active cells. */
+#define wf_block(rdom) WF_APPLY("block", rdom)
+
+/* Restricts the domain, for the definitions that follow. */
+#define wf_where(rdom, condition) WF_APPLY("where", rdom, condition)
+
+/* The extent of dimension 0, 1 or 2. */
+#define wf_width(func) WF_APPLY("width", func)
+#define wf_height(func) WF_APPLY("height", func)
+#define wf_channels(func) WF_APPLY("channels", func)
+
+/* A measure of one dimension; a stride is `i64`, and the rest are `i32`. */
+#define wf_dim_min(func, dimension) WF_APPLY("dim_min", func, dimension)
+#define wf_dim_extent(func, dimension) WF_APPLY("dim_extent", func, dimension)
+#define wf_dim_stride(func, dimension) WF_APPLY("dim_stride", func, dimension)
+#define wf_dim_max(func, dimension) WF_APPLY("dim_max", func, dimension)
+
+/* A promise about the buffer, which each run checks. */
+#define wf_dim_set_min(func, dimension, min) WF_DIRECT_("dim_set_min", func, dimension, min)
+#define wf_dim_set_extent(func, dimension, extent) WF_DIRECT_("dim_set_extent", func, dimension, extent)
+#define wf_dim_set_stride(func, dimension, stride) WF_DIRECT_("dim_set_stride", func, dimension, stride)
+#define wf_dim_set_bounds(func, dimension, min, extent) WF_DIRECT_("dim_set_bounds", func, dimension, min, extent)
+
+/* (func, [bounds...]): extends `1 2 3` to `1 1` `1 2 3` `3 3`. */
+#define wf_repeat_edge(...) wf_expr_as_func(WF_APPLY("repeat_edge", __VA_ARGS__))
+
+/* (func, [bounds...]): extends `1 2 3` to `2 3` `1 2 3` `1 2`. */
+#define wf_repeat_image(...) wf_expr_as_func(WF_APPLY("repeat_image", __VA_ARGS__))
+
+/* (func, [bounds...]): extends `1 2 3` to `2 1` `1 2 3` `3 2`. */
+#define wf_mirror_image(...) wf_expr_as_func(WF_APPLY("mirror_image", __VA_ARGS__))
+
+/* (func, [bounds...]): extends `1 2 3` to `3 2` `1 2 3` `2 1`. */
+#define wf_mirror_interior(...) wf_expr_as_func(WF_APPLY("mirror_interior", __VA_ARGS__))
+
+/* (func, value, [bounds...]): has that value outside. */
+#define wf_constant_exterior(...) wf_expr_as_func(WF_APPLY("constant_exterior", __VA_ARGS__))
+
+/* End of what the script writes. */
 
 /* The rest is private. */
 

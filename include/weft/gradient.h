@@ -12,6 +12,12 @@
  *
  * Gradients of one output, adjoint and region share their Funcs. The Funcs that the output rests on can have no more
  * updates. What cannot be differentiated is the context's error, and then the result is null. */
+
+/* Written by scripts/write_builtins.py: gradient */
+
+/* (loss, by, [adjoint], [bounds...]): a Func: the derivative (docs/gradients.md) by an input, a Param or a stage. */
 #define wf_gradient(...) wf_expr_as_func(WF_APPLY("gradient", __VA_ARGS__))
+
+/* End of what the script writes. */
 
 #endif

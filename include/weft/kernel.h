@@ -31,15 +31,7 @@ WF_API wf_func *wf_inout_new_array(wf_site site, wf_context *context, const char
 /* An RDom over the cells of a field's Func that are active when an update starts, in no order. As values, its
  * dimensions are a cell's coordinates. As loops they run over one block, inside the loop wf_block(rdom). */
 #define wf_active(func, name) wf_active_at(WF_HERE, func, name)
-#define wf_block(rdom) WF_APPLY("block", rdom)
 WF_API wf_rdom *wf_active_at(wf_site site, wf_func *func, const char *name);
-
-/* As the whole value of an update, deactivates the cell of the last sparse level around the one that is written. */
-#define wf_inactive(type) WF_APPLY("inactive", wf_expr_type(type))
-
-/* For neighbouring updates that fold into one field at fixed distances from an active cell: gathers what a block gives
- * to each cell, and makes one atomic update of that. */
-#define wf_reduce_per_block(stage) WF_DIRECT_ALONE_("reduce_per_block", stage)
 
 /* A kernel of the updates that the context has been given since its last kernel, with their schedules so far. One with
  * no schedule gets one that suits the queue's target. The kernel outlives the context. It refuses a `where` that

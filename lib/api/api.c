@@ -25,7 +25,9 @@ static Value handle_deep_gradient(Call *call)
 
 /* These make Funcs from whole pipelines. */
 static const Builtin transformations[] = {
-    {"gradient", 2, MANY, handle_deep_gradient, 0, USAGE_FUNCTION, NULL, 0},
+    /* Topic: gradient */
+    FUNCTION("gradient", "func loss, any by, [func adjoint], [bounds...] -> func", handle_deep_gradient, 0,
+             "A Func: the [derivative](gradients.md) by an input, a Param or a stage."),
     {0},
 };
 

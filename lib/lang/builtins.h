@@ -23,13 +23,20 @@ typedef Value Handler(Call *call);
 
 typedef struct Builtin {
     const char *name;
-    int least, most; /* operands */
+    const char *operands; /* their kinds and names, as lang/builtins/handlers.h describes */
     Handler *handler;
     int detail; /* for the handler; usually an Op */
     Usage usage;
     const char *symbol; /* of an operator or a definition */
     int precedence;
 } Builtin;
+
+/* How many operands it takes. */
+typedef struct Arity {
+    int least, most;
+} Arity;
+
+Arity builtin_arity(const Builtin *builtin);
 
 /* One use of a Builtin. Its operands are settled: none is a spread, a Reference, deferred or a typed number. */
 struct Call {

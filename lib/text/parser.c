@@ -223,7 +223,7 @@ static Value parse_method(Parser *parser, Value owner)
     Values operands = list_of(parser, dim_of ? wf_expr_func(dim_of) : owner);
     if (dim_of)
         PUSH(parser->arena, operands, wf_expr_int(owner.detail_));
-    if (owner.kind_ != VALUE_RDOM || builtin->most > 1) {
+    if (owner.kind_ != VALUE_RDOM || builtin_arity(builtin).most > 1) {
         expect(parser, "(");
         operands = parse_list(parser, operands, parse_item, ")");
     }

@@ -112,7 +112,7 @@ Value handle_boundary(Call *call)
     wf_func *source = as_func(call, call->operands[0]);
     if (source->making == MADE_BY_RFACTOR)
         refuse_operand(call, call->operands[0], "a Func of the algorithm");
-    int first = call->builtin->least;
+    int first = builtin_arity(call->builtin).least;
     Spans spans = call->count == first ? input_bounds(call, source)
                                        : given_bounds(call, source, call->operands + first, call->count - first);
     Nodes coordinates = var_nodes(call->arena, source->vars), values = {0};

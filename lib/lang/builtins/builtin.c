@@ -6,6 +6,17 @@
 
 enum { FEW_OPERANDS = 4 };
 
+Arity builtin_arity(const Builtin *builtin)
+{
+    int listed = 1, optional = 0, dots = 0;
+    for (const char *next = builtin->operands; *next; next++) {
+        listed += *next == ',';
+        optional += *next == '[';
+        dots += *next == '.';
+    }
+    return (Arity){listed - optional, dots ? MANY : listed};
+}
+
 const Builtin *builtin_find(Vocabulary vocabulary, const char *name)
 {
     EACH_BUILTIN(builtin, vocabulary)
@@ -22,7 +33,8 @@ const Builtin *builtin_named(const char *name)
 const Builtin *builtin_spelt(const char *symbol, Usage usage, bool is_unary)
 {
     for (const Builtin *builtin = functions; builtin->symbol; builtin++)
-        if (builtin->usage == usage && (builtin->most == 1) == is_unary && strcmp(builtin->symbol, symbol) == 0)
+        if (builtin->usage == usage && (builtin->precedence == UNARY_PRECEDENCE) == is_unary &&
+            strcmp(builtin->symbol, symbol) == 0)
             return builtin;
     return NULL;
 }
@@ -157,11 +169,12 @@ Call call_new(wf_context *context, wf_site site, const Builtin *builtin, const V
 static void check_count(const Call *call)
 {
     const Builtin *builtin = call->builtin;
-    if (call->count >= builtin->least && call->count <= builtin->most)
+    Arity arity = builtin_arity(builtin);
+    if (call->count >= arity.least && call->count <= arity.most)
         return;
     int before_dot = call->count && (builtin->usage == USAGE_METHOD || builtin->usage == USAGE_DIRECTIVE);
-    int limit = (call->count < builtin->least ? builtin->least : builtin->most) - before_dot;
-    const char *bound = builtin->least == builtin->most ? "" : call->count < builtin->least ? "at least " : "at most ";
+    int limit = (call->count < arity.least ? arity.least : arity.most) - before_dot;
+    const char *bound = arity.least == arity.most ? "" : call->count < arity.least ? "at least " : "at most ";
     refuse_call(call, "expected %s%d operand%s, not %d", bound, limit, limit == 1 ? "" : "s", call->count - before_dot);
 }
 

@@ -13,7 +13,8 @@ enum { MAX_DEFERRED_HEIGHT = 1000, TALLEST_FOLDED = 64 };
 
 static bool fold_literals(const Builtin *builtin, const Value *operands, int count, Value *result)
 {
-    if (count < builtin->least || count > builtin->most || !count || !is_literal(operands[count - 1]))
+    Arity arity = builtin_arity(builtin);
+    if (count < arity.least || count > arity.most || !count || !is_literal(operands[count - 1]))
         return false;
     if (builtin->handler == handle_cast && (builtin->detail || operands[0].kind_ == VALUE_TYPE)) {
         *result = operands[count - 1];

@@ -92,7 +92,7 @@ static const char *usage_advice(Arena *arena, const Builtin *builtin, const char
     /* One letter is far likelier a Var than a dimension of an RDom. */
     if (builtin && (builtin->usage == USAGE_METHOD || builtin->usage == USAGE_DIRECTIVE) && name[1])
         return arena_format(arena, "; it follows what it applies to, as in f.%s(%s)", name,
-                            builtin->most > 1 ? "..." : "");
+                            builtin_arity(builtin).most > 1 ? "..." : "");
     return "";
 }
 
