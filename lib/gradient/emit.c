@@ -67,5 +67,5 @@ void emit_update(wf_func *func, Definition definition)
     if (func->schedule.compute.is_set)
         return;
     builtin_apply(context, func->site, builtin_named("compute_root"), (Value[]){wf_expr_func(func)}, 1);
-    LAST(context->history).is_default = true; /* so an automatic schedule may choose another place */
+    LAST(context->schedule).is_default = true; /* so an automatic schedule may choose another place */
 }

@@ -15,6 +15,9 @@ enum { MAX_NAME = 127, MAX_TUPLE = 256, MAX_UPDATES = 2048, MAX_EXPRESSION_HEIGH
 /* Tables of builtins, and then a null. lib/api assembles them, since some come from layers above this one. */
 typedef const struct Builtin *const *Vocabulary;
 
+/* Directives, in the order that they apply. */
+typedef VEC(struct Directive) Schedule;
+
 struct wf_context {
     Ir ir;                     /* its arena holds everything, and is sticky */
     Vocabulary vocabulary;     /* what can be called by name */
@@ -26,6 +29,7 @@ struct wf_context {
     Funcs outputs;             /* of `output` statements */
     Map is_output;             /* the same, as a set */
     VEC(struct Event) history; /* see lang/context.h */
+    Schedule schedule;         /* what it has applied */
     Map gradients;             /* what gradient() has made for each output: see gradient/gradient.c */
     int kernel_history;        /* how much of the history kernels have taken their updates from */
     bool has_state;            /* a field or an inout */
@@ -327,7 +331,16 @@ static inline wf_func *real_func(wf_func *func)
 /* Rewrites calls of Readings as calls of their Funcs. */
 Rewriter without_readings(Ir *ir);
 
-/* The statements that built a context, in order. Printed, they build it again. */
+/* One use of a directive. Promises about buffers change no result, so they count as directives too. */
+typedef struct Directive {
+    const struct Builtin *builtin;
+    Values operands; /* the Func or the stage first */
+    wf_site site;
+    Value result;    /* the first operand, or a Func or a stage that it makes, as later directives know that */
+    bool is_default; /* a compute_root that Weft gave, which an automatic schedule may replace */
+} Directive;
+
+/* The statements of a context's algorithm, in order. Printed, they and the Schedule build it again. */
 
 typedef enum EventKind { EVENT_INPUT, EVENT_PARAM, EVENT_RDOM, EVENT_DEFINITION, EVENT_EXTERN, EVENT_METHOD } EventKind;
 
@@ -337,9 +350,8 @@ typedef struct Event {
     Definition written;            /* before its random numbers were spelt out */
     const Node *readings;          /* its expressions with their Readings, in a context that has any */
     const wf_function *function;   /* of an extern stage */
-    const struct Builtin *builtin; /* of a method */
+    const struct Builtin *builtin; /* of a method of an RDom */
     Values operands;               /* of those two */
-    bool is_default;               /* a compute_root that Weft gave, which an automatic schedule may replace */
 } Event;
 
 static inline void history_add(wf_context *context, Event event)

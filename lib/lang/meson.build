@@ -7,5 +7,5 @@ compiler_sources += files(
   'builtins/reductions.c', 'builtins/shape.c', 'builtins/typing.c',
   'context/advice.c', 'context/context.c', 'context/names.c', 'context/reading.c', 'context/value.c',
   'program/copier.c', 'program/copy.c', 'program/graph.c', 'program/program.c',
-  'schedule/directives.c', 'schedule/loops.c', 'schedule/rfactor.c', 'schedule/wrappers.c',
+  'schedule/directives.c', 'schedule/loops.c', 'schedule/replay.c', 'schedule/rfactor.c', 'schedule/wrappers.c',
 )

@@ -43,7 +43,8 @@ wf_stage *stage_copy(const wf_stage *stage, wf_func *func);
 /* Rewrites calls of one Func as calls of another that has the same shape. */
 Rewriter *redirection(wf_func *from, wf_func *to);
 
-/* copier.c: deep copies from one context into another. Whatever a copy refers to is copied too, once. */
+/* copier.c: deep copies from one context into another. Whatever a copy refers to is copied too, once, unless it is
+ * of that context already. */
 
 typedef struct Copier {
     Rewriter rewriter;
@@ -53,6 +54,7 @@ typedef struct Copier {
     Map copies;  /* of Vars, Params, Funcs, stages and C functions */
     Funcs funcs; /* the originals that have a copy */
     int filled;
+    bool drops_schedules; /* and with them the Funcs that directives made, whose origins take their places */
 } Copier;
 
 /* With a graph, calls go to the wrappers that it found. Without one, they stay as they are. */
@@ -61,10 +63,13 @@ Copier *copier_new(wf_context *context, const Graph *graph);
 /* Makes something that the context has already stand for a Var, a Param, a Func or a stage. */
 void copier_equate(Copier *copier, const void *original, const void *copy);
 
+/* Whether something of that owner needs no new copy. */
+bool copier_knows(const Copier *copier, const void *original, const wf_context *owner);
+
 /* A null node, Var or Func gives null. */
 const Node *copy_node(Copier *copier, const Node *node);
 wf_var *copy_var(Copier *copier, const wf_var *var);
-wf_param *copy_param(Copier *copier, const wf_param *param);
+Parameter copy_parameter(Copier *copier, Parameter parameter);
 Definition copy_definition(Copier *copier, Definition definition);
 wf_stage *fill_stage(Copier *copier, const wf_stage *stage);
 

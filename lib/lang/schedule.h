@@ -3,7 +3,26 @@
 #define WEFT_LANG_SCHEDULE_H
 
 #include "lang/builtins.h"
-#include "lang/model.h"
+#include "lang/program.h"
+
+/* replay.c: a Schedule as data. */
+
+/* Adds a call that has been applied to its context's Schedule, and returns the result. */
+Value schedule_record(const Call *call, Value result);
+
+/* Adds a directive without applying it. If it makes a Func or a stage, set its `result` to a stand-in for that. */
+void schedule_add(Arena *arena, Schedule *schedule, wf_site site, const char *name, const Value *operands, int count);
+
+Schedule schedule_join(Arena *arena, Schedule first, Schedule second);
+
+/* Applies the directives to the copies of what they name. The Funcs and loops that they make keep their names. */
+void schedule_replay(Copier *copier, Schedule schedule);
+
+/* The same for directives on the context's own Funcs. */
+void schedule_apply(wf_context *context, Schedule schedule);
+
+/* Fills an empty context with the source's parameters and the outputs' definitions, under that schedule. */
+Copier *clone_context(wf_context *context, const wf_context *source, Funcs outputs, Schedule schedule);
 
 /* loops.c: stages, loops and sizes as the operands of directives. */
 

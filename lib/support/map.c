@@ -44,3 +44,12 @@ bool map_add(Arena *arena, Map *map, const void *key)
     map_put(arena, map, key, key);
     return true;
 }
+
+Map map_inverse(Arena *arena, const Map *map)
+{
+    Map inverse = {0};
+    for (uint32_t i = 0; i < map->capacity; i++)
+        if (map->entries[i].value)
+            map_put(arena, &inverse, map->entries[i].value, map->entries[i].key);
+    return inverse;
+}

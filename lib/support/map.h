@@ -17,6 +17,9 @@ void map_put(Arena *arena, Map *map, const void *key, const void *value);
 /* Adds the key to a map that serves as a set, and says whether it was new. */
 bool map_add(Arena *arena, Map *map, const void *key);
 
+/* From the values to the keys. */
+Map map_inverse(Arena *arena, const Map *map);
+
 static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 {
     hash = (hash ^ word) * 0x9E3779B97F4A7C15U;

@@ -88,4 +88,9 @@ void line_add_builtin(Line *line, const char *name);
 /* Declares the Vars that are still unknown, writes the statement if it has any text, and leaves the line empty. */
 void line_finish(Line *line);
 
+/* to_text.c: a context as statements. */
+
+/* As wf_to_text would write the context's schedule, if it had applied this one. */
+const char *schedule_text(Arena *arena, wf_context *context, Schedule schedule);
+
 #endif

@@ -1,4 +1,4 @@
-/* A context's history as statements. */
+/* A context's history and its Schedule as statements. */
 #include "lang/builtins.h"
 #include "lang/context.h"
 #include "runtime/error.h"
@@ -11,10 +11,11 @@
 /* Directives on one Func or stage share a statement, which goes on in a new line once it is about this long. */
 enum { LONG_LINE = 80 };
 
-/* Promises about buffers change no result, so they go with the directives. */
-static bool is_schedule(const Event *event)
+static void count_operands(Printer *printer, Values operands)
 {
-    return event->kind == EVENT_METHOD && event->subject.kind_ != VALUE_RDOM;
+    EACH(operand, operands)
+        if (operand->kind_ == VALUE_NODE)
+            printer_count_uses(printer, operand->as_.pointer_);
 }
 
 static void count_uses(Printer *printer, const Event *event)
@@ -23,9 +24,7 @@ static void count_uses(Printer *printer, const Event *event)
         printer_count_uses(printer, *node);
     EACH(node, event->written.values)
         printer_count_uses(printer, *node);
-    EACH(operand, event->operands)
-        if (operand->kind_ == VALUE_NODE)
-            printer_count_uses(printer, operand->as_.pointer_);
+    count_operands(printer, event->operands);
     const wf_rdom *rdom = event->kind == EVENT_RDOM ? event->subject.as_.pointer_ : NULL;
     for (int i = 0; rdom && i < rdom->spans.count; i++) {
         printer_count_uses(printer, rdom->spans.at[i].min);
@@ -157,16 +156,16 @@ static size_t last_line_length(const Text *text)
 }
 
 /* `chained` is what the line so far gives, so that a directive on the same thing can go on from it. */
-static void write_method(Line *line, const Event *event, const void **chained)
+static void write_method(Line *line, const Directive *method, const void **chained)
 {
-    const char *name = event->builtin->name;
-    const Value *operands = event->operands.at;
-    bool makes_func = event->subject.kind_ == VALUE_FUNC && event->subject.as_.pointer_ != operands[0].as_.pointer_;
-    bool is_last = makes_func || event->builtin->usage != USAGE_DIRECTIVE;
+    const char *name = method->builtin->name;
+    const Value *operands = method->operands.at;
+    bool makes_func = method->result.kind_ == VALUE_FUNC && method->result.as_.pointer_ != operands[0].as_.pointer_;
+    bool is_last = makes_func || method->builtin->usage != USAGE_DIRECTIVE;
     if (is_last || *chained != operands[0].as_.pointer_) {
         line_finish(line);
         if (makes_func)
-            text_add(&line->text, "func %s = ", wf_expr_as_func(event->subject)->name);
+            text_add(&line->text, "func %s = ", wf_expr_as_func(method->result)->name);
         add_operand(line, operands[0]);
     } else if (last_line_length(&line->text) > LONG_LINE) {
         text_add(&line->text, "\n    ");
@@ -177,8 +176,8 @@ static void write_method(Line *line, const Event *event, const void **chained)
         name += strlen("dim_");
     }
     text_add(&line->text, ".");
-    add_operands(line, name, operands + first, event->operands.count - first);
-    *chained = is_last ? NULL : event->subject.as_.pointer_;
+    add_operands(line, name, operands + first, method->operands.count - first);
+    *chained = is_last ? NULL : method->result.as_.pointer_;
     if (is_last)
         line_finish(line);
 }
@@ -195,30 +194,46 @@ static void write_outputs(Line *line, bool in_schedule)
     line_finish(line);
 }
 
-static void write_part(Printer *printer, bool schedule)
+static void write_algorithm(Printer *printer)
 {
-    printer->nodes = (Map){0};
-    printer->in_schedule = schedule;
     EACH(event, printer->context->history)
-        if (is_schedule(event) == schedule)
-            count_uses(printer, event);
+        count_uses(printer, event);
     Line line = line_new(printer);
-    const void *chained = NULL;
     EACH(event, printer->context->history) {
-        const void *subject = event->subject.as_.pointer_;
-        if (is_schedule(event) != schedule)
-            continue;
+        const void *subject = event->subject.as_.pointer_, *chained = NULL;
         switch (event->kind) {
         case EVENT_INPUT: write_input(&line, subject); break;
         case EVENT_PARAM: write_param(&line, ((const Node *)subject)->info); break;
         case EVENT_RDOM: write_rdom(&line, subject); break;
         case EVENT_DEFINITION: write_definition(&line, subject, &event->written); break;
         case EVENT_EXTERN: write_extern(&line, subject, event); break;
-        case EVENT_METHOD: write_method(&line, event, &chained); break;
+        case EVENT_METHOD:
+            write_method(&line, &(Directive){event->builtin, event->operands, .result = event->subject}, &chained);
+            break;
         }
     }
+    write_outputs(&line, false);
+}
+
+static void write_schedule(Printer *printer, Schedule schedule)
+{
+    printer->nodes = (Map){0};
+    printer->in_schedule = true;
+    EACH(directive, schedule)
+        count_operands(printer, directive->operands);
+    Line line = line_new(printer);
+    const void *chained = NULL;
+    EACH(directive, schedule)
+        write_method(&line, directive, &chained);
     line_finish(&line);
-    write_outputs(&line, schedule);
+    write_outputs(&line, true);
+}
+
+const char *schedule_text(Arena *arena, wf_context *context, Schedule schedule)
+{
+    Printer printer = {.context = context, .text.arena = arena};
+    write_schedule(&printer, schedule);
+    return text_string(&printer.text);
 }
 
 /* It has an arena of its own, so that printing leaves the context as it was. */
@@ -234,9 +249,9 @@ static void write_text(void *state)
     Printing *printing = state;
     Printer printer = {.context = printing->context, .text.arena = &printing->arena};
     if (printing->part != WF_TEXT_SCHEDULE)
-        write_part(&printer, false);
+        write_algorithm(&printer);
     if (printing->part != WF_TEXT_ALGORITHM)
-        write_part(&printer, true);
+        write_schedule(&printer, printing->context->schedule);
     printing->text = strdup(text_string(&printer.text));
     if (!printing->text)
         arena_fail(&printing->arena, NOWHERE, WF_ERROR_MEMORY, "out of memory: cannot allocate %zu bytes of text",

@@ -1,6 +1,6 @@
 autoschedule_options = {'suite': 'autoschedule', 'timeout': 900}
 
-foreach topic : ['choices', 'interface', 'tuning']
+foreach topic : ['choices', 'interface', 'replay', 'tuning']
   name = 'autoschedule-' + topic
   program = executable(name, topic + '.c', 'chosen.c', dependencies: helpers)
   test(name, program, args: '--tap=-', protocol: 'tap', kwargs: autoschedule_options)

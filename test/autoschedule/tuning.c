@@ -1,6 +1,7 @@
 /* wf_tune. Which candidate wins depends on the machine, so nothing here does. */
-#include "autoschedule/variation.h"
+#include "autoschedule/tune.h"
 #include "chosen.h"
+#include "text/text.h"
 
 #include <stdlib.h>
 
@@ -87,21 +88,36 @@ Test(tuning, the_users_directives_stay_but_for_their_factors)
     wf_context_free(context);
 }
 
+/* Whether that many variations of the directives, each of the last, ever give the wanted text. */
+static bool varies_to(const char *directives, int times, const char *wanted)
+{
+    wf_context *context = wf_context_new(), *scratch = wf_context_new();
+    ASSERT_OK(wf_parsef(context, "param n: i32; f(x, y) = x; %s", directives));
+    Random generator = {0};
+    bool found = false;
+    for (int i = 0; i < 40; i++) {
+        Schedule varied = context->schedule;
+        bool has_varied = true;
+        for (int turn = 0; turn < times; turn++)
+            has_varied &= vary_factors(scratch, &varied, &generator);
+        found |= has_varied && strstr(schedule_text(arena_of(scratch), context, varied), wanted);
+    }
+    EXPECT_HOLDS(schedule_text(arena_of(scratch), context, context->schedule), directives);
+    wf_context_free(scratch);
+    wf_context_free(context);
+    return found;
+}
+
 Test(tuning, only_factors_that_leave_the_sizes_alone_vary)
 {
-    Arena arena = {0};
-    Dice dice = {0};
-    cr_expect_null(vary_factors(&arena, "f.split(x, x, xi, 8, round_up).bound(x, 0, 16).vectorize(xi);", &dice));
-    bool has_halved = false, has_doubled = false;
-    for (int i = 0; i < 20; i++) {
-        const char *varied =
-            vary_factors(&arena, "f.fold_storage(y, 4).vectorize(x, lanes(u8), guard_with_if);", &dice);
-        has_halved |= strcmp(varied, "f.fold_storage(y, 4).vectorize(x, lanes(u8) / 2, guard_with_if);") == 0;
-        has_doubled |= strcmp(varied, "f.fold_storage(y, 4).vectorize(x, 2 * lanes(u8), guard_with_if);") == 0;
-        EXPECT_HOLDS(varied, "f.fold_storage(y, 4)");
-    }
-    cr_expect(has_halved && has_doubled);
-    arena_free(&arena);
+    cr_expect(!varies_to("f.split(x, x, xi, 8, round_up).bound(x, 0, 16).fold_storage(y, 4).vectorize(xi);", 1, ""));
+    cr_expect(!varies_to("f.parallel(y, n);", 1, ""));
+    cr_expect(varies_to("f.tile(x, y, xi, yi, 8, 3);", 1, "f.tile(x, y, xi, yi, 16, 3);"));
+    cr_expect(varies_to("f.tile(x, y, xi, yi, 8, 3);", 1, "f.tile(x, y, xi, yi, 8, 2);"));
+    const char *lanes = "f.vectorize(x, lanes(u8), guard_with_if);";
+    cr_expect(varies_to(lanes, 1, "f.vectorize(x, lanes(u8) / 2, guard_with_if);"));
+    cr_expect(varies_to(lanes, 1, "f.vectorize(x, 2 * lanes(u8), guard_with_if);"));
+    cr_expect(varies_to(lanes, 2, "f.vectorize(x, 4 * lanes(u8), guard_with_if);"));
 }
 
 static wf_status attempt_with(const char *target, const wf_tune_options *options)

@@ -111,8 +111,7 @@ static void copy_forward(Reversal *reversal)
     Program *program = reversal->copy.program;
     Copier *copier = copier_new(program->context, NULL);
     EACH(given, forward->program->parameters)
-        PUSH(copier->arena, program->parameters,
-             (Parameter){copy_func(copier, given->input), given->param ? copy_param(copier, given->param) : NULL});
+        PUSH(copier->arena, program->parameters, copy_parameter(copier, *given));
     reversal->copy.stage = fill_stage(copier, forward->stage);
     copier_finish(copier);
     EACH(func, forward->stored) {

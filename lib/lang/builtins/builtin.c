@@ -1,6 +1,7 @@
 #include "lang/builtins.h"
 
 #include "lang/context.h"
+#include "lang/schedule.h"
 
 #include <string.h>
 
@@ -192,5 +193,5 @@ Value builtin_apply(wf_context *context, wf_site site, const Builtin *builtin, c
     Call call = call_into(room, context, site, builtin, operands, count);
     check_count(&call);
     Value result = builtin->handler(&call);
-    return builtin->usage == USAGE_DIRECTIVE && !asks ? history_record(&call, result) : result;
+    return builtin->usage == USAGE_DIRECTIVE && !asks ? schedule_record(&call, result) : result;
 }

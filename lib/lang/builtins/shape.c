@@ -1,6 +1,7 @@
 #include "lang/builtins.h"
 
 #include "lang/builtins/handlers.h"
+#include "lang/schedule.h"
 
 const Node *shape_node(wf_func *func, Op op, int dimension)
 {
@@ -59,12 +60,12 @@ static void promise(const Call *call, Op op, Value value)
 Value handle_promise(Call *call)
 {
     promise(call, (Op)call->builtin->detail, call->operands[2]);
-    return history_record(call, call->operands[0]);
+    return schedule_record(call, call->operands[0]);
 }
 
 Value handle_promise_bounds(Call *call)
 {
     promise(call, OP_DIM_MIN, call->operands[2]);
     promise(call, OP_DIM_EXTENT, call->operands[3]);
-    return history_record(call, call->operands[0]);
+    return schedule_record(call, call->operands[0]);
 }

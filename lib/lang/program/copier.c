@@ -28,26 +28,44 @@ const Node *copy_node(Copier *copier, const Node *node)
     return node ? rewrite_node(&copier->rewriter, node) : NULL;
 }
 
+/* Null if it has no copy yet. */
+static void *known_copy(const Copier *copier, const void *original, const wf_context *owner)
+{
+    void *copy = map_get(&copier->copies, original);
+    return copy || owner != copier->context ? copy : (void *)original;
+}
+
+bool copier_knows(const Copier *copier, const void *original, const wf_context *owner)
+{
+    return known_copy(copier, original, owner);
+}
+
 wf_var *copy_var(Copier *copier, const wf_var *var)
 {
-    wf_var *copy = var ? map_get(&copier->copies, var) : NULL;
+    wf_var *copy = var ? known_copy(copier, var, var->context) : NULL;
     if (var && !copy) {
         copy = var_unnamed(copier->context);
         copy->name = copy_string(copier, var->name);
-        map_put(copier->arena, &copier->copies, var, copy);
+        copier_equate(copier, var, copy);
     }
     return copy;
 }
 
-wf_param *copy_param(Copier *copier, const wf_param *param)
+static wf_param *copy_param(Copier *copier, const wf_param *param)
 {
-    bool is_new = false;
-    wf_param *copy = copy_once(copier, param, sizeof *param, &is_new);
-    if (is_new)
+    wf_param *copy = param ? known_copy(copier, param, param->context) : NULL;
+    if (param && !copy) {
+        copier_equate(copier, param, copy = NEW(copier->arena, wf_param));
         *copy = (wf_param){copier->context, copy_string(copier, param->name), site_keep(copier->context, param->site),
                            node_make(&copier->context->ir, OP_PARAM, param->node->type, 0, copy, NULL, 0),
                            copy_node(copier, param->fallback)};
+    }
     return copy;
+}
+
+Parameter copy_parameter(Copier *copier, Parameter parameter)
+{
+    return (Parameter){copy_func(copier, parameter.input), copy_param(copier, parameter.param)};
 }
 
 static const CFunction *copy_function(Copier *copier, const CFunction *function)
@@ -60,9 +78,11 @@ static const CFunction *copy_function(Copier *copier, const CFunction *function)
 
 wf_func *copy_func(Copier *copier, wf_func *func)
 {
-    wf_func *copy = func ? map_get(&copier->copies, func) : NULL;
+    wf_func *copy = func ? known_copy(copier, func, func->context) : NULL;
     if (!func || copy)
         return copy;
+    if (copier->drops_schedules && func->origin)
+        return copy_func(copier, func->origin);
     copy = func_unnamed(copier->context, func->site);
     copy->name = copy_string(copier, func->name);
     copy->kind = func->kind;
@@ -110,7 +130,7 @@ static const void *copy_info(Copier *copier, const Node *node)
     case OP_DIM_MIN:
     case OP_DIM_EXTENT:
     case OP_DIM_STRIDE:
-        if (!has_buffer(copier, func_of(node)))
+        if (copier->graph && !has_buffer(copier, func_of(node)))
             arena_fail(copier->arena, func_of(node)->site, WF_ERROR_DEFINITION,
                        "the pipeline asks for the shape of '%s', but only inputs and outputs have one",
                        func_of(node)->name);
@@ -246,7 +266,7 @@ static void fill_func(Copier *copier, wf_func *func)
 {
     wf_func *copy = copy_func(copier, func);
     const Vertex *vertex = vertex_of(copier, func);
-    bool is_scheduled = vertex || !copier->graph || func->kind == FUNC_INPUT;
+    bool is_scheduled = !copier->drops_schedules && (vertex || !copier->graph || func->kind == FUNC_INPUT);
     for (int i = 0; func->kind != FUNC_INPUT && i < func->definitions.count; i++) {
         PUSH(copier->arena, copy->definitions, copy_definition(copier, func->definitions.at[i]));
         PUSH(copier->arena, copy->stages,

@@ -66,8 +66,7 @@ static Program *copy_program(wf_context *context, const Program *source, const w
     Program *program = NEW(arena, Program);
     program->context = context;
     EACH(given, source->parameters)
-        PUSH(arena, program->parameters,
-             (Parameter){copy_func(copier, given->input), given->param ? copy_param(copier, given->param) : NULL});
+        PUSH(arena, program->parameters, copy_parameter(copier, *given));
     EACH(vertex, graph.order)
         PUSH(arena, program->funcs, copy_func(copier, (*vertex)->func));
     EACH(output, source->outputs)
