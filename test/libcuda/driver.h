@@ -79,15 +79,15 @@ char *device_bytes(const Context *context, uint64_t address, uint64_t count);
 /* streams.c */
 
 /* Its maker embeds it as the first member of a block from take_memory, which is freed once it has run. */
-typedef struct Work {
-    struct Work *next;
+typedef struct Command {
+    struct Command *next;
     Context *context;
     uint64_t number; /* in the order of all streams' calls */
-    int (*run)(struct Work *work);
-} Work;
+    int (*run)(struct Command *work);
+} Command;
 
 /* Frees the work if the stream is no good. */
-int enqueue(void *handle, Work *work);
+int enqueue(void *handle, Command *work);
 int finish_stream(void *handle);
 void finish_all_streams(void);
 

@@ -212,7 +212,7 @@ static Row *give_rows(const Routine *routine, Warp *warps, int count, int thread
 }
 
 /* The blocks go backwards, since a device promises no order. */
-int run_launch(Work *work)
+int run_launch(Command *work)
 {
     Launch *launch = (Launch *)work;
     const unsigned *blocks = launch->blocks;

@@ -130,13 +130,13 @@ typedef struct Rows {
 } Rows;
 
 typedef struct Copy {
-    Work work;
+    Command work;
     Rows from, to;
     size_t width, height;
     char staged[];
 } Copy;
 
-static int run_copy(Work *work)
+static int run_copy(Command *work)
 {
     const Copy *copy = (Copy *)work;
     for (size_t y = 0; y < copy->height; y++)

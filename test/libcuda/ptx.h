@@ -95,13 +95,13 @@ static inline uint64_t extend(Type type, uint64_t bits)
 /* execute.c */
 
 typedef struct Launch {
-    Work work;
+    Command work;
     const Routine *routine;
     unsigned blocks[3], threads[3], shared_bytes;
     char parameters[];
 } Launch;
 
-int run_launch(Work *work);
+int run_launch(Command *work);
 
 /* access.c */
 

@@ -7,7 +7,7 @@ enum { LONGEST_QUEUE = 1024 };
 
 typedef struct Stream {
     Handle handle;
-    Work *first, *last;
+    Command *first, *last;
     int length;
     bool is_blocking; /* it and the default stream each wait for the other's earlier work */
 } Stream;
@@ -16,7 +16,7 @@ static Stream default_stream;
 
 static void run_first(Stream *stream);
 
-static void run_before(Stream *stream, const Work *later)
+static void run_before(Stream *stream, const Command *later)
 {
     while (stream->first && stream->first->number < later->number)
         run_first(stream);
@@ -24,7 +24,7 @@ static void run_before(Stream *stream, const Work *later)
 
 static void run_first(Stream *stream)
 {
-    Work *work = stream->first;
+    Command *work = stream->first;
     if (stream->is_blocking)
         run_before(&default_stream, work);
     for (Handle *other = handles_of(HANDLE_STREAM); other && stream == &default_stream; other = other->next)
@@ -49,7 +49,7 @@ static Stream *stream_from(void *handle)
     return !handle ? &default_stream : handle_check(handle, HANDLE_STREAM, current_context()) ? NULL : handle;
 }
 
-int enqueue(void *handle, Work *work)
+int enqueue(void *handle, Command *work)
 {
     Stream *stream = stream_from(handle);
     if (!stream) {
