@@ -8,8 +8,14 @@
 
 #define NOISE "noise(x, y) = u8(random_int()); noise.compute_root();"
 
-/* The listing has the words, and the results are right at a size with tails and at one that is narrower than a vector.
- */
+/* At a size with tails, and at one that is narrower than a vector. */
+static void expect_right(const char *text)
+{
+    observe(text, 77, 21);
+    observe(text, 3, 2);
+}
+
+/* For what takes several passes, or the back end. test/passes has each pass by itself. */
 static void expect_rewritten(const char *text, wf_listing kind, const char *words)
 {
     wf_context *context = rig_context();
@@ -19,8 +25,7 @@ static void expect_rewritten(const char *text, wf_listing kind, const char *word
     cr_expect_not_null(strstr(listing, words), "no '%s' for: %s", words, text);
     free(listing);
     wf_context_free(context);
-    observe(text, 77, 21);
-    observe(text, 3, 2);
+    expect_right(text);
 }
 
 Test(scans, carry_their_last_value)
@@ -33,16 +38,15 @@ Test(scans, carry_their_last_value)
                  NOISE "rdom r(1, 60); f(x, y) = i32(noise(x, y)); f(r, y) = f(r - 1, y) / 2 + f(r, y);"
                        "g(x, y) = f(x, y); output g; %s",
                  schedules[i]);
-        expect_rewritten(text, WF_LISTING_IR, "carried");
+        expect_right(text);
     }
 }
 
 Test(scans, run_backwards_and_in_tuples)
 {
-    expect_rewritten(NOISE "rdom r(1, 20); f(x, y) = {i32(noise(x, y)), 1};"
-                           "f(x, 20 - r) = {f(x, 21 - r)[1] + f(x, 20 - r)[0], f(x, 21 - r)[0] % 7};"
-                           "g(x, y) = f(x, y)[0] * 9 + f(x, y)[1]; output g; f.update().vectorize(x, 8).reorder(r, x);",
-                     WF_LISTING_IR, "carried");
+    expect_right(NOISE "rdom r(1, 20); f(x, y) = {i32(noise(x, y)), 1};"
+                       "f(x, 20 - r) = {f(x, 21 - r)[1] + f(x, 20 - r)[0], f(x, 21 - r)[0] % 7};"
+                       "g(x, y) = f(x, y)[0] * 9 + f(x, y)[1]; output g; f.update().vectorize(x, 8).reorder(r, x);");
 }
 
 Test(sums, of_a_stencil_narrow_to_their_range)
@@ -146,16 +150,15 @@ Test(blocks, are_read_densely_where_vectors_are_aligned)
                  NOISE "g(x, y) = i32(noise((x + %d) %% 16, (x + %d) / 16 + y)) + noise((x + 1) %% 16, y); output g;"
                        "g.vectorize(x, 8);",
                  offset, offset);
-        expect_rewritten(text, WF_LISTING_IR, "noise[ramp_i64x8(");
+        expect_right(text);
     }
 }
 
 Test(short_loops, stay_loops_when_their_arithmetic_is_long_though_it_reads_nothing)
 {
-    expect_rewritten("wave(x, y, k) = select(x > y, sin(f32(x * k)), cos(f32(x + y + k)));"
-                     "g(x, y) = i32(wave(x, y, 0) > wave(x, y, 15)); output g;"
-                     "g.vectorize(x, 8); wave.compute_at(g, x).vectorize(x, 8);",
-                     WF_LISTING_IR, "for wave.k in 0 .. 15");
+    expect_right("wave(x, y, k) = select(x > y, sin(f32(x * k)), cos(f32(x + y + k)));"
+                 "g(x, y) = i32(wave(x, y, 0) > wave(x, y, 15)); output g;"
+                 "g.vectorize(x, 8); wave.compute_at(g, x).vectorize(x, 8);");
     expect_rewritten("var x, y, k; let a = u16(x + y + k); let b = (a * a ^ a >> 3) * 7 + (a | 5) * 11;"
                      "let c = (b * b ^ b >> 5) * 13 + (b | 9) * a; let d = (c * c ^ c >> 7) * 17 + (c | 3) * b;"
                      "mix(x, y, k) = i32(d); g(x, y) = mix(x, y, 0) + mix(x, y, 15); output g;"
