@@ -9,7 +9,7 @@ project(
 
 cc = meson.get_compiler('c')
 add_project_arguments(
-  '-D_GNU_SOURCE', '-DWEFT_VERSION="@0@"'.format(meson.project_version()),
+  '-D_GNU_SOURCE',
   '-Wshadow', '-Wconversion', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wformat=2', '-Wundef',
   language: 'c',
 )
@@ -18,6 +18,17 @@ public_includes = include_directories('include')
 private_includes = include_directories('include', 'lib', '.')
 libm = cc.find_library('m')
 threads = dependency('threads')
+
+header_version = []
+foreach part : ['MAJOR', 'MINOR', 'PATCH']
+  header_version += cc.get_define('WF_VERSION_' + part, prefix: '#include <weft/base.h>',
+                                  include_directories: public_includes)
+endforeach
+assert('.'.join(header_version) == meson.project_version(), 'include/weft/base.h has another version than meson.build')
+
+# Raise the soversion, and the numbers in symbols.map, when programs that are already linked would break.
+shared_options = {'soversion': 1, 'link_depends': files('packaging/symbols.map'), 'install': true}
+version_script = '-Wl,--version-script=' + (meson.current_source_dir() / 'packaging/symbols.map')
 
 subdir('lib/runtime')
 library_options = {'include_directories': private_includes, 'gnu_symbol_visibility': 'hidden'}
@@ -28,10 +39,8 @@ libweft_runtime = both_libraries(
   dependencies: threads,
   # The runtime's calls to its own exports are much of what a small pipeline's call costs.
   c_args: '-fno-semantic-interposition',
-  link_args: '-Wl,-Bsymbolic-functions',
-  version: meson.project_version(),
-  install: true,
-  kwargs: library_options,
+  link_args: ['-Wl,-Bsymbolic-functions', version_script],
+  kwargs: library_options + shared_options,
 )
 
 weft_runtime_dep = declare_dependency(
@@ -96,10 +105,9 @@ libweft = shared_library(
   link_with: libweft_runtime.get_shared_lib(),
   dependencies: compiler_dependencies,
   # LLVM cannot give back what it has taken, so a plugin that is loaded again must find the same copy.
-  link_args: '-Wl,-z,nodelete',
-  version: meson.project_version(),
-  install: true,
+  link_args: ['-Wl,-z,nodelete', version_script],
   install_rpath: '$ORIGIN',
+  kwargs: shared_options,
 )
 
 libweft_generator = static_library('weft-generator', generator_sources, install: true, kwargs: library_options)

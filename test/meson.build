@@ -7,6 +7,7 @@ criterion_tests = [
   'arithmetic/spell',
   'driver/cache',
   'driver/growth',
+  'driver/interface',
   'driver/stack',
   'io/files',
   'ir/fold',

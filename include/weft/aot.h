@@ -31,7 +31,12 @@ typedef struct wf_aot_options {
     WF_WITH_OPTIONS_(wf_compile_aot_array, (context, name, folder), wf_aot_options, __VA_ARGS__)
 
 /* With no outputs, compiles those that the context's `output` statements named. */
-WF_API wf_status wf_compile_aot_array(wf_context *context, const char *name, const char *folder,
-                                      const wf_aot_options *options, wf_func *const *outputs, int count);
+WF_API wf_status wf_compile_aot_sized(wf_context *context, const char *name, const char *folder,
+                                      const wf_aot_options *options, size_t size, wf_func *const *outputs, int count);
+static inline wf_status wf_compile_aot_array(wf_context *context, const char *name, const char *folder,
+                                             const wf_aot_options *options, wf_func *const *outputs, int count)
+{
+    return wf_compile_aot_sized(context, name, folder, options, sizeof *options, outputs, count);
+}
 
 #endif

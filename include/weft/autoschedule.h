@@ -37,8 +37,14 @@ typedef struct wf_autoschedule_options {
     WF_WITH_OPTIONS_(wf_autoschedule_array, (context, target), wf_autoschedule_options, __VA_ARGS__)
 
 /* With no outputs, it is for those that the context's `output` statements named. */
-WF_API wf_status wf_autoschedule_array(wf_context *context, const char *target, const wf_autoschedule_options *options,
-                                       wf_func *const *outputs, int count);
+WF_API wf_status wf_autoschedule_sized(wf_context *context, const char *target, const wf_autoschedule_options *options,
+                                       size_t size, wf_func *const *outputs, int count);
+static inline wf_status wf_autoschedule_array(wf_context *context, const char *target,
+                                              const wf_autoschedule_options *options, wf_func *const *outputs,
+                                              int count)
+{
+    return wf_autoschedule_sized(context, target, options, sizeof *options, outputs, count);
+}
 
 typedef struct wf_tune_progress {
     double seconds;           /* since the start */
@@ -70,10 +76,15 @@ typedef struct wf_tune_options {
 
 /* wf_tune(context, target, options, outputs...) completes the context's schedule as wf_autoschedule would, and then
  * times others like it, with other factors in the context's own directives too. It leaves the context as it is, and
- * gives the whole of the best schedule, as text that loads onto the algorithm alone. The caller frees that with free().
- * It is null after an error; see wf_last_error(). */
+ * gives the whole of the best schedule, as text that loads onto the algorithm alone. The caller frees that with
+ * wf_free. It is null after an error; see wf_last_error(). */
 #define wf_tune(context, target, ...) WF_WITH_OPTIONS_(wf_tune_array, (context, target), wf_tune_options, __VA_ARGS__)
-WF_API char *wf_tune_array(wf_context *context, const char *target, const wf_tune_options *options,
+WF_API char *wf_tune_sized(wf_context *context, const char *target, const wf_tune_options *options, size_t size,
                            wf_func *const *outputs, int count);
+static inline char *wf_tune_array(wf_context *context, const char *target, const wf_tune_options *options,
+                                  wf_func *const *outputs, int count)
+{
+    return wf_tune_sized(context, target, options, sizeof *options, outputs, count);
+}
 
 #endif

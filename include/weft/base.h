@@ -1,4 +1,8 @@
-/* Statuses, errors and element types: what every other header builds on. */
+/* The version, statuses, errors and element types: what every other header builds on.
+ *
+ * A struct of options or of results may gain members at its end. So a function that takes or fills one is inline, and
+ * gives the struct's size to an exported NAME_sized, which is the one for other languages to call. Options that the
+ * caller lacks count as 0, and those that the library lacks must be 0. Results that the library lacks become 0. */
 #ifndef WEFT_BASE_H
 #define WEFT_BASE_H
 
@@ -11,6 +15,12 @@
 #else
 #define WF_API __attribute__((visibility("default")))
 #endif
+
+/* The version of these headers. WF_VERSION is a string, such as "1.2.0", and wf_version() gives the library's. */
+#define WF_VERSION_MAJOR 0
+#define WF_VERSION_MINOR 1
+#define WF_VERSION_PATCH 0
+#define WF_VERSION WF_DIGITS_(WF_VERSION_MAJOR) "." WF_DIGITS_(WF_VERSION_MINOR) "." WF_DIGITS_(WF_VERSION_PATCH)
 
 /* The most dimensions that a Func or a buffer can have. */
 #define WF_MAX_RANK 16
@@ -67,7 +77,13 @@ WF_API const char *wf_type_name(wf_type type);
 /* The bytes that one element takes in a buffer (1 for bool), or 0 if it is no type. */
 WF_API size_t wf_type_size(wf_type type);
 
+/* Frees text that Weft has returned. Null is allowed. free() does the same in a program that shares Weft's malloc. */
+WF_API void wf_free(void *text);
+
 /* The rest is private. */
+
+#define WF_DIGITS_(number) WF_QUOTED_(number)
+#define WF_QUOTED_(token) #token
 
 /* What is known of each wf_type: X(NAME, name, kind, bits, the C type that holds it, NumPy's code). */
 #define WF_TYPES_(X)                           \

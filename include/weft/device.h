@@ -20,11 +20,19 @@ typedef struct wf_device_info {
 WF_API int wf_device_count(wf_device_api api);
 
 /* Describes the device with that index. */
-WF_API wf_status wf_device_describe(wf_device_api api, int index, wf_device_info *info);
+WF_API wf_status wf_device_describe_sized(wf_device_api api, int index, wf_device_info *info, size_t size);
+static inline wf_status wf_device_describe(wf_device_api api, int index, wf_device_info *info)
+{
+    return wf_device_describe_sized(api, index, info, sizeof *info);
+}
 
 /* Describes the device that pipelines run on. Until one is chosen, it is the one whose index is in WEFT_CUDA_DEVICE or
  * WEFT_OPENCL_DEVICE, or else the first. */
-WF_API wf_status wf_device_describe_current(wf_device_api api, wf_device_info *info);
+WF_API wf_status wf_device_describe_current_sized(wf_device_api api, wf_device_info *info, size_t size);
+static inline wf_status wf_device_describe_current(wf_device_api api, wf_device_info *info)
+{
+    return wf_device_describe_current_sized(api, info, sizeof *info);
+}
 
 /* Makes later runs use the device with that index. A buffer on another device moves over when it is needed. */
 WF_API wf_status wf_device_choose(wf_device_api api, int index);
@@ -101,7 +109,13 @@ typedef struct wf_device_counters {
 } wf_device_counters;
 
 /* What all threads have done on all devices, since the start or the last reset. */
-WF_API wf_device_counters wf_device_get_counters(void);
+WF_API void wf_device_get_counters_sized(wf_device_counters *counters, size_t size);
+static inline wf_device_counters wf_device_get_counters(void)
+{
+    wf_device_counters counters;
+    wf_device_get_counters_sized(&counters, sizeof counters);
+    return counters;
+}
 WF_API void wf_device_clear_counters(void);
 
 #endif

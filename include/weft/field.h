@@ -35,7 +35,11 @@ typedef struct wf_layout_options {
 } wf_layout_options;
 
 /* With no cell active. Null options make a scalar. */
-WF_API wf_layout *wf_layout_new(wf_queue *queue, const wf_layout_options *options);
+WF_API wf_layout *wf_layout_new_sized(wf_queue *queue, const wf_layout_options *options, size_t size);
+static inline wf_layout *wf_layout_new(wf_queue *queue, const wf_layout_options *options)
+{
+    return wf_layout_new_sized(queue, options, sizeof *options);
+}
 
 /* Frees it and its fields, after running what is queued; the next call that runs the queue gives any error from that.
  * Kernels that use them can then only be freed. An open tape keeps the memory until its adjoints have run, unless the
@@ -85,6 +89,10 @@ typedef struct wf_layout_usage {
 } wf_layout_usage;
 
 /* Counts what is active now, and the memory that is held for it. */
-WF_API wf_status wf_layout_get_usage(const wf_layout *layout, wf_layout_usage *usage);
+WF_API wf_status wf_layout_get_usage_sized(const wf_layout *layout, wf_layout_usage *usage, size_t size);
+static inline wf_status wf_layout_get_usage(const wf_layout *layout, wf_layout_usage *usage)
+{
+    return wf_layout_get_usage_sized(layout, usage, sizeof *usage);
+}
 
 #endif

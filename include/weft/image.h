@@ -41,10 +41,20 @@ typedef struct wf_image_metadata {
 /* What wf_image_save would write with the picture. A loaded picture has its file's. Views share it, and it passes to
  * the outputs of a run and through wf_buffer_new_like, wf_buffer_copy and wf_image_convert. A profile is left out
  * unless it suits the channels. It lasts until the buffer is written, given other metadata or freed. */
-WF_API wf_image_metadata wf_image_get_metadata(const wf_buffer *image);
+WF_API void wf_image_get_metadata_sized(const wf_buffer *image, wf_image_metadata *metadata, size_t size);
+static inline wf_image_metadata wf_image_get_metadata(const wf_buffer *image)
+{
+    wf_image_metadata metadata;
+    wf_image_get_metadata_sized(image, &metadata, sizeof metadata);
+    return metadata;
+}
 
 /* Gives the picture and its views a copy of the metadata, or with null none. Runs and copies then leave it as it is. */
-WF_API wf_status wf_image_set_metadata(wf_buffer *image, const wf_image_metadata *metadata);
+WF_API wf_status wf_image_set_metadata_sized(wf_buffer *image, const wf_image_metadata *metadata, size_t size);
+static inline wf_status wf_image_set_metadata(wf_buffer *image, const wf_image_metadata *metadata)
+{
+    return wf_image_set_metadata_sized(image, metadata, sizeof *metadata);
+}
 
 typedef struct wf_npy_info {
     wf_type type;
@@ -53,7 +63,11 @@ typedef struct wf_npy_info {
 } wf_npy_info;
 
 /* What wf_image_load would give for an .npy file, from its header alone. */
-WF_API wf_status wf_npy_describe(const char *path, wf_npy_info *info);
+WF_API wf_status wf_npy_describe_sized(const char *path, wf_npy_info *info, size_t size);
+static inline wf_status wf_npy_describe(const char *path, wf_npy_info *info)
+{
+    return wf_npy_describe_sized(path, info, sizeof *info);
+}
 
 /* Writes a whole file, or on a failure or a signal leaves the path as it was.
  *

@@ -19,7 +19,12 @@ typedef struct wf_mpi_report {
  * All ranks of the communicator call it, with the same pipeline and arguments, and paths to the same files. All get the
  * same status, message and report, which may be null. If no division spares a rank any of the inputs, the status is
  * WF_ERROR_BOUNDS. */
-WF_API wf_status wf_mpi_run(MPI_Comm ranks, wf_pipeline *pipeline, const wf_file_argument *arguments, int count,
-                            wf_mpi_report *report);
+WF_API wf_status wf_mpi_run_sized(MPI_Comm ranks, wf_pipeline *pipeline, const wf_file_argument *arguments, int count,
+                                  wf_mpi_report *report, size_t size);
+static inline wf_status wf_mpi_run(MPI_Comm ranks, wf_pipeline *pipeline, const wf_file_argument *arguments, int count,
+                                   wf_mpi_report *report)
+{
+    return wf_mpi_run_sized(ranks, pipeline, arguments, count, report, sizeof *report);
+}
 
 #endif

@@ -30,7 +30,7 @@ typedef enum wf_listing {
 } wf_listing;
 
 /* wf_show(context, target, listing, outputs...): text that shows what wf_compile would make, for any target. The caller
- * frees it with free(); it is null after an error. */
+ * frees it with wf_free; it is null after an error. */
 #define wf_show(context, target, listing, ...) wf_show_array(context, target, listing, WF_OUTPUTS_(__VA_ARGS__))
 WF_API char *wf_show_array(wf_context *context, const char *target, wf_listing listing, wf_func *const *outputs,
                            int count);
@@ -50,8 +50,13 @@ typedef struct wf_html_options {
  * loop nest, the inferred bounds and the allocations. The options may be null. */
 #define wf_show_html(context, target, ...) \
     WF_WITH_OPTIONS_(wf_show_html_array, (context, target), wf_html_options, __VA_ARGS__)
-WF_API char *wf_show_html_array(wf_context *context, const char *target, const wf_html_options *options,
+WF_API char *wf_show_html_sized(wf_context *context, const char *target, const wf_html_options *options, size_t size,
                                 wf_func *const *outputs, int count);
+static inline char *wf_show_html_array(wf_context *context, const char *target, const wf_html_options *options,
+                                       wf_func *const *outputs, int count)
+{
+    return wf_show_html_sized(context, target, options, sizeof *options, outputs, count);
+}
 
 /* Whether wf_last_error() starts with a place in that .weft file. If so, it gains that line with a caret under the
  * column, which errors from parsing have already and those from compiling and running do not. */

@@ -37,7 +37,7 @@ WF_API void wf_profile_free(wf_profile *profile);
 /* Forgets the pipeline's runs so far, such as one that warmed it up. */
 WF_API void wf_profile_clear(const wf_pipeline *pipeline);
 
-/* The profile as lines for people, and as one JSON object. The caller frees the text with free(); it is null after an
+/* The profile as lines for people, and as one JSON object. The caller frees the text with wf_free; it is null after an
  * error. */
 WF_API char *wf_profile_to_table(const wf_profile *profile);
 WF_API char *wf_profile_to_json(const wf_profile *profile);

@@ -26,7 +26,11 @@ typedef struct wf_queue_options {
 } wf_queue_options;
 
 /* The options may be null. */
-WF_API wf_queue *wf_queue_new(const wf_queue_options *options);
+WF_API wf_queue *wf_queue_new_sized(const wf_queue_options *options, size_t size);
+static inline wf_queue *wf_queue_new(const wf_queue_options *options)
+{
+    return wf_queue_new_sized(options, sizeof *options);
+}
 
 /* Runs what is still queued, and frees the queue with the layouts and kernels that it still has. */
 WF_API void wf_queue_free(wf_queue *queue);
@@ -53,7 +57,13 @@ typedef struct wf_queue_counters {
 } wf_queue_counters;
 
 /* Neither of these runs what is queued. Clearing also clears each kernel's time. */
-WF_API wf_queue_counters wf_queue_get_counters(const wf_queue *queue);
+WF_API void wf_queue_get_counters_sized(const wf_queue *queue, wf_queue_counters *counters, size_t size);
+static inline wf_queue_counters wf_queue_get_counters(const wf_queue *queue)
+{
+    wf_queue_counters counters;
+    wf_queue_get_counters_sized(queue, &counters, sizeof counters);
+    return counters;
+}
 WF_API void wf_queue_clear_counters(wf_queue *queue);
 
 /* Runs what is queued, and prints the mode, the counters and each kernel's time. */

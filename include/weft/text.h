@@ -20,7 +20,7 @@ typedef enum wf_text_part { WF_TEXT_ALL, WF_TEXT_ALGORITHM, WF_TEXT_SCHEDULE } w
 
 /* What the context holds, as text that parses to the same pipeline. The schedule alone loads onto the same algorithm,
  * whether that was built in C or parsed. C functions and extern stages are called by name, so the context that reads
- * the text must have declared them. The caller frees the text with free(); it is null after an error. */
+ * the text must have declared them. The caller frees the text with wf_free; it is null after an error. */
 WF_API char *wf_to_text(wf_context *context, wf_text_part part);
 
 #endif

@@ -30,7 +30,12 @@ typedef struct wf_tiled_options {
  *
  * If no tile fits the memory, the status is WF_ERROR_MEMORY and the message says what takes it. A failure leaves the
  * outputs' paths as they were. */
-WF_API wf_status wf_run_tiled(wf_pipeline *pipeline, const wf_file_argument *arguments, int count,
-                              const wf_tiled_options *options);
+WF_API wf_status wf_run_tiled_sized(wf_pipeline *pipeline, const wf_file_argument *arguments, int count,
+                                    const wf_tiled_options *options, size_t size);
+static inline wf_status wf_run_tiled(wf_pipeline *pipeline, const wf_file_argument *arguments, int count,
+                                     const wf_tiled_options *options)
+{
+    return wf_run_tiled_sized(pipeline, arguments, count, options, sizeof *options);
+}
 
 #endif

@@ -1,6 +1,7 @@
 #include "autoschedule/search.h"
 
 #include "lang/schedule.h"
+#include "runtime/sized.h"
 
 typedef struct Request {
     Scheduler scheduler;
@@ -29,11 +30,14 @@ static void apply_choice(void *state)
     schedule_apply(request->scheduler.users, request->added);
 }
 
-wf_status wf_autoschedule_array(wf_context *context, const char *target, const wf_autoschedule_options *options,
-                                wf_func *const *outputs, int count)
+wf_status wf_autoschedule_sized(wf_context *context, const char *target, const wf_autoschedule_options *given,
+                                size_t size, wf_func *const *outputs, int count)
 {
-    const wf_autoschedule_options defaults = {0};
-    Request request = {{.users = context}, target, options ? options : &defaults, outputs, .count = count};
+    wf_autoschedule_options options;
+    if (!read_sized(&options, sizeof options, given, size))
+        return error_report(
+            context_fail(context, &(Error){WF_ERROR_ARGUMENT, .message = NEWER_MEMBER(wf_autoschedule_options)}));
+    Request request = {{.users = context}, target, &options, outputs, .count = count};
     context_fail(context, arena_attempt(arena_of(&request.scheduler.own), WALK_PIPELINE, choose, &request));
     wf_status status = context_walk(context, apply_choice, &request);
     scheduler_close(&request.scheduler);

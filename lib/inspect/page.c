@@ -2,6 +2,7 @@
 #include "inspect/page.h"
 #include "lowering/emit/emit.h"
 #include "runtime/error.h"
+#include "runtime/sized.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -123,10 +124,12 @@ static void show(Job *job, wf_context *context)
         error_report(arena_attempt(&job->ir.arena, WALK_PIPELINE, work, job));
 }
 
-char *wf_show_html_array(wf_context *context, const char *target, const wf_html_options *options,
+char *wf_show_html_sized(wf_context *context, const char *target, const wf_html_options *given, size_t size,
                          wf_func *const *outputs, int count)
 {
-    Job job = {.options = options ? *options : (wf_html_options){0}, .target = target ? target : "host"};
+    Job job = {.target = target ? target : "host"};
+    if (READ_SIZED(wf_html_options, &job.options, given, size) != WF_OK)
+        return NULL;
     job.pipeline = pipeline_for_user(context, outputs, count, target, INTENT_SHOW);
     if (job.pipeline)
         show(&job, context);

@@ -2,6 +2,7 @@
 #include "runtime/buffer.h"
 
 #include "io/codec.h"
+#include "runtime/sized.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -90,7 +91,7 @@ bool attach_metadata(wf_buffer *picture, wf_image_metadata metadata, bool is_tra
     return keep(picture, &metadata, false);
 }
 
-wf_image_metadata wf_image_get_metadata(const wf_buffer *image)
+void wf_image_get_metadata_sized(const wf_buffer *image, wf_image_metadata *result, size_t size)
 {
     bool is_transposed;
     const Kept *kept = (const Kept *)wf_rt_find_metadata(image, &is_transposed);
@@ -103,7 +104,7 @@ wf_image_metadata wf_image_get_metadata(const wf_buffer *image)
     }
     if (wf_buffer_extent(image, 2) <= 2)
         metadata.chromaticities = (wf_chromaticities){0};
-    return metadata;
+    copy_sized(result, size, &metadata, sizeof metadata);
 }
 
 static bool are_plausible(const wf_chromaticities *colours)
@@ -135,11 +136,13 @@ static const char *find_fault(const wf_image_metadata *metadata, const wf_buffer
     return NULL;
 }
 
-wf_status wf_image_set_metadata(wf_buffer *image, const wf_image_metadata *metadata)
+wf_status wf_image_set_metadata_sized(wf_buffer *image, const wf_image_metadata *metadata, size_t size)
 {
     if (!image)
         return wf_rt_refuse_null("wf_image_set_metadata: the image is null");
-    wf_image_metadata given = metadata ? *metadata : (wf_image_metadata){0};
+    wf_image_metadata given;
+    if (READ_SIZED(wf_image_metadata, &given, metadata, size) != WF_OK)
+        return wf_last_status();
     const char *fault = find_fault(&given, image);
     if (fault)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "wf_image_set_metadata: %s", fault);

@@ -2,6 +2,7 @@
 #include "io/npy.h"
 
 #include "io/codec.h"
+#include "runtime/sized.h"
 #include "runtime/types.h"
 
 #include <errno.h>
@@ -210,7 +211,7 @@ FILE *open_npy(const char *path, NpyHeader *header)
     return NULL;
 }
 
-wf_status wf_npy_describe(const char *path, wf_npy_info *info)
+wf_status wf_npy_describe_sized(const char *path, wf_npy_info *info, size_t size)
 {
     if (!path || !info)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "wf_npy_describe: the path or the info is null");
@@ -219,7 +220,7 @@ wf_status wf_npy_describe(const char *path, wf_npy_info *info)
     if (!file)
         return wf_last_status();
     fclose(file);
-    *info = (wf_npy_info){header.type, header.rank, header.region};
+    copy_sized(info, size, &(wf_npy_info){header.type, header.rank, header.region}, sizeof *info);
     return WF_OK;
 }
 

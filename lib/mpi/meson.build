@@ -4,10 +4,9 @@ if mpi.found()
     'weft-mpi',
     files('divide.c', 'run.c', 'transfer.c'),
     dependencies: [weft_dep, mpi],
-    version: meson.project_version(),
-    install: true,
+    link_args: version_script,
     install_rpath: '$ORIGIN',
-    kwargs: library_options,
+    kwargs: library_options + shared_options,
   )
   weft_mpi_dep = declare_dependency(link_with: libweft_mpi, dependencies: [weft_dep, mpi])
   meson.override_dependency('weft-mpi', weft_mpi_dep)

@@ -1,5 +1,6 @@
 /* The steps of a run. The ranks agree on the outcome of each, so that none waits for one that has given up. */
 #include "mpi/job.h"
+#include "runtime/sized.h"
 
 #include <stdlib.h>
 
@@ -58,8 +59,8 @@ static wf_mpi_report summed_report(const Job *job)
     return (wf_mpi_report){own->dimension, own->parts, bytes[0], bytes[1], bytes[2]};
 }
 
-wf_status wf_mpi_run(MPI_Comm ranks, wf_pipeline *pipeline, const wf_file_argument *arguments, int count,
-                     wf_mpi_report *report)
+wf_status wf_mpi_run_sized(MPI_Comm ranks, wf_pipeline *pipeline, const wf_file_argument *arguments, int count,
+                           wf_mpi_report *report, size_t size)
 {
     int has_begun = 0, has_ended = 0;
     MPI_Initialized(&has_begun);
@@ -77,7 +78,7 @@ wf_status wf_mpi_run(MPI_Comm ranks, wf_pipeline *pipeline, const wf_file_argume
         status = run_job(&job);
     wf_mpi_report sums = summed_report(&job);
     if (status == WF_OK && report)
-        *report = sums;
+        copy_sized(report, size, &sums, sizeof sums);
     close_job(&job);
     return status;
 }

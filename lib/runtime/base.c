@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <weft/runtime.h>
 
@@ -12,7 +13,12 @@ static _Thread_local char last_message[WF_RT_MESSAGE_SIZE];
 
 const char *wf_version(void)
 {
-    return WEFT_VERSION;
+    return WF_VERSION;
+}
+
+void wf_free(void *text)
+{
+    free(text);
 }
 
 wf_status wf_rt_set_error(wf_status status, const char *format, ...)

@@ -1,5 +1,6 @@
 /* Chooses tiles that fit the memory, and runs them in turn. */
 #include "runtime/error.h"
+#include "runtime/sized.h"
 #include "tiles/parts.h"
 
 #include <math.h>
@@ -171,13 +172,16 @@ static wf_status run_tiles(Parts *parts, const wf_tiled_options *options)
     return status == WF_OK ? wf_rt_parts_publish_outputs(parts) : status;
 }
 
-wf_status wf_run_tiled(wf_pipeline *pipeline, const wf_file_argument *arguments, int count,
-                       const wf_tiled_options *options)
+wf_status wf_run_tiled_sized(wf_pipeline *pipeline, const wf_file_argument *arguments, int count,
+                             const wf_tiled_options *given, size_t size)
 {
+    wf_tiled_options options;
+    if (READ_SIZED(wf_tiled_options, &options, given, size) != WF_OK)
+        return wf_last_status();
     Parts parts;
     wf_status status = wf_rt_parts_open(&parts, pipeline, arguments, count);
     if (status == WF_OK)
-        status = run_tiles(&parts, options ? options : &(wf_tiled_options){0});
+        status = run_tiles(&parts, &options);
     wf_rt_parts_close(&parts);
     return status;
 }

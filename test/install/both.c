@@ -1,5 +1,6 @@
 /* The macros, in a program that is both C and C++. */
 #include <stdio.h>
+#include <string.h>
 #include <weft/weft.h>
 
 static int twice(int value)
@@ -29,6 +30,7 @@ static bool can_use_fields(void)
     int32_t last = 7;
     const int32_t *square = (const int32_t *)wf_field_const_element(field, &last);
     bool is_right = is_declared && square && *square == 49;
+    is_right &= wf_queue_get_counters(queue).launched_tasks > 0;
     wf_context_free(wf);
     wf_queue_free(queue);
     return is_right;
@@ -48,7 +50,10 @@ int main(void)
     wf_vectorize(wf_compute_root(out), x, wf_lanes(WF_I32), WF_GUARD_WITH_IF);
     wf_autoschedule(wf, "host", NULL, out);
     wf_pipeline *pipeline = wf_compile(wf, "host", out);
+    wf_free(wf_to_text(wf, WF_TEXT_ALL));
     wf_context_free(wf);
+    if (strcmp(wf_version(), WF_VERSION) != 0)
+        return 1;
 
     int width = 20;
     wf_buffer *input = wf_buffer_new(WF_I32, width), *output = wf_buffer_new(WF_I32, width);

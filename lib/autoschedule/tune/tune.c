@@ -2,6 +2,7 @@
 #include "autoschedule/tune.h"
 #include "lang/schedule.h"
 #include "runtime/clock.h"
+#include "runtime/sized.h"
 #include "text/text.h"
 
 #include <string.h>
@@ -150,7 +151,7 @@ static void tune(void *state)
     Arena *arena = arena_of(&scheduler->own);
     const wf_tune_options *options = tuner->options;
     arena_raise(arena, context_error(scheduler->users));
-    if (!options || !options->arguments || options->argument_count < 1)
+    if (!options->arguments || options->argument_count < 1)
         arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "tuning needs the arguments of a run in its options");
     if (!(options->seconds >= 0))
         arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "cannot tune for %g seconds", options->seconds);
@@ -174,10 +175,13 @@ static void tune(void *state)
         arena_fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory for a schedule's text");
 }
 
-char *wf_tune_array(wf_context *context, const char *target, const wf_tune_options *options, wf_func *const *outputs,
-                    int count)
+char *wf_tune_sized(wf_context *context, const char *target, const wf_tune_options *given, size_t size,
+                    wf_func *const *outputs, int count)
 {
-    Tuner tuner = {{.users = context}, target, options, outputs, count, .start_ms = clock_ms()};
+    wf_tune_options options;
+    if (READ_SIZED(wf_tune_options, &options, given, size) != WF_OK)
+        return NULL;
+    Tuner tuner = {{.users = context}, target, &options, outputs, count, .start_ms = clock_ms()};
     error_report(arena_attempt(arena_of(&tuner.scheduler.own), WALK_PIPELINE, tune, &tuner));
     benchmark_close(&tuner.benchmark);
     scheduler_close(&tuner.scheduler);

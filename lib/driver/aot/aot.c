@@ -3,6 +3,7 @@
 
 #include "io/draft.h"
 #include "ir/node.h"
+#include "runtime/sized.h"
 #include "support/text.h"
 #include "targets/c/c.h"
 
@@ -206,10 +207,12 @@ static wf_status compile_outputs(Job *job, wf_context *context, wf_func *const *
     return error_report(error ? error : arena_attempt(&job->aot.arena, WALK_NOTHING, deliver, job));
 }
 
-wf_status wf_compile_aot_array(wf_context *context, const char *name, const char *folder, const wf_aot_options *options,
-                               wf_func *const *outputs, int count)
+wf_status wf_compile_aot_sized(wf_context *context, const char *name, const char *folder, const wf_aot_options *given,
+                               size_t size, wf_func *const *outputs, int count)
 {
-    Job job = {.aot.name = name, .folder = folder, .options = options ? *options : (wf_aot_options){0}};
+    Job job = {.aot.name = name, .folder = folder};
+    if (READ_SIZED(wf_aot_options, &job.options, given, size) != WF_OK)
+        return wf_last_status();
     wf_status status = error_report(arena_attempt(&job.aot.arena, WALK_NOTHING, read_options, &job));
     if (status == WF_OK)
         status = compile_outputs(&job, context, outputs, count);

@@ -1,5 +1,6 @@
 /* Making and running queues. */
 #include "fields/queue.h"
+#include "runtime/sized.h"
 
 #include <weft/device.h>
 
@@ -96,10 +97,13 @@ static wf_status try_set_up(wf_queue *queue, const wf_queue_options *options)
     return report_failure(&queue->arena);
 }
 
-wf_queue *wf_queue_new(const wf_queue_options *options)
+wf_queue *wf_queue_new_sized(const wf_queue_options *given, size_t size)
 {
+    wf_queue_options options;
+    if (READ_SIZED(wf_queue_options, &options, given, size) != WF_OK)
+        return hand_over(HANDLE_QUEUE, NULL);
     wf_queue *queue = new_part(sizeof *queue, "a queue");
-    if (queue && try_set_up(queue, options ? options : &(wf_queue_options){0}) == WF_OK)
+    if (queue && try_set_up(queue, &options) == WF_OK)
         return queue;
     wf_queue_free(queue);
     return hand_over(HANDLE_QUEUE, NULL);

@@ -1,5 +1,6 @@
 /* A queue's counters and its report. */
 #include "fields/queue.h"
+#include "runtime/sized.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -11,9 +12,9 @@ void wf_queue_set_profiling(wf_queue *queue, bool is_on)
         queue->profile = is_on;
 }
 
-wf_queue_counters wf_queue_get_counters(const wf_queue *queue)
+void wf_queue_get_counters_sized(const wf_queue *queue, wf_queue_counters *counters, size_t size)
 {
-    return queue ? queue->counters : (wf_queue_counters){0};
+    copy_sized(counters, size, queue ? &queue->counters : NULL, sizeof *counters);
 }
 
 void wf_queue_clear_counters(wf_queue *queue)

@@ -1,6 +1,7 @@
 /* What the host may do with fields between kernels. */
 #include "fields/queue.h"
 #include "runtime/error.h"
+#include "runtime/sized.h"
 
 #include <string.h>
 
@@ -219,22 +220,23 @@ static int64_t count_active_cells(const wf_layout *layout)
     return count;
 }
 
-wf_status wf_layout_get_usage(const wf_layout *layout, wf_layout_usage *usage)
+wf_status wf_layout_get_usage_sized(const wf_layout *layout, wf_layout_usage *result, size_t size)
 {
-    if (!usage)
+    if (!result)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "the place for a layout's usage is null");
     if (settle(HANDLE_LAYOUT, layout, false) != WF_OK)
         return wf_last_status();
-    *usage = (wf_layout_usage){.active_cells = count_active_cells(layout)};
+    wf_layout_usage usage = {.active_cells = count_active_cells(layout)};
     for (const LayoutLevel *level = layout->levels; level < layout->levels + layout->level_count; level++) {
-        usage->bytes += bytes_of(level->mask) + bytes_of(level->wanted) + bytes_of(level->table) +
-                        bytes_of(level->list.entries) + bytes_of(level->list.mask);
+        usage.bytes += bytes_of(level->mask) + bytes_of(level->wanted) + bytes_of(level->table) +
+                       bytes_of(level->list.entries) + bytes_of(level->list.mask);
         if (level->table) {
-            usage->bytes += level[1].containers * (int64_t)sizeof *level->pool.free;
-            usage->blocks = level->pool.used - 1 - level->pool.free_count;
+            usage.bytes += level[1].containers * (int64_t)sizeof *level->pool.free;
+            usage.blocks = level->pool.used - 1 - level->pool.free_count;
         }
     }
     EACH(field, layout->fields)
-        usage->bytes += bytes_of((*field)->values);
+        usage.bytes += bytes_of((*field)->values);
+    copy_sized(result, size, &usage, sizeof usage);
     return WF_OK;
 }

@@ -2,6 +2,7 @@
 #include "fields/queue.h"
 #include "ir/node/type.h"
 #include "runtime/error.h"
+#include "runtime/sized.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -157,15 +158,18 @@ static wf_status try_lay_out(wf_layout *layout, const wf_layout_options *options
     return report_failure(&layout->arena);
 }
 
-wf_layout *wf_layout_new(wf_queue *queue, const wf_layout_options *options)
+wf_layout *wf_layout_new_sized(wf_queue *queue, const wf_layout_options *given, size_t size)
 {
+    wf_layout_options options;
+    if (READ_SIZED(wf_layout_options, &options, given, size) != WF_OK)
+        return hand_over(HANDLE_LAYOUT, NULL);
     if (!queue)
         refuse_null(HANDLE_QUEUE);
     wf_layout *layout = queue ? new_part(sizeof *layout, "a layout") : NULL;
     if (!layout)
         return hand_over(HANDLE_LAYOUT, NULL);
     *layout = (wf_layout){queue, queue->layouts, .last_sparse = -1, .last_pointer = -1, .version = 1};
-    if (try_lay_out(layout, options ? options : &(wf_layout_options){0}) == WF_OK)
+    if (try_lay_out(layout, &options) == WF_OK)
         return queue->layouts = layout;
     layout_destroy(layout);
     return hand_over(HANDLE_LAYOUT, NULL);

@@ -1,5 +1,6 @@
 /* Which device is current, and which of its streams a thread uses. */
 #include "runtime/device.h"
+#include "runtime/sized.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -127,35 +128,35 @@ int wf_device_count(wf_device_api api)
     return count;
 }
 
-wf_status wf_device_describe(wf_device_api api, int index, wf_device_info *info)
+wf_status wf_device_describe_sized(wf_device_api api, int index, wf_device_info *info, size_t size)
 {
     wf_rt_limits limits = {0};
     if (!check_api(api) || !check_result(info) || !check_index(drivers[api], index, wf_device_count(api)) ||
         !drivers[api]->describe(index, &limits))
         return wf_last_status();
-    *info = limits.info;
+    copy_sized(info, size, &limits.info, sizeof limits.info);
     return WF_OK;
 }
 
-static wf_status read_current(wf_device_api api, wf_device_info *info, wf_device_handles *handles)
+static wf_status read_current(wf_device_api api, wf_device_info *info, size_t size, wf_device_handles *handles)
 {
     wf_rt_device *device = wf_rt_device_current(api);
     if (!device)
         return wf_last_status();
-    *info = device->limits.info;
+    copy_sized(info, size, &device->limits.info, sizeof *info);
     *handles = device->handles;
     wf_rt_device_drop(device);
     return WF_OK;
 }
 
-wf_status wf_device_describe_current(wf_device_api api, wf_device_info *info)
+wf_status wf_device_describe_current_sized(wf_device_api api, wf_device_info *info, size_t size)
 {
-    return check_result(info) ? read_current(api, info, &(wf_device_handles){0}) : wf_last_status();
+    return check_result(info) ? read_current(api, info, size, &(wf_device_handles){0}) : wf_last_status();
 }
 
 wf_status wf_device_get_handles(wf_device_api api, wf_device_handles *handles)
 {
-    return check_result(handles) ? read_current(api, &(wf_device_info){0}, handles) : wf_last_status();
+    return check_result(handles) ? read_current(api, &(wf_device_info){0}, 0, handles) : wf_last_status();
 }
 
 /* Choosing the current device again keeps it, with its buffers and kernels. */

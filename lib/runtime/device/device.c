@@ -2,6 +2,7 @@
 #include "runtime/device.h"
 
 #include "runtime/buffer/mirror.h"
+#include "runtime/sized.h"
 
 #include <stdlib.h>
 
@@ -10,10 +11,10 @@ wf_device_counters wf_rt_counts;
 #define EACH_COUNT(X) \
     X(copies_to_device) X(bytes_to_device) X(copies_to_host) X(bytes_to_host) X(launches) X(allocations)
 
-wf_device_counters wf_device_get_counters(void)
+void wf_device_get_counters_sized(wf_device_counters *counters, size_t size)
 {
 #define READ(field) .field = __atomic_load_n(&wf_rt_counts.field, __ATOMIC_RELAXED),
-    return (wf_device_counters){EACH_COUNT(READ)};
+    copy_sized(counters, size, &(wf_device_counters){EACH_COUNT(READ)}, sizeof *counters);
 }
 
 void wf_device_clear_counters(void)
