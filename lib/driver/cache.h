@@ -7,7 +7,7 @@
 
 enum { DIGEST_BYTES = 32 };
 
-/* cache_key.c */
+/* key.c */
 
 typedef struct Key {
     bool is_valid; /* or else the code is not to be cached */
@@ -23,7 +23,7 @@ Key cache_key(Arena *arena, const Program *program, const Target *target, const 
 /* The code from the cache, or else compiled now and added to it. */
 Code cache_load(Ir *ir, const Program *program, const Target *target, const Variant *variant);
 
-/* cache_files.c. Its failures are silent. */
+/* files.c. Its failures are silent. */
 
 bool cache_is_on(void);
 

@@ -53,7 +53,7 @@ static bool has_constant_stride(const ModelProducer *producer, int dim)
 
 /* Every so many lanes are so many elements apart. */
 typedef struct Pattern {
-    double lanes, stage; /* 0 if the compiler cannot tell */
+    double lanes, step; /* 0 if the compiler cannot tell */
 } Pattern;
 
 /* The k of an x % k among the coordinates, if vectors along x keep within its blocks; else 0. */
@@ -79,15 +79,15 @@ static Pattern lane_pattern(const Costing *costing, const Access *access)
             continue;
         double slope = coordinate->slopes[axis] * (double)copies_along(&costing->nest->unrolling, axis);
         if (period && (coordinate->period == period || fabs(slope * period - 1) < 1e-3)) {
-            pattern.stage += coordinate->period ? producer->strides[d] : 0;
+            pattern.step += coordinate->period ? producer->strides[d] : 0;
             continue;
         }
-        bool repeats = slope > 0 && slope < 1 && fabs(1 / slope - round(1 / slope)) < 1e-3 && pattern.stage == 0;
+        bool repeats = slope > 0 && slope < 1 && fabs(1 / slope - round(1 / slope)) < 1e-3 && pattern.step == 0;
         if (coordinate->irregular >> axis & 1 || !has_constant_stride(producer, d) || pattern.lanes > 1 ||
             (slope != floor(slope) && !repeats))
             return (Pattern){1, 0};
         pattern.lanes = repeats ? round(1 / slope) : 1;
-        pattern.stage += (repeats ? 1 : slope) * producer->strides[d];
+        pattern.step += (repeats ? 1 : slope) * producer->strides[d];
     }
     return pattern;
 }
@@ -169,22 +169,22 @@ static double access_cycles(const Costing *costing, const Access *access)
     if (!is_vector(nest, access->axes))
         return each + (nest->lanes == 1 && is_irregular(access) ? ADDRESS : 0);
     Pattern pattern = lane_pattern(costing, access);
-    double registers = registers_for(costing, access->bytes), stage = pattern.stage;
+    double registers = registers_for(costing, access->bytes), step = pattern.step;
     double gather = gather_cycles(costing, access), cycles = gather;
     if (pattern.lanes >= nest->lanes && !access->is_store) {
         cycles = 1 + registers;
     } else if (pattern.lanes > 1) {
-        if (!access->is_store && stage <= 4)
-            cycles = lesser(gather, 0.7 * pattern.lanes * stage + 0.8 * registers);
-    } else if (fabs(stage) == 1) {
+        if (!access->is_store && step <= 4)
+            cycles = lesser(gather, 0.7 * pattern.lanes * step + 0.8 * registers);
+    } else if (fabs(step) == 1) {
         each += in_registers && neighbours(costing, access) > 1 ? SHIFTED : 0;
-        cycles = registers * (stage > 0 ? each : each + 1);
+        cycles = registers * (step > 0 ? each : each + 1);
     } else if (in_registers && access->func->stages.count > 1) {
         cycles = gather * SHUFFLED_SUM;
-    } else if (stage > 1 && stage <= WIDEST_SHUFFLED) {
-        double shared = lesser(neighbours(costing, access), stage);
-        if (access->is_store ? shared == stage : stage <= 4 || 2 * shared >= stage)
-            cycles = registers * (stage / shared * (each + 0.25) + 0.6 * log2(stage));
+    } else if (step > 1 && step <= WIDEST_SHUFFLED) {
+        double shared = lesser(neighbours(costing, access), step);
+        if (access->is_store ? shared == step : step <= 4 || 2 * shared >= step)
+            cycles = registers * (step / shared * (each + 0.25) + 0.6 * log2(step));
     }
     if (!has_edges(nest, access))
         return cycles * nest->vectors;
@@ -193,13 +193,13 @@ static double access_cycles(const Costing *costing, const Access *access)
     return (cycles + edges * gather / 2) * nest->vectors + partitioning_cycles(nest, access);
 }
 
-static double arithmetic_cycles(const Costing *costing, const Arithmetic *effort)
+static double arithmetic_cycles(const Costing *costing, const Arithmetic *part)
 {
     double cycles = 0;
     for (int width = 0; width < WIDTHS; width++)
         cycles +=
-            effort->cycles[width] *
-            (is_vector(costing->nest, effort->axes) ? registers_for(costing, 1 << width) * costing->nest->vectors : 1);
+            part->cycles[width] *
+            (is_vector(costing->nest, part->axes) ? registers_for(costing, 1 << width) * costing->nest->vectors : 1);
     return cycles;
 }
 
@@ -258,10 +258,10 @@ static double spill_cycles(const Costing *costing, double cycles_each_turn)
         return 1.5 * unrolled_terms(nest) * greater(0, row * copies + lesser(row, copies) + 1 - room);
     }
     int widest = 1;
-    EACH(effort, nest->trace->arithmetic)
+    EACH(part, nest->trace->arithmetic)
         for (int width = 0; width < WIDTHS; width++)
             widest =
-                effort->cycles[width] > 0 && is_vector(nest, effort->axes) && 1 << width > widest ? 1 << width : widest;
+                part->cycles[width] > 0 && is_vector(nest, part->axes) && 1 << width > widest ? 1 << width : widest;
     EACH(access, nest->trace->accesses)
         loads += access->count;
     double live = registers_for(costing, widest) * sqrt(loads / copies);
@@ -335,9 +335,9 @@ static double nest_cycles(const Forecast *forecast, const ModelNest *nest, doubl
     Costing costing = {forecast, nest, forecast->outline->hardware->vector_bytes};
     double arithmetic = 0, moves = 0, turns = nest_turns(nest, nest->loop_count);
     double body = 0, edges = 0;
-    EACH(effort, nest->trace->arithmetic) {
-        double cycles = arithmetic_cycles(&costing, effort);
-        arithmetic += cycles * nest_turns(nest, nest_loops_around(nest, effort->axes));
+    EACH(part, nest->trace->arithmetic) {
+        double cycles = arithmetic_cycles(&costing, part);
+        arithmetic += cycles * nest_turns(nest, nest_loops_around(nest, part->axes));
         body += 2.5 * cycles;
     }
     EACH(access, nest->trace->accesses) {

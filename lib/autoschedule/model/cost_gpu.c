@@ -29,10 +29,10 @@ static double thread_step(const Forecast *forecast, const ModelNest *nest, const
         axis = nest->loops[i].role == ROLE_THREAD ? nest->loops[i].axis : axis;
     for (int t = 0; axis < 0 && t < nest->stage->axes.count; t++)
         axis = nest->stage->axes.at[t].dim == nest->producer->first_dim ? t : -1;
-    double stage = 0;
+    double step = 0;
     for (int d = 0; axis >= 0 && d < access->func->rank; d++)
-        stage += fabs(access->coordinates[d].slopes[axis] * producer_of(forecast, access->func)->strides[d]);
-    return axis < 0 ? 0 : stage * access->bytes * copies_along(&nest->unrolling, axis);
+        step += fabs(access->coordinates[d].slopes[axis] * producer_of(forecast, access->func)->strides[d]);
+    return axis < 0 ? 0 : step * access->bytes * copies_along(&nest->unrolling, axis);
 }
 
 static double access_instructions(const Forecast *forecast, const ModelNest *nest, const Access *access)
@@ -53,10 +53,10 @@ static double nest_instructions(const Forecast *forecast, const ModelNest *nest)
     double instructions = nest_turns(nest, per_thread) * (nest->producer->level->spot == SPOT_TILE ? BARRIER
                                                           : per_thread                             ? THREAD_START
                                                                                                    : 0);
-    EACH(effort, nest->trace->arithmetic) {
-        double turns = nest_turns(nest, (int)greater(per_thread, nest_loops_around(nest, effort->axes)));
+    EACH(part, nest->trace->arithmetic) {
+        double turns = nest_turns(nest, (int)greater(per_thread, nest_loops_around(nest, part->axes)));
         for (int width = 0; width < WIDTHS; width++)
-            instructions += 2.5 * effort->cycles[width] * turns;
+            instructions += 2.5 * part->cycles[width] * turns;
     }
     EACH(access, nest->trace->accesses)
         instructions +=

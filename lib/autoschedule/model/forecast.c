@@ -74,8 +74,7 @@ static void enclose_callees(Forecast *forecast, const ModelStage *stage, ModelLe
 void access_box(const ModelNest *nest, const Access *access, const Ends *view, Ends *box)
 {
     Ends starts[MAX_AXES];
-    EACH_AXIS(axis, access->axes)
-    {
+    EACH_AXIS(axis, access->axes) {
         double last_start = view[axis].high - (copies_along(&nest->unrolling, (int)axis) - 1);
         starts[axis] = (Ends){view[axis].low, greater(view[axis].low, last_start)};
     }
@@ -233,7 +232,7 @@ static void pass_on_paces(const ModelNest *nest, const Access *access, ModelProd
     for (int d = 0; d < access->func->rank; d++) {
         double pace = 0;
         EACH_AXIS(axis, access->coordinates[d].sloped)
-        pace += fabsf(access->coordinates[d].slopes[axis]) * axis_pace(nest, (int)axis);
+            pace += fabsf(access->coordinates[d].slopes[axis]) * axis_pace(nest, (int)axis);
         callee->paces[d] = greater(callee->paces[d], pace);
     }
 }

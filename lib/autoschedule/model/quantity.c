@@ -75,16 +75,15 @@ Quantity quantity_unknown(const Node *node, const Quantity *const *operands, End
 bool have_same_slopes(const Quantity *a, const Quantity *b)
 {
     EACH_AXIS(axis, a->sloped | b->sloped)
-    if (a->slopes[axis] != b->slopes[axis])
-        return false;
+        if (a->slopes[axis] != b->slopes[axis])
+            return false;
     return true;
 }
 
 /* The result moves as the model does. */
 static void follow(Quantity *result, const Quantity *model, double factor)
 {
-    EACH_AXIS(axis, model->sloped)
-    {
+    EACH_AXIS(axis, model->sloped) {
         result->slopes[axis] += (float)(factor * model->slopes[axis]);
         result->sloped = result->slopes[axis] != 0 ? result->sloped | 1U << axis : result->sloped & ~(1U << axis);
     }
@@ -144,8 +143,7 @@ static bool divides_evenly(const Quantity *a, const Quantity *b, const Unrolling
     AxisSet needed = 0;
     if (!a->is_exact || !b->is_exact || b->offset.low < 1)
         return false;
-    EACH_AXIS(axis, a->sloped)
-    {
+    EACH_AXIS(axis, a->sloped) {
         if (fmod(a->slopes[axis], b->offset.low) == 0)
             continue;
         double stride = a->slopes[axis] * (double)copies_along(unrolling, (int)axis);
@@ -172,8 +170,8 @@ static void divide_integer(Quantity *result, const Quantity *a, const Quantity *
     result->offset = rest.offset;
     result->key = rest.key;
     EACH_AXIS(axis, a->sloped)
-    result->key += axis_key(axis) * (uint64_t)llround(held(result->slopes[axis], (Ends){-1e9, 1e9}) *
-                                                      copies_along(unrolling, (int)axis));
+        result->key += axis_key(axis) * (uint64_t)llround(held(result->slopes[axis], (Ends){-1e9, 1e9}) *
+                                                          copies_along(unrolling, (int)axis));
 }
 
 static void divide(Quantity *result, Type type, const Quantity *a, const Quantity *b, const Unrolling *unrolling,
@@ -361,8 +359,7 @@ Quantity quantity_apply(Arena *arena, const Node *node, const Quantity *const *o
 Ends quantity_over(const Quantity *quantity, const Ends *axes)
 {
     Ends ends = quantity->offset;
-    EACH_AXIS(axis, quantity->sloped)
-    {
+    EACH_AXIS(axis, quantity->sloped) {
         double slope = quantity->slopes[axis];
         ends.low += slope * (slope > 0 ? axes[axis].low : axes[axis].high);
         ends.high += slope * (slope > 0 ? axes[axis].high : axes[axis].low);

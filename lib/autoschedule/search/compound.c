@@ -74,7 +74,7 @@ static uint32_t halved_dims(const ModelFunc *func)
     EACH(access, func->stages.at[0].trace->accesses)
         for (int d = 0; d < access->func->rank; d++)
             EACH_AXIS(axis, access->coordinates[d].sloped)
-    halved |= access->coordinates[d].slopes[axis] == 0.5F ? 1U << axis : 0;
+                halved |= access->coordinates[d].slopes[axis] == 0.5F ? 1U << axis : 0;
     return halved;
 }
 
@@ -86,8 +86,8 @@ static AxisSet find_pairs(const ModelFunc *output, const ModelFunc *func, const 
     if (func->stages.count != 1 || (depth && !may_take(func, SPOT_INLINE)) || depth > DEEPEST_PAIRING)
         return 0;
     EACH_AXIS(d, halved_dims(func))
-    for (int t = 0; t < output->rank; t++)
-        pairs |= output->source->vars.at[t] == func->source->vars.at[d] ? 1U << t : 0;
+        for (int t = 0; t < output->rank; t++)
+            pairs |= output->source->vars.at[t] == func->source->vars.at[d] ? 1U << t : 0;
     for (int i = 0, is_source = pairs != 0; !is_source && i < func->stages.at[0].callees.count && i < MOST_PAIRED; i++)
         pairs |= find_pairs(output, func->stages.at[0].callees.at[i], choices, depth + 1);
     if (choices && depth && pairs)
@@ -161,7 +161,7 @@ static void pair(const Forecast *forecast, Choices choices, Move move)
 {
     host(forecast, choices, move.func, SPOT_ROW);
     EACH_AXIS(axis, find_pairs(move.func, move.func, &choices, 0))
-    choices.shapes[move.func->stages.at[0].number].copies[axis] = 2;
+        choices.shapes[move.func->stages.at[0].number].copies[axis] = 2;
 }
 
 void compound_move_apply(const Forecast *forecast, Choices choices, Move move)

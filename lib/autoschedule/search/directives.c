@@ -231,7 +231,7 @@ static const Node *presumption(const Writer *writer, const Outline *outline, con
             Reach dim = buffer->dims[d];
             bool is_aligned = false;
             EACH_AXIS(axis, buffer == nest->stage->func ? nest->trace->aligns : 0)
-            is_aligned |= nest->stage->axes.at[axis].dim == d;
+                is_aligned |= nest->stage->axes.at[axis].dim == d;
             bool is_packed = buffer->is_packed && is_within_pixel(buffer, d);
             bool is_channel = dim.certainty == PRESUMED || (is_packed && breadth(dim.ends) <= WIDEST_PIXEL);
             if (is_channel || is_aligned)
