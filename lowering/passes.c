@@ -21,8 +21,8 @@ const Node *whole_or_serial(Ir *ir, const Node *loop)
 
 typedef struct Runs {
     Rewriter rewriter;
-    const Node *(*change)(Ir *ir, const Node *run, const void *state);
-    const void *state;
+    RunChange *change;
+    const Processor *processor, *gpu;
 } Runs;
 
 static bool belongs_in_run(const Node *statement)
@@ -37,7 +37,9 @@ static const Node *find_runs(Rewriter *rewriter, const Node *node)
     Runs *runs = (Runs *)rewriter;
     Ir *ir = rewriter->ir;
     if (belongs_in_run(node))
-        return runs->change(ir, node, runs->state);
+        return runs->change(ir, node, runs->processor);
+    if (node->op == OP_KERNEL)
+        return rewrite_kids(&(&(Runs){{.ir = ir, .rule = find_runs}, runs->change, runs->gpu, NULL})->rewriter, node);
     if (node->op != OP_BLOCK)
         return is_statement(node) ? rewrite_kids(rewriter, node) : node;
     Nodes result = {0};
@@ -47,14 +49,13 @@ static const Node *find_runs(Rewriter *rewriter, const Node *node)
             end++;
         PUSH(&ir->arena, result,
              end - first == 1 ? rewrite_node(rewriter, node->kids[first])
-                              : runs->change(ir, make_block(ir, node->kids + first, end - first), runs->state));
+                              : runs->change(ir, make_block(ir, node->kids + first, end - first), runs->processor));
     }
     return make_block(ir, result.at, result.count);
 }
 
-const Node *rewrite_runs(Ir *ir, const Node *statement,
-                         const Node *(*change)(Ir *ir, const Node *run, const void *state), const void *state)
+const Node *rewrite_runs(Ir *ir, const Node *statement, const Target *target, RunChange *change)
 {
-    Runs runs = {{.ir = ir, .rule = find_runs}, change, state};
+    Runs runs = {{.ir = ir, .rule = find_runs}, change, target->cpu, target->gpu};
     return rewrite_node(&runs.rewriter, statement);
 }

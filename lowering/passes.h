@@ -49,9 +49,9 @@ const Node *remake_loop(Ir *ir, const Node *loop, LoopKind kind, const Node *fir
 /* A vectorized or unrolled loop of unknown extent, as a choice between the whole loop and a serial one. */
 const Node *whole_or_serial(Ir *ir, const Node *loop);
 
-/* Calls `change` on each longest run of stores and lets, as one statement. */
-const Node *rewrite_runs(Ir *ir, const Node *statement,
-                         const Node *(*change)(Ir *ir, const Node *run, const void *state), const void *state);
+/* Calls `change` on each longest run of stores and lets, as one statement, with the processor that runs it. */
+typedef const Node *RunChange(Ir *ir, const Node *run, const Processor *processor);
+const Node *rewrite_runs(Ir *ir, const Node *statement, const Target *target, RunChange *change);
 
 /* A run's statements. */
 static inline Nodes statements_of(const Node *const *statement)

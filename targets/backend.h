@@ -4,7 +4,7 @@
 
 #include "ir/module.h"
 #include "ir/target.h"
-#include "runtime/abi.h"
+#include "runtime/device/abi.h"
 
 /* Machine code in this process. It needs nothing of the Ir that it came from. */
 typedef struct Code {
@@ -39,7 +39,7 @@ typedef struct Entry {
     const char *symbol;
     bool exported;
     Module module;
-    Target target; /* the Object's, perhaps with more features */
+    Target target; /* the Object's, perhaps with an abler CPU */
 } Entry;
 
 /* The eight bytes at that offset point at a symbol, or else at a copy of the text. */
@@ -76,10 +76,10 @@ typedef struct Object {
     Map stages; /* the wf_rt_extern of each EXTERN_STAGE -> the symbol of a Datum that stands for it */
 } Object;
 
+/* One that only writes files has `object`, and one for a GPU has `source`, which gives the Module's kernels. */
 typedef struct Backend {
     void (*warm_up)(Arena *arena);
-    Code (*load)(Ir *ir, const Module *module, const Target *target);
-    Pieces (*compile)(Arena *arena, const Module *module, const Target *target); /* `load` is this and then `link` */
+    Pieces (*compile)(Arena *arena, const Module *module, const Target *target);
     Code (*link)(Arena *arena, const Pieces *objects);
     void (*unload)(Code code);
     const char *(*identity)(Arena *arena); /* of its build and of this processor; null if that is unknown */
@@ -88,19 +88,29 @@ typedef struct Backend {
     Bytes (*object)(Arena *arena, const Object *object, Output output);
 } Backend;
 
-extern const Backend llvm_backend;
+extern const Backend llvm_backend, c_backend, ptx_backend, opencl_backend;
 
-/* A back end for a Module's kernels. */
-typedef struct DeviceBackend {
-    const char *(*source)(Ir *ir, const Module *module, const Target *target);
-} DeviceBackend;
+/* Ends with a row that has no family. */
+extern const Processor processors[];
 
-extern const DeviceBackend ptx_backend, opencl_backend;
+/* The family's first row, which for a CPU needs no features. */
+const Processor *usual_processor(const char *family);
+
+Target host_target(void);
 
 /* Reads "host", "interp", "cuda", "opencl" or "ARCH-OS", each with optional "-FEATURE" parts. Null means "host". */
 Target target_parse(Arena *arena, const char *text);
 
 /* Whether this machine can run the target's code. */
 bool target_runs_here(const Target *target);
+
+/* Whether the kernel gets its arguments as slots in the device's memory, as runtime/device/abi.h describes. */
+static inline bool has_packed_arguments(const Kernel *kernel, wf_rt_api api)
+{
+    size_t addresses = 0;
+    EACH(parameter, kernel->parameters)
+        addresses += (*parameter)->type.kind == KIND_POINTER;
+    return !wf_rt_arguments_fit(api, (size_t)kernel->parameters.count, addresses);
+}
 
 #endif

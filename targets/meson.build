@@ -30,5 +30,6 @@ compiler_sources += files(
   'llvm/values.c',
   'llvm/x86.c',
   'opencl/opencl.c',
+  'processors.c',
   'target.c',
 )

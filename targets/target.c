@@ -1,57 +1,64 @@
 /* Targets by name, and what this machine can run. */
-#include "runtime/call.h"
+#include "runtime/call/features.h"
 #include "support/text.h"
 #include "targets/backend.h"
 
 #include <string.h>
 
-static const struct {
-    const char *name, *alias;
-    Arch arch;
-} systems[] = {
-    {"interp", NULL, ARCH_INTERP},
-    {"x86_64-linux", "x86-64-linux", ARCH_X86_64},
-    {"aarch64-linux", "arm-64-linux", ARCH_AARCH64},
-};
-
-static const struct {
-    const char *name;
-    unsigned features; /* with those that it implies */
-    Arch only_on;      /* ARCH_INTERP for any */
-} features[] = {
-    {"sse41", FEATURE_SSE41, ARCH_X86_64},
-    {"avx2", FEATURE_SSE41 | FEATURE_AVX2, ARCH_X86_64},
-    {"avx512", FEATURE_SSE41 | FEATURE_AVX2 | FEATURE_AVX512, ARCH_X86_64},
-    {"dot_product", FEATURE_DOT_PRODUCT, ARCH_AARCH64},
-    {"strict_float", FEATURE_STRICT_FLOAT, ARCH_INTERP},
-    {"verify", FEATURE_VERIFY, ARCH_INTERP},
-    {"unoptimized", FEATURE_UNOPTIMIZED, ARCH_INTERP},
-    {"profile", FEATURE_PROFILE, ARCH_INTERP},
-    {"trace", FEATURE_TRACE, ARCH_INTERP},
-};
-
-static const char *const gpus[] = {[GPU_CUDA] = "cuda", [GPU_OPENCL] = "opencl"};
-
-/* A driver compiles PTX for any later device too. */
-enum { USUAL_CAPABILITY = 75 };
-static const int capabilities[] = {60, 61, 70, 75, 80, 86, 87, 89, 90};
-
 #if defined(__x86_64__)
-static const Arch HOST_ARCH = ARCH_X86_64;
+static const char HOST_FAMILY[] = "x86_64-linux";
 #elif defined(__aarch64__)
-static const Arch HOST_ARCH = ARCH_AARCH64;
+static const char HOST_FAMILY[] = "aarch64-linux";
 #else
 #error "Weft runs on x86-64 and AArch64"
 #endif
 
-static Target host_target(void)
+#define AS_ROW(name, bit, word, sets, test) {word, WF_RT_##name},
+static const struct {
+    const char *word;
+    unsigned bit;
+} cpu_features[] = {WF_RT_CPU_FEATURES(AS_ROW, )}, features[] = {{"strict_float", FEATURE_STRICT_FLOAT},
+                                                                 {"verify", FEATURE_VERIFY},
+                                                                 {"unoptimized", FEATURE_UNOPTIMIZED},
+                                                                 {"profile", FEATURE_PROFILE},
+                                                                 {"trace", FEATURE_TRACE}};
+
+#define EACH_IN_FAMILY(row, name) \
+    for (const Processor *row = usual_processor(name); row->family && strcmp(row->family, name) == 0; row++)
+
+const Processor *usual_processor(const char *family)
 {
-    unsigned has = wf_rt_cpu_features();
-    return (Target){.arch = HOST_ARCH,
-                    .is_host = true,
-                    .features = (has & WF_RT_SSE41 ? FEATURE_SSE41 : 0U) | (has & WF_RT_AVX2 ? FEATURE_AVX2 : 0U) |
-                                (has & WF_RT_AVX512 ? FEATURE_AVX512 : 0U) |
-                                (has & WF_RT_DOT_PRODUCT ? FEATURE_DOT_PRODUCT : 0U)};
+    const Processor *row = processors;
+    while (row->family && strcmp(row->family, family) != 0)
+        row++;
+    return row;
+}
+
+static bool runs_here(const Processor *cpu)
+{
+    return strcmp(cpu->family, HOST_FAMILY) == 0 && !(cpu->cpu_features & ~wf_rt_cpu_features());
+}
+
+bool target_runs_here(const Target *target)
+{
+    return target_is_interpreted(target) || runs_here(target->cpu);
+}
+
+Target host_target(void)
+{
+    Target host = {.cpu = usual_processor(HOST_FAMILY), .is_host = true};
+    EACH_IN_FAMILY(row, HOST_FAMILY)
+    host.cpu = runs_here(row) ? row : host.cpu;
+    return host;
+}
+
+/* The least of its family that has that feature too, or null. */
+static const Processor *with_feature(const Processor *cpu, unsigned feature)
+{
+    EACH_IN_FAMILY(row, cpu->family)
+    if (!((cpu->cpu_features | feature) & ~row->cpu_features))
+        return row;
+    return NULL;
 }
 
 /* Steps over the word if it is a whole number of the text's parts. */
@@ -71,15 +78,13 @@ static bool offer(const char **text, const char *word, Text *known)
     return take(text, word);
 }
 
-static bool take_gpu(const char **rest, Target *target, Text *known)
+static const Processor *take_family(const char **rest, bool is_gpu, Text *known)
 {
-    for (Gpu gpu = GPU_CUDA; gpu <= GPU_OPENCL; gpu++)
-        if (offer(rest, gpus[gpu], known)) {
-            target->gpu = gpu;
-            target->sm = gpu == GPU_CUDA ? USUAL_CAPABILITY : 0;
-            return true;
-        }
-    return false;
+    for (const Processor *row = processors; row->family; row++)
+        if (row == usual_processor(row->family) && (row->api != 0) == is_gpu &&
+            (offer(rest, row->family, known) || take(rest, row->alias)))
+            return row;
+    return NULL;
 }
 
 static Target take_system(Arena *arena, const char **rest)
@@ -88,51 +93,53 @@ static Target take_system(Arena *arena, const char **rest)
     Target host = host_target();
     if (offer(rest, "host", &known))
         return host;
-    for (int i = 0; i < COUNT_OF(systems); i++)
-        if (offer(rest, systems[i].name, &known) || take(rest, systems[i].alias))
-            return (Target){.arch = systems[i].arch};
-    if (take_gpu(rest, &host, &known))
-        return host;
-    arena_fail(arena, NOWHERE, WF_ERROR_TARGET, "unknown target '%.100s'; a target starts with one of: %s", *rest,
-               text_string(&known));
+    const Processor *cpu = take_family(rest, false, &known);
+    if (cpu)
+        return (Target){.cpu = cpu};
+    host.gpu = take_family(rest, true, &known);
+    if (!host.gpu)
+        arena_fail(arena, NOWHERE, WF_ERROR_TARGET, "unknown target '%.100s'; a target starts with one of: %s", *rest,
+                   text_string(&known));
+    return host;
 }
 
-static void take_feature(Arena *arena, const char **rest, Target *target, const char *whole)
+static bool take_feature(const char **rest, Target *target, Text *known)
 {
-    Text known = {.arena = arena};
+    for (int i = 0; i < COUNT_OF(cpu_features); i++) {
+        const Processor *abler = with_feature(target->cpu, cpu_features[i].bit);
+        if (abler && offer(rest, cpu_features[i].word, known)) {
+            target->cpu = abler;
+            return true;
+        }
+    }
     for (int i = 0; i < COUNT_OF(features); i++)
-        if ((features[i].only_on == ARCH_INTERP || features[i].only_on == target->arch) &&
-            offer(rest, features[i].name, &known)) {
-            target->features |= features[i].features;
-            return;
+        if (offer(rest, features[i].word, known)) {
+            target->features |= features[i].bit;
+            return true;
         }
-    if (target->arch != ARCH_INTERP && !target->gpu && take_gpu(rest, target, &known))
-        return;
-    for (int i = 0; target->gpu == GPU_CUDA && i < COUNT_OF(capabilities); i++)
-        if (offer(rest, arena_format(arena, "sm_%d", capabilities[i]), &known)) {
-            target->sm = capabilities[i];
-            return;
-        }
-    int length = (int)strcspn(*rest, "-");
-    arena_fail(arena, NOWHERE, WF_ERROR_TARGET, "unknown feature '%.*s' in the target '%.100s'; its features are: %s",
-               length < 100 ? length : 100, *rest, whole, text_string(&known));
+    if (!target->gpu)
+        return !target_is_interpreted(target) && (target->gpu = take_family(rest, true, known));
+    EACH_IN_FAMILY(row, target->gpu->family)
+    if (row->model && offer(rest, row->model, known)) {
+        target->gpu = row;
+        return true;
+    }
+    return false;
 }
 
 Target target_parse(Arena *arena, const char *text)
 {
     const char *rest = text ? text : "host";
     Target target = take_system(arena, &rest);
-    while (*rest++ == '-')
-        take_feature(arena, &rest, &target, text);
-    if (target.arch == ARCH_INTERP && target_has(&target, FEATURE_PROFILE | FEATURE_TRACE))
+    while (*rest++ == '-') {
+        Text known = {.arena = arena};
+        if (!take_feature(&rest, &target, &known))
+            arena_fail(arena, NOWHERE, WF_ERROR_TARGET,
+                       "unknown feature '%.*s' in the target '%.100s'; its features are: %s",
+                       (int)min64((int64_t)strcspn(rest, "-"), 100), rest, text, text_string(&known));
+    }
+    if (target_is_interpreted(&target) && target_has(&target, FEATURE_PROFILE | FEATURE_TRACE))
         arena_fail(arena, NOWHERE, WF_ERROR_TARGET,
                    "the target interp ignores the schedule, so it has nothing to profile or trace");
     return target;
-}
-
-bool target_runs_here(const Target *target)
-{
-    Target host = host_target();
-    unsigned needed = target->features & (FEATURE_SSE41 | FEATURE_AVX2 | FEATURE_AVX512 | FEATURE_DOT_PRODUCT);
-    return target->arch == ARCH_INTERP || (target->arch == host.arch && !(needed & ~host.features));
 }

@@ -17,7 +17,7 @@ static void choose(void *state)
     Request *request = state;
     Scheduler *scheduler = &request->scheduler;
     scheduler_open(scheduler, request->target, request->options, request->outputs, request->count);
-    if (scheduler->target.arch == ARCH_INTERP)
+    if (target_is_interpreted(&scheduler->target))
         return;
     Completion completions[MOST_COMPLETIONS];
     int count = complete_schedule(scheduler, completions);

@@ -16,7 +16,7 @@ enum { MOST_BLOCK_THREADS = 256 };
 
 typedef struct Hardware {
     bool is_gpu, keeps_float_order;
-    bool shares_memory; /* within a block. PoCL miscompiles some kernels with barriers, so OpenCL goes without. */
+    int shared_bytes; /* within a block */
     int threads, vector_bytes, registers;
     double cache_bytes[CACHE_LEVELS];
 } Hardware;

@@ -30,26 +30,23 @@ typedef struct Aot {
     VEC(Ir *) irs;     /* to be freed */
 } Aot;
 
-/* aot_variants.c */
+/* variants.c */
 
 void lower_variants(Aot *aot, Build *build);
 
-/* aot_object.c */
-
-/* The wf_rt_cpu_features() that the target's code needs. */
-unsigned needed_cpu_features(const Target *target);
+/* object.c */
 
 /* The builds with the data that describes them to the runtime, and the functions that the header declares. */
 Object gather_object(Aot *aot, bool checks_processor);
 
-/* aot_header.c */
+/* header.c */
 
 /* Refuses a name that C or C++ could not give a function. */
 void check_function_name(Arena *arena, const char *name);
 
 const char *write_header(Aot *aot);
 
-/* aot_archive.c */
+/* archive.c */
 
 /* A static library with the object's code as its one member. */
 Bytes write_archive(Arena *arena, const Object *object, Bytes code);

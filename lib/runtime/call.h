@@ -27,9 +27,6 @@ typedef struct wf_rt_parameter {
     wf_rt_axis axes[WF_MAX_RANK]; /* that an output's dimensions run along */
 } wf_rt_parameter;
 
-/* What a processor may have beyond its architecture's baseline. */
-enum { WF_RT_SSE41 = 1, WF_RT_AVX2 = 2, WF_RT_AVX512 = 4, WF_RT_DOT_PRODUCT = 8 };
-
 /* A variant that was compiled ahead of time, and the calls that it serves. */
 typedef struct wf_rt_variant {
     wf_rt_function *entry;
@@ -94,8 +91,6 @@ WF_API wf_status wf_rt_fill_slots(wf_rt_request *request, bool is_query);
 wf_status wf_rt_find_overlaps(wf_rt_request *request);
 
 /* call_variants.c */
-
-WF_API unsigned wf_rt_cpu_features(void);
 
 /* The entry that serves the request in that mode. It is null with WF_OK only if there is no fast one. */
 wf_status wf_rt_choose(const wf_rt_request *request, Mode mode, wf_rt_function **entry);

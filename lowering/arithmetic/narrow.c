@@ -118,7 +118,7 @@ bool is_malleable(const Map *uses, const Node *node)
 }
 
 /* How narrow an operand can be had for nothing. Cutting down a wide vector costs more than it saves. */
-static int free_bits(const Target *target, const Node *operand)
+static int free_bits(const Processor *processor, const Node *operand)
 {
     operand = unwidened(operand);
     if (is_uniform(operand) || operand->type.lanes == 1 || operand->type.kind == KIND_BOOL ||
@@ -126,19 +126,19 @@ static int free_bits(const Target *target, const Node *operand)
         return 0;
     /* Any width will do for a ramp, but nothing is gained by using less than one register. */
     if (operand->op == OP_RAMP)
-        return (int)min64(32, target_vector_bytes(target) * 8 / operand->type.lanes);
+        return (int)min64(32, processor->vector_bytes * 8 / operand->type.lanes);
     return operand->type.bits;
 }
 
-static int least_bits(const Target *target, const Node *node, const Node *const *kids)
+static int least_bits(const Processor *processor, const Node *node, const Node *const *kids)
 {
     bool shifts = node->op == OP_SHL || node->op == OP_SHR;
-    /* x86 neither multiplies nor shifts bytes. */
-    bool no_bytes =
-        node->op == OP_DIV || node->op == OP_MOD || ((shifts || node->op == OP_MUL) && target->arch == ARCH_X86_64);
-    int64_t least = max64(no_bytes ? 16 : 8, shifts ? constant_count(node) + 1 : 0);
+    bool no_bytes = node->op == OP_DIV || node->op == OP_MOD ||
+                    ((shifts || node->op == OP_MUL) && !processor_has(processor, NATIVE_BYTE_PRODUCTS));
+    int64_t least = !processor_has(processor, NATIVE_VECTORS) ? 32 : no_bytes ? 16 : 8;
+    least = max64(least, shifts ? constant_count(node) + 1 : 0);
     for (int i = 0; i < node->count; i++)
-        least = max64(least, free_bits(target, kids[i]));
+        least = max64(least, free_bits(processor, kids[i]));
     return (int)least;
 }
 
@@ -151,20 +151,20 @@ static Range working_range(const Node *node)
     return range;
 }
 
-/* x86 multiplies and adds two of these in one instruction, if it can still see them. */
-static bool pairs_up(const Target *target, const Map *uses, const Node *node)
+/* The back end multiplies and adds two of these in one instruction, if it can still see them. */
+static bool pairs_up(const Processor *processor, const Map *uses, const Node *node)
 {
     const int *products = demand_on(uses, node)->products;
-    return target->arch == ARCH_X86_64 && products && *products > 1 && is_word_product(node);
+    return processor_has(processor, NATIVE_PAIRED_PRODUCTS) && products && *products > 1 && is_word_product(node);
 }
 
-Type narrowest_type(const Target *target, const Map *uses, const Node *node, const Node *const *kids)
+Type narrowest_type(const Processor *processor, const Map *uses, const Node *node, const Node *const *kids)
 {
-    if (!is_malleable(uses, node) || !(is_modular(node) || ignores_type(node)) || pairs_up(target, uses, node))
+    if (!is_malleable(uses, node) || !(is_modular(node) || ignores_type(node)) || pairs_up(processor, uses, node))
         return TYPE_VOID;
     Type type = is_modular(node) ? node->type : node->kids[0]->type;
     Range range = working_range(node);
-    int wanted = demand_on(uses, node)->bits, least = least_bits(target, node, kids);
+    int wanted = demand_on(uses, node)->bits, least = least_bits(processor, node, kids);
     wanted = is_modular(node) ? wanted : bits_wanted_of_operands(node, wanted);
     for (int bits = 8; bits < type.bits; bits *= 2) {
         if (bits < least || !(wanted <= bits || fits_bits(range, bits)))

@@ -134,7 +134,7 @@ static const Node *elementary(const Reals *r, Op op, const Node *a, const Node *
     }
 }
 
-const Node *expand_elementary(Ir *ir, const Target *target, Map *formulas, Op op, const Node *a, const Node *b)
+const Node *expand_elementary(Ir *ir, const Processor *processor, Map *formulas, Op op, const Node *a, const Node *b)
 {
     bool wide = a->type.bits == 64;
     Reals r = {.ir = ir,
@@ -142,7 +142,7 @@ const Node *expand_elementary(Ir *ir, const Target *target, Map *formulas, Op op
                .row = wide,
                .fraction_bits = wide ? 52 : 23,
                .bias = wide ? 1023 : 127,
-               .fused = target_has_fma(target),
+               .fused = processor_has(processor, NATIVE_FMA),
                .formulas = formulas};
     return make_cast(ir, a->type, elementary(&r, op, make_cast(ir, r.type, a), make_cast(ir, r.type, b)));
 }

@@ -305,9 +305,9 @@ static const Node *relax(Rewriter *rewriter, const Node *node)
     return build_sum(relaxer, terms);
 }
 
-const Node *relax_floats(Ir *ir, const Node *statement, const Target *target)
+const Node *relax_floats(Ir *ir, const Node *statement, const Processor *processor)
 {
-    Relaxer relaxer = {.rewriter = {.ir = ir, .rule = relax}, .fused = target_has_fma(target)};
+    Relaxer relaxer = {.rewriter = {.ir = ir, .rule = relax}, .fused = processor_has(processor, NATIVE_FMA)};
     survey(&relaxer, statement);
     return rewrite_node(&relaxer.rewriter, statement);
 }

@@ -34,7 +34,7 @@ const Node *recognise_idiom(Ir *ir, const Node *node);
 
 /* The narrowest type that computes as much of `node` as its users want, given its operands' new forms.
  * Void if none is narrower than its own. */
-Type narrowest_type(const Target *target, const Map *uses, const Node *node, const Node *const *kids);
+Type narrowest_type(const Processor *processor, const Map *uses, const Node *node, const Node *const *kids);
 
 /* As make_cast between integers, but a ramp stays one. */
 const Node *make_resized(Ir *ir, Type type, const Node *a);
@@ -49,7 +49,7 @@ typedef struct Operand {
 const Node *expand_division(Ir *ir, Op op, Operand a, Operand b);
 
 /* A function of one operand ignores `b`. Calls that share `formulas`, which starts empty, share their slow paths. */
-const Node *expand_elementary(Ir *ir, const Target *target, Map *formulas, Op op, const Node *a, const Node *b);
+const Node *expand_elementary(Ir *ir, const Processor *processor, Map *formulas, Op op, const Node *a, const Node *b);
 
 static inline bool is_uniform(const Node *node)
 {

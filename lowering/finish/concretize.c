@@ -1,4 +1,4 @@
-/* Turns indices into integers: i64 on a CPU, and i32 where that is enough in a CUDA kernel.
+/* Turns indices into integers: i64 on a CPU, and i32 where that is enough and suits a kernel's GPU.
  *
  * Sums add their terms from the outermost loop's inwards, so that each partial sum can be hoisted, and their constant
  * last, where an addressing mode can take it. */
@@ -114,6 +114,6 @@ static const Node *concretize(Rewriter *rewriter, const Node *node)
 const Node *concretize_indices(Ir *ir, const Node *statement, const Target *target)
 {
     Concretizer host = {.rewriter = {.ir = ir, .rule = concretize}, .host = &host}, narrow = host;
-    host.narrow = target->gpu == GPU_CUDA ? &narrow : NULL;
+    host.narrow = target->gpu && target->gpu->index_bits == 32 ? &narrow : NULL;
     return rewrite_node(&host.rewriter, statement);
 }

@@ -161,9 +161,9 @@ static const Node *share(Rewriter *rewriter, const Node *node)
     return symbol;
 }
 
-static const Node *share_reads(Ir *ir, const Node *run, const void *state)
+static const Node *share_reads(Ir *ir, const Node *run, const Processor *processor)
 {
-    (void)state;
+    (void)processor;
     if (run->op != OP_BLOCK)
         return run;
     Sharer sharer = {.rewriter = {.ir = ir, .rule = share, .verbatim = true}};
@@ -183,7 +183,6 @@ static const Node *share_reads(Ir *ir, const Node *run, const void *state)
 
 const Node *hoist_invariants(Ir *ir, const Node *statement, const Target *target)
 {
-    (void)target;
     Home root = new_home(ir, NULL, true);
-    return hoist_sequence(&root, rewrite_runs(ir, statement, share_reads, NULL));
+    return hoist_sequence(&root, rewrite_runs(ir, statement, target, share_reads));
 }

@@ -123,7 +123,7 @@ static const Node *launch(Outliner *outliner, const Node *node)
     }
     PUSH(&ir->arena, outliner->module.kernels, kernel);
     return make_checked(ir, "launch",
-                        KIDS(node_int(ir, TYPE_INT(64), outliner->target->gpu),
+                        KIDS(node_int(ir, TYPE_INT(64), outliner->target->gpu->api),
                              node_make(ir, OP_DEVICE_CODE, TYPE_POINTER, 0, NULL, NULL, 0),
                              node_string(ir, kernel->name), node_string(ir, loop_of(node)->func),
                              node_string(ir, signature), make_slots(ir, slots.at, slots.count)));

@@ -37,7 +37,7 @@ static const Node *choose_mode(Rewriter *rewriter, const Node *node)
     if (node->op != OP_STORE || node->value != STORE_STREAM)
         return is_statement(node) ? rewrite_kids(rewriter, node) : node;
     const Node *index = node->kids[1], *value = node->kids[2];
-    int lanes = target_vector_bytes(((TargetRewriter *)rewriter)->target) / type_bytes(value->type);
+    int lanes = ((TargetRewriter *)rewriter)->target->cpu->vector_bytes / type_bytes(value->type);
     while (value->type.lanes % lanes)
         lanes /= 2;
     if (index->op != OP_RAMP || !is_value(index->kids[1], 1) || lanes * type_bytes(value->type) < NARROWEST_STREAM)

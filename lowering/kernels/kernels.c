@@ -8,7 +8,7 @@
 #include "ir/node.h"
 
 /* A constant bound up to this serves as a size. */
-enum { MOST_THREADS = 1024, LARGEST_FIXED_SLICE = 1 << 16 };
+enum { LARGEST_FIXED_SLICE = 1 << 16 };
 
 static bool is_block_loop(const Node *node)
 {
@@ -65,7 +65,8 @@ static bool measure(void *state, const Node *node)
         const Node *counter = node->kids[0];
         const Node *extent = make_with(ir, OP_ADD, make_sub(ir, counter->kids[1], counter->kids[0]), 1);
         grid->sizes[axis] =
-            make_max(ir, grid->sizes[axis], largest(kernel, extent, is_block_loop(node) ? 1 : MOST_THREADS));
+            make_max(ir, grid->sizes[axis],
+                     largest(kernel, extent, is_block_loop(node) ? 1 : kernel->target->gpu->most_threads));
         Loop id = *loop_of(node);
         id.kind = is_block_loop(node) ? LOOP_GPU_BLOCKS : LOOP_GPU_THREADS;
         id.depth = is_block_loop(node) ? id.depth : FIRST_THREAD_DEPTH + GPU_AXES - 1 - axis;

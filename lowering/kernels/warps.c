@@ -1,10 +1,10 @@
-/* On CUDA, what is stored around gpu_lanes loops is spread over the lanes' registers: element i is in lane i % width.
- * A lane may write only its own elements, and reads the others' by shuffles. Storage that is used in any other way
- * is left to slices.c or registers.c. */
+/* On a GPU with warps, what is stored around gpu_lanes loops is spread over the lanes' registers: element i is in lane
+ * i % width. A lane may write only its own elements, and reads the others' by shuffles. Storage that is used in any
+ * other way is left to slices.c or registers.c. */
 #include "ir/index.h"
 #include "lowering/kernels/kernels.h"
 
-enum { WARP_SIZE = 32, MOST_REGISTERS = 16 };
+enum { MOST_REGISTERS = 16 };
 
 typedef struct Candidate {
     KernelBuilder *kernel;
@@ -79,8 +79,8 @@ static void search(KernelBuilder *kernel, const Node *node, int free_axes)
 void choose_warp_storage(KernelBuilder *kernel, const Node *body)
 {
     const Node *width = kernel->threads.sizes[0], *threads = flat_size(kernel->ir, &kernel->threads, 0);
-    if (kernel->target->gpu == GPU_CUDA && is_const(threads) && threads->value % WARP_SIZE == 0 &&
-        WARP_SIZE % width->value == 0)
+    int warp = kernel->target->gpu->warp_size;
+    if (warp && is_const(threads) && threads->value % warp == 0 && warp % width->value == 0)
         search(kernel, body, GPU_AXES);
 }
 
@@ -97,7 +97,8 @@ static const Node *read_from_lane(Exchange *exchange, const Node *own, const Nod
     const Grid *threads = &exchange->kernel->threads;
     const Node *width = threads->sizes[0], *slot = make_div(ir, index, width),
                *last = make_with(ir, OP_SUB, own->kids[1], 1);
-    const Node *neighbours = make_mod(ir, make_mul(ir, flat_id(ir, threads, 1), width), make_index(ir, WARP_SIZE));
+    const Node *neighbours =
+        make_with(ir, OP_MOD, make_mul(ir, flat_id(ir, threads, 1), width), exchange->kernel->target->gpu->warp_size);
     const Node *lane = make_cast(ir, TYPE_INT(32), make_add(ir, neighbours, make_mod(ir, index, width))), *value = NULL;
     bool is_uniform = !(slot->loops & threads->ids[0]->loops);
     for (int64_t i = 0; i <= (is_uniform ? 0 : last->value); i++) {

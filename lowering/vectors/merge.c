@@ -99,7 +99,7 @@ static void move_on(Run *run, int from)
     }
 }
 
-static const Node *merge_run(Ir *ir, const Node *block, const void *locals)
+static const Node *merge_run(Ir *ir, const Node *block, const Nodes *locals)
 {
     if (block->op != OP_BLOCK)
         return block;
@@ -142,17 +142,21 @@ static const Node *merge_in_allocations(Ir *ir, const Node *node, Nodes *locals)
 
 static const Node *merge_locals(Rewriter *rewriter, const Node *node)
 {
-    if (!is_statement(node))
+    const Target *target = ((TargetRewriter *)rewriter)->target;
+    if (!is_statement(node) || (node->op == OP_KERNEL && !processor_has(target->gpu, NATIVE_VECTORS)))
         return node;
     node = rewrite_kids(rewriter, node);
     const Node *merged = node->op == OP_ALLOCATE ? merge_in_allocations(rewriter->ir, node, &(Nodes){0}) : NULL;
     return merged ? merged : node;
 }
 
+static const Node *merge_vectors(Ir *ir, const Node *run, const Processor *processor)
+{
+    return processor_has(processor, NATIVE_VECTORS) ? merge_run(ir, run, &(Nodes){0}) : run;
+}
+
 const Node *merge_sums(Ir *ir, const Node *statement, const Target *target)
 {
-    if (target->gpu)
-        return statement;
-    return rewrite_node(&(Rewriter){.ir = ir, .rule = merge_locals},
-                        rewrite_runs(ir, statement, merge_run, &(Nodes){0}));
+    TargetRewriter merger = {{.ir = ir, .rule = merge_locals}, target};
+    return rewrite_node(&merger.rewriter, rewrite_runs(ir, statement, target, merge_vectors));
 }

@@ -141,11 +141,10 @@ static const Node *joined_store(Ir *ir, const Node *const *stores, int available
     return node_with_kids(ir, leader, (const Node *const[]){leader->kids[0], index, value});
 }
 
-static const Node *combine_run(Ir *ir, const Node *run, const void *state)
+static const Node *combine_run(Ir *ir, const Node *run, const Processor *processor)
 {
-    const Target *target = state;
     run = combine_loads(ir, turn_loads_forwards(ir, run));
-    run = target->gpu ? run : combine_gathers(ir, run);
+    run = processor_has(processor, NATIVE_VECTORS) ? combine_gathers(ir, run) : run;
     Nodes statements = statements_of(&run), result = {0};
     for (int i = 0; i < statements.count;) {
         const Node *joined = joined_store(ir, statements.at + i, statements.count - i);
@@ -157,5 +156,5 @@ static const Node *combine_run(Ir *ir, const Node *run, const void *state)
 
 const Node *combine_strided(Ir *ir, const Node *statement, const Target *target)
 {
-    return rewrite_runs(ir, statement, combine_run, target);
+    return rewrite_runs(ir, statement, target, combine_run);
 }

@@ -1,4 +1,5 @@
 /* Functions, their slots and what they call. */
+#include "runtime/call/features.h"
 #include "targets/c/unit.h"
 
 #include <string.h>
@@ -205,13 +206,13 @@ const Dialect c_dialect = {
     .least_atomic_bits = 8,
 };
 
-static const char *x86_features(const Target *target)
+static const char *x86_features(Printer *p, const Processor *cpu)
 {
-    if (target_has(target, FEATURE_AVX512))
-        return "WFC_X86(\"avx512f,avx512bw,avx512dq,avx512vl,fma,bmi2\") ";
-    if (target_has(target, FEATURE_AVX2))
-        return "WFC_X86(\"avx2,fma,bmi2\") ";
-    return target_has(target, FEATURE_SSE41) ? "WFC_X86(\"sse4.1\") " : "";
+    Text sets = {.arena = p->arena};
+#define AFTER_COMMA(set) "," set
+#define ADD_SETS(name, bit, word, names, test) text_add(&sets, "%s", cpu->cpu_features &WF_RT_##name ? (names) : "");
+    WF_RT_X86_FEATURES(ADD_SETS, AFTER_COMMA)
+    return sets.length ? FORMAT(p, "WFC_X86(\"%s\") ", sets.chars + 1) : "";
 }
 
 static void print_function(CUnit *unit, const Function *function)
@@ -220,7 +221,7 @@ static void print_function(CUnit *unit, const Function *function)
     const char *name = function_name(unit, function);
     bool exported = name == unit->entry->symbol && unit->entry->exported;
     const char *head = FORMAT(p, "%s%sint32_t %s(wf_rt_run *run, const wf_rt_slot *slots, int64_t index)",
-                              x86_features(&unit->entry->target), exported ? "" : "static ", name);
+                              x86_features(p, unit->entry->target.cpu), exported ? "" : "static ", name);
     text_add(&unit->declarations, "%s;\n", head);
     int scope = print_open(p, FORMAT(p, "\n%s", head));
     if (function->index)
@@ -233,7 +234,8 @@ static void print_function(CUnit *unit, const Function *function)
 void print_entry(CUnit *unit, const Entry *entry)
 {
     unit->entry = entry;
-    unit->dialect.patterns[OP_FMA] = target_has_fma(&entry->target) ? c_dialect.patterns[OP_FMA] : "$0 * $1 + $2";
+    unit->dialect.patterns[OP_FMA] =
+        processor_has(entry->target.cpu, NATIVE_FMA) ? c_dialect.patterns[OP_FMA] : "$0 * $1 + $2";
     EACH(function, entry->module.functions)
         print_function(unit, *function);
 }

@@ -1,6 +1,6 @@
-/* An Object as one translation unit. */
+/* An Object as one translation unit of C11, with the vector extensions of GCC and Clang. It compiles on any
+ * little-endian 64-bit machine, and may call libm. */
 #include "support/stack.h"
-#include "targets/c/c.h"
 #include "targets/c/unit.h"
 
 #include <inttypes.h>
@@ -147,8 +147,9 @@ static void print_to_heap(void *state)
         arena_fail(&printing->scratch.arena, NOWHERE, WF_ERROR_MEMORY, "out of memory for C source");
 }
 
-Bytes c_object(Arena *arena, const Object *object)
+static Bytes write_object(Arena *arena, const Object *object, Output output)
 {
+    (void)output;
     Printing printing = {.object = object};
     const Error *error = arena_attempt(&printing.scratch.arena, WALK_NOTHING, print_to_heap, &printing);
     arena_free(&printing.scratch.arena);
@@ -156,3 +157,5 @@ Bytes c_object(Arena *arena, const Object *object)
     size_t length = strlen(printing.text);
     return (Bytes){arena_take(arena, printing.text, length + 1), length};
 }
+
+const Backend c_backend = {.object = write_object};

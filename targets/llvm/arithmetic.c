@@ -87,7 +87,7 @@ static Value float_binary(Emitter *e, Op op, Value a, Value b)
 /* No processor divides vectors of integers, but a float with digits to spare truncates to the same quotient. */
 static Value quotient(Emitter *e, Value a, Value b)
 {
-    if (a.type.lanes == 1 || a.type.bits == 64 || LLVMIsConstant(b.ref) || e->isa->is_gpu)
+    if (a.type.lanes == 1 || a.type.bits == 64 || LLVMIsConstant(b.ref) || !processor_has(e->processor, NATIVE_VECTORS))
         return instruction(e, is_signed(a.type) ? LLVMSDiv : LLVMUDiv, a, b);
     Type real = TYPE_FLOAT(a.type.bits == 32 ? 64 : 32);
     Value dividend = ll_cast(e, a, real), divisor = ll_cast(e, b, real);
@@ -161,7 +161,7 @@ Value ll_with(Emitter *e, Op op, Value a, int64_t constant)
 
 Value ll_fma(Emitter *e, Value a, Value b, Value c)
 {
-    if (!(target_has_fma(e->target) || e->isa->is_gpu) || is_f16(a.type))
+    if (!processor_has(e->processor, NATIVE_FMA) || is_f16(a.type))
         return ll_binary(e, OP_ADD, ll_binary(e, OP_MUL, a, b), c);
     return intrinsic(e, "llvm.fma", VALUES(a, b, c));
 }

@@ -1,4 +1,5 @@
 /* Instructions of AArch64's NEON that LLVM does not find by itself. */
+#include "runtime/call/features.h"
 #include "targets/llvm/emitter.h"
 
 #include <llvm-c/Target.h>
@@ -71,7 +72,7 @@ static Value partial_sums(Emitter *e, const Node *terms, int run)
     Value sums = NO_VALUE;
     int bits = terms->type.bits;
     for (Kind kind = KIND_UINT; kind <= KIND_INT && !sums.ref; kind++)
-        if (run % 4 == 0 && bits == 32 && target_has(e->target, FEATURE_DOT_PRODUCT))
+        if (run % 4 == 0 && bits == 32 && (e->processor->cpu_features & WF_RT_DOT_PRODUCT))
             sums = dot_product(e, terms, with_kind(TYPE_INT(8), kind));
     for (Kind kind = KIND_UINT; kind <= KIND_INT && !sums.ref; kind++)
         if (run % 2 == 0 && bits > 8)
@@ -131,16 +132,10 @@ static Value match(Emitter *e, const Node *node)
 }
 
 /* Loads and stores interleave up to four ways. */
-static bool needs_network(const Target *target, Type type, int ways)
+static bool needs_network(const Processor *processor, Type type, int ways)
 {
-    (void)target, (void)type;
+    (void)processor, (void)type;
     return ways > 4;
-}
-
-static bool converts_f16(const Target *target)
-{
-    (void)target;
-    return true;
 }
 
 static void initialize(void)
@@ -151,27 +146,14 @@ static void initialize(void)
     LLVMInitializeAArch64AsmPrinter();
 }
 
-static const char *cpu(const Target *target)
-{
-    (void)target;
-    return "generic";
-}
-
-static const char *features(const Target *target)
-{
-    return target_has(target, FEATURE_DOT_PRODUCT) ? "+neon,+dotprod" : "+neon";
-}
-
 const Isa arm_isa = {
     .triple = "aarch64-unknown-linux-gnu",
     .initialize = initialize,
-    .cpu = cpu,
-    .features = features,
+    .is_initialized = &(bool){false},
     .match = match,
     .binary = binary,
     .narrow = narrow,
     .partial_sums = partial_sums,
     .needs_network = needs_network,
-    .converts_f16 = converts_f16,
     .stream_alignment = 1,
 };

@@ -15,12 +15,6 @@ static Pieces compile(Arena *arena, const Module *module, const Target *target)
     return compile_module(arena, module, target, OUTPUT_OBJECT);
 }
 
-static Code load(Ir *ir, const Module *module, const Target *target)
-{
-    Pieces objects = compile(&ir->arena, module, target);
-    return jit_load(&ir->arena, &objects);
-}
-
 static const char *listing(Ir *ir, const Module *module, const Target *target, Output output)
 {
     Pieces texts = compile_module(&ir->arena, module, target, output);
@@ -48,8 +42,8 @@ typedef struct Inquiry {
 static void describe_host(void *state)
 {
     Inquiry *inquiry = state;
-    Target host = target_parse(inquiry->arena, NULL);
-    Machine *machine = machine_take(inquiry->arena, isa_for(inquiry->arena, &host), &host, true);
+    Target host = host_target();
+    Machine *machine = machine_take(inquiry->arena, host.cpu, &host, true);
     inquiry->answer = *machine;
     machine_return(machine);
 }
@@ -87,8 +81,10 @@ static void load_sample(void *state)
     const Node *loop = sample_loop(ir), *nothing = node_make(ir, OP_BLOCK, TYPE_VOID, 0, NULL, NULL, 0);
     const Function stage = {.name = "stage", .body = loop}, entry = {.name = "entry", .body = nothing};
     const Function *functions[] = {&stage, &entry};
-    Target host = target_parse(&ir->arena, NULL);
-    jit_unload(load(ir, &(Module){.functions = {.at = functions, .count = COUNT_OF(functions)}}, &host));
+    Target host = host_target();
+    Pieces objects =
+        compile(&ir->arena, &(Module){.functions = {.at = functions, .count = COUNT_OF(functions)}}, &host);
+    jit_unload(jit_load(&ir->arena, &objects));
 }
 
 static void warm_up(Arena *arena)
@@ -104,7 +100,6 @@ static void warm_up(Arena *arena)
 }
 
 const Backend llvm_backend = {.warm_up = warm_up,
-                              .load = load,
                               .compile = compile,
                               .link = jit_load,
                               .unload = jit_unload,

@@ -38,7 +38,7 @@ static LLVMTypeRef half_type(Emitter *e, int lanes)
 
 static Value f16_to_f32(Emitter *e, Value a)
 {
-    if (e->isa->converts_f16(e->target)) {
+    if (processor_has(e->processor, NATIVE_F16)) {
         a.ref = LLVMBuildBitCast(e->builder, a.ref, half_type(e, a.type.lanes), "");
         return convert(e, LLVMFPExt, a, TYPE_FLOAT(32));
     }
@@ -54,7 +54,7 @@ static Value f16_to_f32(Emitter *e, Value a)
 
 static Value f32_to_f16(Emitter *e, Value a)
 {
-    if (e->isa->converts_f16(e->target)) {
+    if (processor_has(e->processor, NATIVE_F16)) {
         a.ref = LLVMBuildFPTrunc(e->builder, a.ref, half_type(e, a.type.lanes), "");
         return bits_as(e, a, TYPE_FLOAT(16));
     }

@@ -52,7 +52,7 @@ static bool survey_node(void *state, const Node *node)
 {
     Survey *survey = state;
     Part *part = &survey->part;
-    int registers = node->type.lanes * type_bytes(node->type) / target_vector_bytes(survey->target);
+    int registers = node->type.lanes * type_bytes(node->type) / survey->target->cpu->vector_bytes;
     part->weight += node->op == OP_FOR ? LOOP_WEIGHT : 1 + registers;
     survey->nodes++;
     part->optimizes |= node->op == OP_FOR;
@@ -107,7 +107,7 @@ static void add_batch(Plan *plan, const Part *first)
 {
     Batch *batch = NEW(plan->arena, Batch);
     batch->unit = (Unit){.name = first->function->name,
-                         .isa = isa_for(plan->arena, plan->target),
+                         .processor = plan->target->cpu,
                          .target = plan->target,
                          .output = plan->output,
                          .optimizes = first->optimizes,

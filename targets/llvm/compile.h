@@ -14,18 +14,18 @@
 
 typedef struct Machine {
     struct Machine *next;
-    Target target;
-    bool optimizes;
-    const Isa *isa;
+    const Processor *processor;
+    bool is_host, optimizes;
     LLVMTargetMachineRef ref;
     char *cpu, *features;
 } Machine;
 
-Machine *machine_take(Arena *arena, const Isa *isa, const Target *target, bool optimizes);
+/* For one of the target's processors. */
+Machine *machine_take(Arena *arena, const Processor *processor, const Target *target, bool optimizes);
 void machine_return(Machine *machine);
 
-/* Of the target's CPU. */
-const Isa *isa_for(Arena *arena, const Target *target);
+/* All of the processor's, as LLVM lists them. */
+const char *llvm_features(Arena *arena, const Processor *processor);
 
 /* Makes LLVM ready for it, once in a process. */
 void isa_prepare(const Isa *isa);
@@ -39,7 +39,7 @@ void check_llvm(Arena *arena, LLVMErrorRef error);
 typedef struct Unit Unit;
 struct Unit {
     const char *name;
-    const Isa *isa;
+    const Processor *processor;
     const Target *target;
     Output output;
     bool optimizes;

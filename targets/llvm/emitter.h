@@ -31,8 +31,7 @@ typedef struct Emitter Emitter;
 typedef struct Isa {
     const char *triple;
     void (*initialize)(void);
-    const char *(*cpu)(const Target *target);
-    const char *(*features)(const Target *target);
+    bool *is_initialized;
     const char *passes; /* in place of the usual ones */
 
     /* A whole node, from operands that it evaluates itself. */
@@ -47,15 +46,18 @@ typedef struct Isa {
     Value (*gather)(Emitter *e, Type type, Value base, Value indices);
 
     /* Whether LLVM needs help to interleave or deinterleave that many vectors. */
-    bool (*needs_network)(const Target *target, Type type, int ways);
-    bool (*converts_f16)(const Target *target);
-    bool is_gpu;              /* vectors are only rows of registers, and nothing may be called */
+    bool (*needs_network)(const Processor *processor, Type type, int ways);
+    void (*barrier)(Emitter *e);
+
+    const char *atomic_scope; /* of the threads that may update an element at once, if they are not all */
+    bool flushes_atomic_sums; /* adding an f32 to memory drops subnormals */
+    bool is_virtual;          /* a driver compiles the code further, and nothing may be called or prefetched */
+    bool blends_load_vectors; /* without its optimizer, LLVM folds a scalar's load into a blend of whole vectors */
+    bool extracts_words;      /* lanes leave a vector fastest 64 bits at a time */
     bool has_rich_addresses;  /* an address may add two registers and a constant */
     int stream_alignment;     /* in bytes */
     const char *stream_fence; /* an intrinsic, if streamed stores need one */
 } Isa;
-
-extern const Isa x86_isa, arm_isa, ptx_isa;
 
 /* The symbols that a Module's code refers to. */
 typedef struct Naming {
@@ -74,10 +76,10 @@ typedef struct Shadowed {
     LLVMValueRef value;
 } Shadowed;
 
-/* What belongs to the Function being emitted. */
 /* Of a wf_rt_function. */
 enum { RUN_PARAMETER, SLOTS_PARAMETER, INDEX_PARAMETER };
 
+/* What belongs to the Function being emitted. */
 typedef struct Frame {
     LLVMValueRef function, status; /* the second is the phi that it returns */
     Map values;                    /* node or Loop -> the value that dominates this point */
@@ -98,8 +100,9 @@ typedef struct Frame {
 struct Emitter {
     Arena *arena;
     const Target *target;
-    const Isa *isa;
-    const char *cpu; /* as LLVM names it */
+    const Processor *processor; /* the target's CPU, or its GPU in a kernel */
+    const Isa *isa;             /* the processor's */
+    const char *cpu;            /* that the code is tuned for, as LLVM names it */
     Naming naming;
     LLVMContextRef context;
     LLVMModuleRef module;
@@ -310,10 +313,6 @@ typedef struct Row {
 
 /* A GPU thread's store, or its load if there is no value. */
 Value ll_thread_access(Emitter *e, Type type, Value stored, const Lanes *lanes, const Buffer *buffer, Row row);
-
-/* ptx.c */
-
-void emit_barrier(Emitter *e);
 
 /* frames.c */
 

@@ -156,7 +156,7 @@ static Value slow_path(Emitter *e, const Node *node)
     LLVMAddIncoming(result.ref, &usual.ref, &before, 1);
 
     LLVMPositionBuilderAtEnd(e->builder, slow);
-    Value exact = (e->isa->is_gpu ? formula_in_line : ll_formula_in_loop)(e, node->info, arguments);
+    Value exact = (e->isa->is_virtual ? formula_in_line : ll_formula_in_loop)(e, node->info, arguments);
     ll_arrive(e, result.ref, ll_select(e, needed, exact, usual).ref);
     LLVMBuildBr(e->builder, after);
     LLVMMoveBasicBlockAfter(after, before);

@@ -161,9 +161,8 @@ static void load(void *state)
     static atomic_bool has_linked;
     Loading *loading = state;
     Arena *arena = loading->arena;
-    Target host = target_parse(arena, NULL);
     address_space_require(arena, LINKER_BYTES);
-    isa_prepare(isa_for(arena, &host));
+    isa_prepare(host_target().cpu->isa);
     LLVMOrcLLJITRef jit = NULL;
     check_llvm(arena, LLVMOrcCreateLLJIT(&jit, builder_for_debuggers()));
     loading->code.handle = jit;

@@ -1,30 +1,30 @@
 /* LLVM's state that lasts as long as the process. */
+#include "runtime/call/features.h"
+#include "support/text.h"
 #include "targets/llvm/compile.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { ISA_COUNT = 3 };
-
 static Machine *idle;
 
-const Isa *isa_for(Arena *arena, const Target *target)
+const char *llvm_features(Arena *arena, const Processor *processor)
 {
-    if (target->arch != ARCH_X86_64 && target->arch != ARCH_AARCH64)
-        arena_fail(arena, NOWHERE, WF_ERROR_TARGET, "this target has no machine code");
-    return target->arch == ARCH_X86_64 ? &x86_isa : &arm_isa;
+    Text all = {.arena = arena};
+    if (processor->llvm_features)
+        text_add(&all, ",%s", processor->llvm_features);
+#define ENABLED(set) ",+" set
+#define ADD_SETS(name, bit, word, sets, test) text_add(&all, "%s", processor->cpu_features &WF_RT_##name ? (sets) : "");
+    WF_RT_CPU_FEATURES(ADD_SETS, ENABLED)
+    return all.length ? all.chars + 1 : "";
 }
 
 void isa_prepare(const Isa *isa)
 {
-    static const Isa *ready[ISA_COUNT];
     process_lock();
-    const Isa **place = ready;
-    while (*place && *place != isa)
-        place++;
-    if (!*place)
+    if (!*isa->is_initialized)
         isa->initialize();
-    *place = isa;
+    *isa->is_initialized = true;
     process_unlock();
 }
 
@@ -38,17 +38,17 @@ void check_llvm(Arena *arena, LLVMErrorRef error)
     arena_fail(arena, NOWHERE, WF_ERROR_INTERNAL, "LLVM failed: %s", text);
 }
 
-static LLVMTargetMachineRef create(const Isa *isa, const Target *target, bool optimizes)
+static LLVMTargetMachineRef create(const Machine *wanted, const char *listed_features)
 {
+    const char *triple = wanted->processor->isa->triple;
     LLVMTargetRef family = NULL;
-    if (LLVMGetTargetFromTriple(isa->triple, &family, NULL))
+    if (LLVMGetTargetFromTriple(triple, &family, NULL))
         return NULL;
-    bool is_host = target->is_host && target_runs_here(target);
-    char *cpu = is_host ? LLVMGetHostCPUName() : LLVMCreateMessage(isa->cpu(target));
-    char *features = is_host ? LLVMGetHostCPUFeatures() : LLVMCreateMessage(isa->features(target));
-    LLVMTargetMachineRef machine = LLVMCreateTargetMachine(family, isa->triple, cpu, features,
-                                                           optimizes ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone,
-                                                           LLVMRelocPIC, LLVMCodeModelSmall);
+    char *cpu = wanted->is_host ? LLVMGetHostCPUName() : LLVMCreateMessage(wanted->processor->model);
+    char *features = wanted->is_host ? LLVMGetHostCPUFeatures() : LLVMCreateMessage(listed_features);
+    LLVMCodeGenOptLevel level = wanted->optimizes ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone;
+    LLVMTargetMachineRef machine =
+        LLVMCreateTargetMachine(family, triple, cpu, features, level, LLVMRelocPIC, LLVMCodeModelSmall);
     LLVMDisposeMessage(cpu);
     LLVMDisposeMessage(features);
     if (machine)
@@ -56,21 +56,21 @@ static LLVMTargetMachineRef create(const Isa *isa, const Target *target, bool op
     return machine;
 }
 
-static bool serves(const Machine *machine, const Isa *isa, const Target *target, bool optimizes)
+static bool is_alike(const Machine *a, const Machine *b)
 {
-    return machine->optimizes == optimizes && machine->isa == isa && machine->target.sm == target->sm &&
-           machine->target.is_host == target->is_host && machine->target.features == target->features;
+    return a->processor == b->processor && a->is_host == b->is_host && a->optimizes == b->optimizes;
 }
 
-Machine *machine_take(Arena *arena, const Isa *isa, const Target *target, bool optimizes)
+Machine *machine_take(Arena *arena, const Processor *processor, const Target *target, bool optimizes)
 {
-    isa_prepare(isa);
-    Target hardware = *target;
-    hardware.features &= ~(unsigned)(FEATURE_STRICT_FLOAT | FEATURE_VERIFY);
+    isa_prepare(processor->isa);
+    Machine wanted = {.processor = processor,
+                      .is_host = processor == target->cpu && target->is_host && target_runs_here(target),
+                      .optimizes = optimizes};
 
     process_lock();
     Machine **link = &idle;
-    while (*link && !serves(*link, isa, &hardware, optimizes))
+    while (*link && !is_alike(*link, &wanted))
         link = &(*link)->next;
     Machine *machine = *link;
     if (machine)
@@ -79,13 +79,15 @@ Machine *machine_take(Arena *arena, const Isa *isa, const Target *target, bool o
     if (machine)
         return machine;
 
+    const char *features = llvm_features(arena, processor);
     machine = malloc(sizeof *machine);
     if (!machine)
         arena_fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory: cannot start LLVM");
-    *machine = (Machine){.target = hardware, .optimizes = optimizes, .isa = isa, .ref = create(isa, target, optimizes)};
+    *machine = wanted;
+    machine->ref = create(&wanted, features);
     if (!machine->ref) {
         free(machine);
-        arena_fail(arena, NOWHERE, WF_ERROR_TARGET, "this LLVM cannot make code for %s", isa->triple);
+        arena_fail(arena, NOWHERE, WF_ERROR_TARGET, "this LLVM cannot make code for %s", processor->isa->triple);
     }
     machine->cpu = LLVMGetTargetMachineCPU(machine->ref);
     machine->features = LLVMGetTargetMachineFeatureString(machine->ref);

@@ -293,11 +293,11 @@ static LLVMValueRef through_register(Emitter *e, LLVMValueRef word)
     return call;
 }
 
-/* Lanes leave a vector fastest 64 bits at a time, if LLVM is kept from taking them one by one after all. */
+/* LLVM has to be kept from taking a word's lanes one by one after all. */
 static Value index_of_lane(Emitter *e, Value indices, int lane)
 {
     int bits = indices.type.bits, in_word = 64 / bits;
-    if (indices.type.lanes % in_word != 0 || in_word == 1 || e->isa != &x86_isa)
+    if (indices.type.lanes % in_word != 0 || in_word == 1 || !e->isa->extracts_words)
         return ll_lane(e, indices, lane);
     Value words = ll_reinterpret(e, indices, with_lanes(TYPE_UINT(64), indices.type.lanes / in_word));
     Value word = ll_lane(e, words, lane / in_word);
@@ -374,7 +374,7 @@ static Value access_in_thread(Emitter *e, const Access *access, Value stored)
 static Value load(Emitter *e, const Access *access)
 {
     Type type = access->type;
-    if (e->isa->is_gpu)
+    if (!processor_has(e->processor, NATIVE_VECTORS))
         return access_in_thread(e, access, NO_VALUE);
     if (!access->varying)
         return ll_broadcast(e, ll_load(e, with_lanes(type, 1), first_address(e, access), access->buffer), type.lanes);
@@ -413,7 +413,7 @@ static void store_past_cache(Emitter *e, Value value, Value address, const Buffe
 
 static void store_streaming(Emitter *e, Value value, Value address, const Buffer *buffer)
 {
-    int bytes = value.type.lanes * type_bytes(value.type), widest = target_vector_bytes(e->target);
+    int bytes = value.type.lanes * type_bytes(value.type), widest = e->processor->vector_bytes;
     if (e->isa->stream_alignment == 1) {
         store_past_cache(e, value, address, buffer, bytes);
         return;
@@ -465,7 +465,7 @@ void emit_store(Emitter *e, const Node *node)
     Access access = analyze(node, node->kids[2]->type);
     emit_network(e, node->kids[2]);
     Value value = ll_cast(e, emit_value(e, node->kids[2]), access.type);
-    if (e->isa->is_gpu)
+    if (!processor_has(e->processor, NATIVE_VECTORS))
         access_in_thread(e, &access, value);
     else if (abs(small_step(access.varying)) == 1)
         store_dense(e, &access, value, (StoreMode)node->value);

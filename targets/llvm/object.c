@@ -36,17 +36,18 @@ static void name_foreign(Emitter *e, const Object *object, const Node *node)
 /* The runtime checks only a target's named features, so the host's others stay off, and its name serves for tuning. */
 static void claim_for_target(Emitter *e, LLVMValueRef function)
 {
-    ll_describe(e, function, "target-cpu", e->isa->cpu(e->target));
-    ll_describe(e, function, "target-features", e->isa->features(e->target));
+    ll_describe(e, function, "target-cpu", e->processor->model);
+    ll_describe(e, function, "target-features", llvm_features(e->arena, e->processor));
     ll_describe(e, function, "tune-cpu", e->cpu);
 }
 
 static void add_entry(Emitter *e, const Object *object, const Entry *entry)
 {
-    Machine *machine = machine_take(e->arena, e->isa, &entry->target, true);
+    Machine *machine = machine_take(e->arena, entry->target.cpu, &entry->target, true);
     e->cpu = machine->cpu;
     machine_return(machine);
     e->target = &entry->target;
+    e->processor = entry->target.cpu;
     e->naming = (Naming){.prefix = entry->symbol};
     LLVMValueRef code = emit_device_code(e, entry->module.device_code);
     if (code)
@@ -131,6 +132,7 @@ static void build_object(Emitter *e, const Unit *unit)
     EACH(entry, object->entries)
         add_entry(e, object, entry);
     e->target = &object->target;
+    e->processor = object->target.cpu;
     EACH(wrapper, object->wrappers)
         add_wrapper(e, wrapper);
     EACH(datum, object->data)
@@ -140,7 +142,7 @@ static void build_object(Emitter *e, const Unit *unit)
 Bytes compile_object(Arena *arena, const Object *object, Output output)
 {
     ObjectUnit whole = {{.name = object->name,
-                         .isa = isa_for(arena, &object->target),
+                         .processor = object->target.cpu,
                          .target = &object->target,
                          .output = output,
                          .optimizes = true,

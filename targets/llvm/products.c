@@ -100,7 +100,7 @@ static Value interleave_factors(Emitter *e, const Term pair[2], int which, const
 /* Interleaving is quickest within blocks of a register, so the lanes are summed in the order that this leaves. */
 static int *lane_order(Emitter *e, const Sum *sum, int lanes)
 {
-    int words = target_vector_bytes(e->target) / 2, half = BLOCK_WORDS / 2, *order = NEW_ARRAY(e->arena, int, lanes);
+    int words = e->processor->vector_bytes / 2, half = BLOCK_WORDS / 2, *order = NEW_ARRAY(e->arena, int, lanes);
     bool in_blocks = lanes % words == 0 && !pick_from_same(sum->products.at, 0) && !pick_from_same(sum->products.at, 1);
     for (int i = 0; i < lanes; i++) {
         int place = i % (words / 2), upper = i % words / (words / 2);

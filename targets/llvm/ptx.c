@@ -1,12 +1,10 @@
 /* A Module's kernels as PTX. */
 #include "ir/node.h"
-#include "targets/arguments.h"
 #include "targets/llvm/compile.h"
 
-#include <stdio.h>
 #include <string.h>
 
-enum { SHARED_ALIGNMENT = 16, LAST_LANE = 31 };
+enum { SHARED_ALIGNMENT = 16 };
 
 static void initialize(void)
 {
@@ -14,25 +12,6 @@ static void initialize(void)
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
-}
-
-static const char *cpu(const Target *target)
-{
-    static _Thread_local char name[16];
-    snprintf(name, sizeof name, "sm_%d", target->sm);
-    return name;
-}
-
-/* The oldest version of PTX that has the processor and warp reads, so that old drivers take it. */
-static const char *features(const Target *target)
-{
-    return target->sm < 70 ? "+ptx60" : "";
-}
-
-static bool converts_f16(const Target *target)
-{
-    (void)target;
-    return true;
 }
 
 static Value special_register(Emitter *e, const char *name, const Node *node)
@@ -62,8 +41,9 @@ static Value shared_memory(Emitter *e, const Node *offset)
 static Value read_word(Emitter *e, Value bits, Value lane)
 {
     Type word = TYPE_UINT(32);
-    Value read = ll_call(e, "llvm.nvvm.shfl.sync.idx.i32", OVERLOAD_NONE, word,
-                         VALUES(ll_int(e, word, -1), ll_cast(e, bits, word), lane, ll_int(e, word, LAST_LANE)));
+    Value read = ll_call(
+        e, "llvm.nvvm.shfl.sync.idx.i32", OVERLOAD_NONE, word,
+        VALUES(ll_int(e, word, -1), ll_cast(e, bits, word), lane, ll_int(e, word, e->processor->warp_size - 1)));
     return ll_cast(e, read, bits.type);
 }
 
@@ -100,7 +80,7 @@ static Value match(Emitter *e, const Node *node)
 }
 
 /* It orders a block's accesses to both memories. */
-void emit_barrier(Emitter *e)
+static void barrier(Emitter *e)
 {
     if (LLVM_VERSION_MAJOR >= 22)
         ll_intrinsic(e, "llvm.nvvm.barrier.cta.sync.aligned.all", NULL, 0, VALUES(ll_int(e, TYPE_INT(32), 0)));
@@ -112,13 +92,14 @@ void emit_barrier(Emitter *e)
 const Isa ptx_isa = {
     .triple = "nvptx64-nvidia-cuda",
     .initialize = initialize,
-    .cpu = cpu,
-    .features = features,
+    .is_initialized = &(bool){false},
     .passes = "function(sroa,infer-address-spaces,scalarizer,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
               "simplifycfg,loop-mssa(licm),gvn,dse,adce,infer-alignment)",
     .match = match,
-    .converts_f16 = converts_f16,
-    .is_gpu = true,
+    .barrier = barrier,
+    .atomic_scope = "device",
+    .flushes_atomic_sums = true,
+    .is_virtual = true,
 };
 
 /* With a bound the driver gives a thread no more registers than a whole block can have. */
@@ -217,10 +198,9 @@ static void build_kernels(Emitter *e, const Unit *unit)
 
 static const char *source(Ir *ir, const Module *module, const Target *target)
 {
-    Target device = {.features = target->features & (FEATURE_STRICT_FLOAT | FEATURE_VERIFY), .sm = target->sm};
     Kernels kernels = {{.name = "kernels",
-                        .isa = &ptx_isa,
-                        .target = &device,
+                        .processor = target->gpu,
+                        .target = target,
                         .output = OUTPUT_ASSEMBLY,
                         .optimizes = true,
                         .build = build_kernels},
@@ -228,4 +208,4 @@ static const char *source(Ir *ir, const Module *module, const Target *target)
     return compile_unit_into(&ir->arena, &kernels.unit).start;
 }
 
-const DeviceBackend ptx_backend = {.source = source};
+const Backend ptx_backend = {.source = source};

@@ -3,6 +3,8 @@
 #include "ir/simplify.h"
 #include "targets/llvm/emitter.h"
 
+#include <string.h>
+
 enum { MANY_ACCESSES = 16, MANY_CHOICES = 32 };
 
 static void forget_reads(Emitter *e)
@@ -68,7 +70,7 @@ static bool gains_from_strength_reduction(Emitter *e, const Node *loop)
 {
     Body body = {.counter = loop_bit(loop->kids[0])};
     visit_nodes(e->arena, loop->kids[1], survey_body, &body);
-    if (e->isa->is_gpu || body.choices >= MANY_CHOICES)
+    if (e->isa->is_virtual || body.choices >= MANY_CHOICES)
         return body.choices < MANY_CHOICES;
     return !e->frame.cold && !body.has_loop && (body.accesses < MANY_ACCESSES || !e->isa->has_rich_addresses);
 }
@@ -159,13 +161,13 @@ static bool atomic_operation(const Node *update, LLVMAtomicRMWBinOp *operation)
     return is_integer(update->type) || (*operation == LLVMAtomicRMWBinOpFAdd && update->type.bits > 16);
 }
 
-/* Only one device's threads update an element at a time, and it is quicker if it knows. */
+/* A GPU is quicker if it knows that only its own threads take part. */
 static LLVMValueRef confine(Emitter *e, LLVMValueRef atomic)
 {
 #if LLVM_VERSION_MAJOR >= 22
-    static const char scope[] = "device";
-    if (e->isa->is_gpu)
-        LLVMSetAtomicSyncScopeID(atomic, LLVMGetSyncScopeID(e->context, scope, sizeof scope - 1));
+    const char *scope = e->isa->atomic_scope;
+    if (scope)
+        LLVMSetAtomicSyncScopeID(atomic, LLVMGetSyncScopeID(e->context, scope, strlen(scope)));
 #else
     (void)e;
 #endif
@@ -197,9 +199,8 @@ static void emit_atomic(Emitter *e, const Node *node)
     ll_pin(e, emit_value(e, node->kids[0]));
     Value address = emit_address(e, node->kids[0], old->type, node->kids[1]);
     LLVMAtomicRMWBinOp operation = LLVMAtomicRMWBinOpAdd;
-    /* A GPU's own addition of an f32 drops subnormals. */
-    bool inexact =
-        e->isa->is_gpu && same_type(old->type, TYPE_FLOAT(32)) && target_has(e->target, FEATURE_STRICT_FLOAT);
+    bool inexact = e->isa->flushes_atomic_sums && same_type(old->type, TYPE_FLOAT(32)) &&
+                   target_has(e->target, FEATURE_STRICT_FLOAT);
     if (!inexact && atomic_operation(update, &operation))
         operand = update->kids[0] == old                           ? update->kids[1]
                   : update->kids[1] == old && update->op != OP_SUB ? update->kids[0]
@@ -213,7 +214,7 @@ static void emit_atomic(Emitter *e, const Node *node)
 
 static void emit_prefetch(Emitter *e, const Node *node)
 {
-    if (e->isa->is_gpu)
+    if (e->isa->is_virtual)
         return;
     Value address = emit_value(e, node->kids[0]);
     Value to_read = ll_int(e, TYPE_INT(32), 0), nearest = ll_int(e, TYPE_INT(32), 3), data = ll_int(e, TYPE_INT(32), 1);
@@ -245,7 +246,7 @@ void emit_statement(Emitter *e, const Node *node)
     case OP_ATOMIC: emit_atomic(e, node); break;
     case OP_ALLOCATE: emit_allocate(e, node); break;
     case OP_PREFETCH: emit_prefetch(e, node); break;
-    case OP_BARRIER: emit_barrier(e); break;
+    case OP_BARRIER: e->isa->barrier(e); break;
     case OP_CHECK: emit_check(e, node); break;
     default:
         arena_fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' is no statement to the LLVM back end",

@@ -135,11 +135,11 @@ static bool plan(Network *net, Value a, int ways, int lanes_of_way)
     Emitter *e = net->e;
     net->ways = ways;
     net->block_lanes = block_lanes(a);
-    net->blocks = target_vector_bytes(e->target) / BLOCK_BYTES;
+    net->blocks = e->processor->vector_bytes / BLOCK_BYTES;
     while (net->blocks > 0 && lanes_of_way % (net->blocks * net->block_lanes) != 0)
         net->blocks /= 2;
     return net->blocks > 0 && ways >= 3 && ways <= MOST_WAYS && (ways == 3 || !(ways & (ways - 1))) &&
-           e->isa->needs_network && e->isa->needs_network(e->target, a.type, ways);
+           e->isa->needs_network && e->isa->needs_network(e->processor, a.type, ways);
 }
 
 static bool plan_interleave(Network *net, Value a, const int *picks, int lanes)

@@ -63,7 +63,8 @@ static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *state)
 static void build(Job *job, const Unit *unit)
 {
     Emitter *e = &job->emitter;
-    e->isa = job->machine->isa;
+    e->processor = unit->processor;
+    e->isa = unit->processor->isa;
     e->cpu = job->machine->cpu;
     e->context = LLVMContextCreate();
     LLVMContextSetDiagnosticHandler(e->context, note_diagnostic, job);
@@ -145,7 +146,7 @@ static void run_llvm(void *state)
     Job *job = state;
     Unit *unit = job->unit;
     address_space_require(&unit->arena, UNIT_BYTES);
-    job->machine = machine_take(&unit->arena, unit->isa, unit->target, unit->optimizes);
+    job->machine = machine_take(&unit->arena, unit->processor, unit->target, unit->optimizes);
     build(job, unit);
     address_space_require(&unit->arena, memory_to_compile(job->emitter.module));
     if (unit->optimizes)

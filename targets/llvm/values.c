@@ -58,8 +58,7 @@ Value ll_opaque(Emitter *e, Value a)
 
 Value ll_select(Emitter *e, Value condition, Value then, Value otherwise)
 {
-    /* Without its optimizer, LLVM folds a scalar's load into an x86 blend, which reads a whole vector. */
-    if (e->frame.cold && e->isa == &x86_isa && is_float(then.type) && then.type.lanes == 1) {
+    if (e->frame.cold && e->isa->blends_load_vectors && is_float(then.type) && then.type.lanes == 1) {
         Type bits = with_kind(then.type, KIND_UINT);
         Value chosen = ll_select(e, condition, ll_reinterpret(e, then, bits), ll_reinterpret(e, otherwise, bits));
         return ll_reinterpret(e, chosen, then.type);

@@ -1,4 +1,5 @@
 /* Instructions of x86-64, from SSE2 to AVX-512, that LLVM does not find by itself. */
+#include "runtime/call/features.h"
 #include "targets/llvm/emitter.h"
 
 #include <llvm-c/Target.h>
@@ -28,11 +29,16 @@ static Instruction pmaddubsw = {"llvm.x86.ssse3.pmadd.ub.sw.128", "llvm.x86.avx2
 static Instruction pmulhrsw = {"llvm.x86.ssse3.pmul.hr.sw.128", "llvm.x86.avx2.pmul.hr.sw",
                                "llvm.x86.avx512.pmul.hr.sw.512"};
 
+static bool has(const Emitter *e, unsigned feature)
+{
+    return (e->processor->cpu_features & feature) != 0;
+}
+
 /* The smallest register that holds the vector, or else the largest. */
 static int register_bytes(Emitter *e, Type type)
 {
     int bytes = BLOCK_BYTES;
-    while (bytes < target_vector_bytes(e->target) && bytes < type.lanes * type_bytes(type))
+    while (bytes < e->processor->vector_bytes && bytes < type.lanes * type_bytes(type))
         bytes *= 2;
     return bytes;
 }
@@ -94,7 +100,7 @@ static Value order_packed(Emitter *e, Value packed, int registers)
 
 static Value narrow(Emitter *e, Value a, Range range, Type to)
 {
-    if (a.type.bits > 32 || (to.kind == KIND_UINT && to.bits == 16 && !target_has(e->target, FEATURE_SSE41)))
+    if (a.type.bits > 32 || (to.kind == KIND_UINT && to.bits == 16 && !has(e, WF_RT_SSE41)))
         return NO_VALUE;
     if (!range_fits(range, TYPE_INT(a.type.bits)))
         a = ll_with(e, OP_MIN, a, type_range(to).max);
@@ -145,7 +151,7 @@ static Value partial_sums(Emitter *e, const Node *terms, int run)
     if (run % 2 == 0 && terms->type.bits == 32)
         return sum_pairs(e, pmaddwd, terms, TYPE_INT(16), TYPE_INT(16));
     bool cannot_saturate = range_fits(range_add(terms->range, terms->range), TYPE_INT(16));
-    if (run % 2 == 0 && terms->type.bits == 16 && cannot_saturate && target_has(e->target, FEATURE_SSE41))
+    if (run % 2 == 0 && terms->type.bits == 16 && cannot_saturate && has(e, WF_RT_SSE41))
         return sum_pairs(e, pmaddubsw, terms, TYPE_UINT(8), TYPE_INT(8));
     return NO_VALUE;
 }
@@ -157,7 +163,7 @@ static Value multiply_pairs(Emitter *e, Value a, Value b)
 
 static bool has_pmulhrsw(Emitter *e, Type type)
 {
-    return type.kind == KIND_INT && type.bits == 16 && type.lanes > 1 && target_has(e->target, FEATURE_SSE41);
+    return type.kind == KIND_INT && type.bits == 16 && type.lanes > 1 && has(e, WF_RT_SSE41);
 }
 
 /* The instruction wraps in the one case that should saturate. */
@@ -223,9 +229,9 @@ static Value match(Emitter *e, const Node *node)
 }
 
 /* AVX-512 permutes across two whole registers, but not bytes. */
-static bool needs_network(const Target *target, Type type, int ways)
+static bool needs_network(const Processor *processor, Type type, int ways)
 {
-    return target_has(target, FEATURE_AVX512) ? type.bits == 8 || ways > 4 : true;
+    return !(processor->cpu_features & WF_RT_AVX512) || type.bits == 8 || ways > 4;
 }
 
 /* Elsewhere, scalar loads beat the instruction, by far where microcode guards against Gather Data Sampling. */
@@ -242,7 +248,7 @@ static bool gathers_quickly(const char *cpu)
 /* Lanes past the end would have no index, so the lanes must fill whole registers. */
 static Value gather(Emitter *e, Type type, Value base, Value indices)
 {
-    if (!target_has(e->target, FEATURE_AVX2) || type.bits != 32 || indices.type.bits > 32 || type.lanes % 8 != 0 ||
+    if (!has(e, WF_RT_AVX2) || type.bits != 32 || indices.type.bits > 32 || type.lanes % 8 != 0 ||
         !(e->frame.cold || gathers_quickly(e->cpu)))
         return NO_VALUE;
     Type bits = with_kind(type, KIND_INT);
@@ -253,11 +259,6 @@ static Value gather(Emitter *e, Type type, Value base, Value indices)
     return ll_reinterpret(e, gathered, type);
 }
 
-static bool converts_f16(const Target *target)
-{
-    return target_has(target, FEATURE_AVX2);
-}
-
 static void initialize(void)
 {
     LLVMInitializeX86TargetInfo();
@@ -266,21 +267,10 @@ static void initialize(void)
     LLVMInitializeX86AsmPrinter();
 }
 
-static const char *cpu(const Target *target)
-{
-    return target_has(target, FEATURE_AVX512) ? "x86-64-v4" : target_has(target, FEATURE_AVX2) ? "x86-64-v3" : "x86-64";
-}
-
-static const char *features(const Target *target)
-{
-    return target_has(target, FEATURE_SSE41) ? "+sse4.1" : "";
-}
-
 const Isa x86_isa = {
     .triple = "x86_64-unknown-linux-gnu",
     .initialize = initialize,
-    .cpu = cpu,
-    .features = features,
+    .is_initialized = &(bool){false},
     .match = match,
     .binary = binary,
     .multiply_high = multiply_high,
@@ -288,7 +278,8 @@ const Isa x86_isa = {
     .partial_sums = partial_sums,
     .gather = gather,
     .needs_network = needs_network,
-    .converts_f16 = converts_f16,
+    .blends_load_vectors = true,
+    .extracts_words = true,
     .has_rich_addresses = true,
     .stream_alignment = BLOCK_BYTES,
     .stream_fence = "llvm.x86.sse.sfence",

@@ -1,7 +1,6 @@
 /* Kernels as OpenCL C 1.2. GPUs compute a lane at a time and PoCL vectorizes across threads, so vectors are taken
  * apart, except for dense loads and stores. */
 #include "ir/node.h"
-#include "targets/arguments.h"
 #include "targets/backend.h"
 #include "targets/c/printer.h"
 
@@ -332,4 +331,4 @@ static const char *source(Ir *ir, const Module *module, const Target *target)
                         text_string(&cl.printer.text));
 }
 
-const DeviceBackend opencl_backend = {source};
+const Backend opencl_backend = {.source = source};

@@ -191,7 +191,7 @@ static void measure(const Case *test, Type type)
         differences += vector[i] != scalar[i] && !(isnan(vector[i]) && isnan(scalar[i]));
     }
     const char *name = arena_format(&lab.ir.arena, "%s on %s %s FMA", op_info[test->op].spelling, type_name(type),
-                                    target_has_fma(&lab.target) ? "with" : "without");
+                                    processor_has(lab.target.cpu, NATIVE_FMA) ? "with" : "without");
     cr_log_info("%s: %.2f ULP", name, worst);
     cr_expect_leq(worst, test->ulps[type.bits == 64], "%s is %.2f ULP off: %a at %a, %a", name, worst, vector[at],
                   pairs[at].x, pairs[at].y);

@@ -1,5 +1,7 @@
 #include "arithmetic/probe.h"
 
+#include "targets/backend.h"
+
 #include "ir/simplify.h"
 
 #include <criterion/criterion.h>
@@ -8,8 +10,15 @@
 
 enum { MOST_SYMBOLS = 32, MOST_NODES = 1024 };
 
-const Target probe_x86 = {.arch = ARCH_X86_64, .features = FEATURE_SSE41 | FEATURE_AVX2};
-const Target probe_arm = {.arch = ARCH_AARCH64};
+Target probe_x86, probe_arm;
+
+__attribute__((constructor)) static void name_targets(void)
+{
+    Arena arena = {0};
+    probe_x86 = target_parse(&arena, "x86_64-linux-avx2");
+    probe_arm = target_parse(&arena, "aarch64-linux");
+    arena_free(&arena);
+}
 
 static Ir nodes;
 Ir *const ir = &nodes;

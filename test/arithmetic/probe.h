@@ -2,12 +2,13 @@
 #ifndef WEFT_TEST_ARITHMETIC_PROBE_H
 #define WEFT_TEST_ARITHMETIC_PROBE_H
 
+#include "ir/index.h"
 #include "lowering/arithmetic/arithmetic.h"
 #include "lowering/arithmetic/steps.h"
 
 enum { PROBE_LANES = 32, INTEGER_TYPE_COUNT = 8 };
 
-extern const Target probe_x86, probe_arm;
+extern Target probe_x86, probe_arm;
 
 /* Owns every node of a test, until its suite frees them. */
 extern Ir *const ir;

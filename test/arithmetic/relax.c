@@ -24,7 +24,7 @@ static const Node *load(const Node *pointer, const Node *index)
 static const Node *relaxed_into(const Node *pointer, const Node *value)
 {
     const Node *store = node_make(ir, OP_STORE, TYPE_VOID, 0, NULL, KIDS(pointer, make_index(ir, 0), value));
-    return relax_floats(ir, store, &probe_x86)->kids[2];
+    return relax_floats(ir, store, probe_x86.cpu)->kids[2];
 }
 
 static const Node *relaxed(const Node *value)

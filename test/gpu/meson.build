@@ -8,6 +8,7 @@ gpu_options = {'suite': 'gpu', 'timeout': 900}
 
 foreach topic, places : {
   'arguments': ['pocl', 'oclgrind', 'stand-in'],
+  'arithmetic': ['pocl', 'stand-in'],
   'barriers': ['pocl', 'stand-in'] + (everything ? ['oclgrind'] : []),
   'blocks': ['oclgrind', 'stand-in'] + (everything ? ['pocl'] : []),
   'buffers': ['pocl', 'oclgrind', 'stand-in'],

@@ -178,7 +178,8 @@ static int32_t run_module(const Module *module, const wf_rt_slot *slots)
     static wf_rt_run run;
     Trap trap;
     TRY(&lab.ir.arena, &trap) {
-        Code code = llvm_backend.load(&lab.ir, module, &lab.target);
+        Pieces objects = llvm_backend.compile(&lab.ir.arena, module, &lab.target);
+        Code code = llvm_backend.link(&lab.ir.arena, &objects);
         trap_leave(&lab.ir.arena);
         wf_rt_run_begin(&run, &run);
         int32_t status = code.entry(&run, slots, 0);
@@ -295,8 +296,8 @@ static void compare(const Node *store, int number, const char *got)
         if (agree(stored, a, b))
             continue;
         cr_expect_fail("case %d, '%s' from %s to %s x %d, features %#x: element %d is %#llx, not %#llx", number,
-                       op_info[value->op].spelling, type_name(from), type_name(type), type.lanes, lab.target.features,
-                       i, (long long)a, (long long)b);
+                       op_info[value->op].spelling, type_name(from), type_name(type), type.lanes,
+                       lab.target.cpu->cpu_features, i, (long long)a, (long long)b);
         return;
     }
 }
@@ -340,7 +341,7 @@ static void check_printed(void (*add_cases)(void))
 {
     LabRunner *const runners[] = {run_with_gcc, run_with_clang, run_on_device, run_on_device};
     for (int i = 0; i < COUNT_OF(runners); i++) {
-        lab_begin(i == COUNT_OF(runners) - 1 ? "cuda" : "host");
+        lab_begin((const char *[]){"host", "host", "opencl", "cuda"}[i]);
         lab.runner = runners[i];
         add_cases();
         int count = lab.stores.count;
@@ -366,7 +367,7 @@ void lab_check_everywhere(void (*add_cases)(void))
     Target host = {0};
     for (int i = 0; i < COUNT_OF(targets); i++) {
         lab_begin(targets[i]);
-        if (lab.target.arch != host.arch || lab.target.features != host.features) {
+        if (lab.target.cpu != host.cpu) {
             add_cases();
             if (target_runs_here(&lab.target))
                 lab_check();

@@ -7,7 +7,7 @@ enum { THREADS = 32, BLOCKS = 3 };
 
 static void begin(void)
 {
-    lab_begin("host");
+    lab_begin("opencl");
 }
 
 TestSuite(opencl, .init = begin, .fini = lab_end);
@@ -56,8 +56,7 @@ static void check_atomics(void)
 {
     Kernel kernel = {.name = "count", .threads = {THREADS, 1, 1}, .body = leaf(OP_BLOCK, TYPE_VOID, 0)};
     Bytes memory[LAB_TYPES];
-    EACH_TYPE(type)
-    {
+    EACH_TYPE(type) {
         int number = kernel.parameters.count;
         if (type.kind == KIND_BOOL)
             continue;

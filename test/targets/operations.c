@@ -36,8 +36,7 @@ static void add_integer_cases(void)
                                     OP_SATURATING_SUB,
                                     OP_HALVING_ADD,
                                     OP_ROUNDING_HALVING_ADD};
-    EACH_TYPE(type)
-    {
+    EACH_TYPE(type) {
         if (!is_float(type))
             add_plain(logic, COUNT_OF(logic), type);
         if (!is_integer(type))
@@ -67,7 +66,7 @@ static void add_float_cases(void)
         const Node *a = lab_input(TYPE_FLOAT(bits), 8, 0), *b = lab_input(a->type, 8, 1), *c = lab_input(a->type, 8, 2);
         lab_case(lab_op(OP_ADD, lab_op(OP_MUL, a, b), c));
         const Node *whole = lab_cast(a->type, lab_input(I16, 8, 0));
-        if (target_has_fma(&lab.target) && bits > 16)
+        if (processor_has(lab.target.cpu, NATIVE_FMA) && bits > 16)
             lab_case(NODE(FMA, a->type, whole, whole, lab_cast(a->type, lab_input(I32, 8, 1))));
     }
     for (int lanes = 1; lanes < 20; lanes += 6) {
@@ -94,10 +93,8 @@ static const Node *castable(const Node *a, Type to)
 
 static void add_cast_cases(void)
 {
-    EACH_TYPE(from)
-    {
-        EACH_TYPE(to)
-        {
+    EACH_TYPE(from) {
+        EACH_TYPE(to) {
             lab_case(lab_cast(to, castable(lab_input(from, next_lanes(), 0), to)));
             const Node *a = lab_input(from, next_lanes(), 1);
             if (is_integer(to))
@@ -165,8 +162,7 @@ static void add_shifts_by(const Node *count, Type type)
 
 static void add_fixed_point_cases(void)
 {
-    EACH_TYPE(type)
-    {
+    EACH_TYPE(type) {
         if (!is_integer(type))
             continue;
         const int counts[] = {0, 3, type.bits - 1, type.bits, type.bits + 3, 2 * type.bits};

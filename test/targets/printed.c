@@ -2,7 +2,6 @@
 
 #include "runtime/device/abi.h"
 #include "runtime/run.h"
-#include "targets/c/c.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -16,7 +15,7 @@ static const char *print_as_c(const Node *body)
     Entry entry = {"entry", true, {.functions = {.at = &only, .count = 1}}, lab.target};
     Trap trap;
     TRY(&lab.ir.arena, &trap) {
-        Bytes text = c_object(&lab.ir.arena, &(Object){.entries = {.at = &entry, .count = 1}});
+        Bytes text = c_backend.object(&lab.ir.arena, &(Object){.entries = {.at = &entry, .count = 1}}, OUTPUT_SOURCE);
         trap_leave(&lab.ir.arena);
         return text.start;
     }
@@ -57,7 +56,7 @@ void run_with_clang(const Node *body, const Bytes *memory, int count)
 
 static wf_rt_api lab_api(void)
 {
-    if (lab.target.gpu != GPU_CUDA)
+    if (lab.target.gpu->api != WF_RT_CUDA)
         return WF_RT_OPENCL;
     /* Once it is loaded, the runtime finds it by its name. */
     cr_assert_not_null(dlopen(LIBCUDA_STANDIN, RTLD_NOW), "%s", dlerror());
@@ -68,8 +67,8 @@ const char *print_kernel(const Kernel *kernel)
 {
     Trap trap;
     TRY(&lab.ir.arena, &trap) {
-        const char *text = (lab.target.gpu == GPU_CUDA ? ptx_backend : opencl_backend)
-                               .source(&lab.ir, &(Module){.kernels = {.at = &kernel, .count = 1}}, &lab.target);
+        const char *text =
+            lab.target.gpu->backend->source(&lab.ir, &(Module){.kernels = {.at = &kernel, .count = 1}}, &lab.target);
         trap_leave(&lab.ir.arena);
         return text;
     }

@@ -154,7 +154,9 @@ Test(statements, a_faulty_module_is_an_error)
     const Function entry = {.name = "entry", .body = put(0, lab_int(1))}, *only = &entry;
     Trap trap;
     TRY(&lab.ir.arena, &trap) {
-        llvm_backend.load(&lab.ir, &(Module){.functions = {.at = &only, .count = 1}}, &lab.target);
+        Module module = {.functions = {.at = &only, .count = 1}};
+        Pieces objects = llvm_backend.compile(&lab.ir.arena, &module, &lab.target);
+        llvm_backend.link(&lab.ir.arena, &objects);
     }
     cr_expect_eq(lab.ir.arena.error.status, WF_ERROR_INTERNAL);
     cr_expect_str_eq(lab.ir.arena.error.message, "'out' is used where it has no value");

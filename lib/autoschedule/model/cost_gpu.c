@@ -11,7 +11,7 @@ static const double GLOBAL_ACCESS = 4, SHARED_ACCESS = 2, SCATTERED_ACCESS = 24,
 /* A thread on the host is as fast as so many of the device's cores. */
 static const double HOST_SPEED = 8;
 
-static const double SHARED_BYTES = 16 << 10, PRIVATE_BYTES = 256;
+static const double PRIVATE_BYTES = 256;
 
 static double threads_in_block(const ModelNest *nest)
 {
@@ -84,14 +84,14 @@ static double global_bytes(const Forecast *forecast, const ModelNest *nest, cons
 }
 
 /* Whether it can run in a kernel, on all of the threads and in memory that every device has, at any size. */
-static bool fits_kernel(const ModelNest *nest)
+static bool fits_kernel(const Hardware *hardware, const ModelNest *nest)
 {
     const ModelProducer *producer = nest->producer;
     const ModelLevel *level = producer->level;
     if (level->spot == SPOT_TILE && threads_in_block(nest) < threads_in_block(level->host))
         return false;
     return !level->host || (nest->is_ours && !producer->is_erratic && is_pointwise(producer->func) &&
-                            level->stored_bytes <= (level->spot == SPOT_TILE ? SHARED_BYTES : PRIVATE_BYTES));
+                            level->stored_bytes <= (level->spot == SPOT_TILE ? hardware->shared_bytes : PRIVATE_BYTES));
 }
 
 double forecast_gpu(Forecast *forecast)
@@ -112,8 +112,8 @@ double forecast_gpu(Forecast *forecast)
         double cycles = greater(busy, waiting) + 0.3 * lesser(busy, waiting) +
                         (root == nest && nest->producer->is_stored ? LAUNCH : 100);
         cycles = cycles * (root->presumes ? 1.08 : 1) * (nest->stage->func->is_spare ? 1.2 : 1) +
-                 (fits_kernel(nest) ? 0 : PROHIBITIVE);
-        forecast->is_impossible |= !fits_kernel(nest);
+                 (fits_kernel(forecast->outline->hardware, nest) ? 0 : PROHIBITIVE);
+        forecast->is_impossible |= !fits_kernel(forecast->outline->hardware, nest);
         nest_charge(nest, cycles);
         total += cycles;
     }

@@ -12,12 +12,12 @@ Hardware hardware_of(const Target *target, const wf_autoschedule_options *option
     /* The last level of a large processor is cut into parts, and a core reaches only its own. */
     static const double most_bytes = 32 << 20;
 
-    Hardware hardware = {.is_gpu = target->gpu != GPU_NONE,
-                         .shares_memory = target->gpu == GPU_CUDA,
+    Hardware hardware = {.is_gpu = target->gpu != NULL,
+                         .shared_bytes = target->gpu ? target->gpu->shared_bytes : 0,
                          .keeps_float_order = target_has(target, FEATURE_STRICT_FLOAT),
                          .threads = target->is_host ? wf_thread_count() : USUAL_THREADS,
-                         .vector_bytes = target_vector_bytes(target),
-                         .registers = target->arch == ARCH_AARCH64 || target_has(target, FEATURE_AVX512) ? 32 : 16};
+                         .vector_bytes = target->cpu->vector_bytes,
+                         .registers = target->cpu->registers};
     if (options->threads)
         hardware.threads = options->threads;
     for (int cache = 0; cache < CACHE_LEVELS; cache++) {

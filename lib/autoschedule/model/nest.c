@@ -257,7 +257,7 @@ void nest_shape(const Hardware *hardware, ModelNest *nest, const Shape *shape)
     unroll_domain(nest, shape->unrolls_domain);
     note_constants(nest);
     (hardware->is_gpu ? add_gpu_loops : add_cpu_loops)(nest, shape);
-    if (hardware->is_gpu && !hardware->shares_memory)
+    if (hardware->is_gpu && !hardware->shared_bytes)
         nest->level_loops[SPOT_TILE] = 0;
 }
 

@@ -157,7 +157,7 @@ static void tune(void *state)
         arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "cannot tune for %g seconds", options->seconds);
     wf_autoschedule_options sizes = {.arguments = options->arguments, .argument_count = options->argument_count};
     scheduler_open(scheduler, tuner->target, &sizes, tuner->outputs, tuner->count);
-    if (scheduler->target.arch == ARCH_INTERP)
+    if (target_is_interpreted(&scheduler->target))
         arena_fail(arena, NOWHERE, WF_ERROR_TARGET, "the target interp ignores the schedule, so it has none to tune");
 
     tuner->completion_count = complete_schedule(scheduler, tuner->completions);

@@ -5,7 +5,6 @@
 #include "ir/node.h"
 #include "runtime/sized.h"
 #include "support/text.h"
-#include "targets/c/c.h"
 
 #include <errno.h>
 #include <string.h>
@@ -60,25 +59,30 @@ static void choose(Arena *arena, const char *list, const char *what, const char 
     }
 }
 
+static bool same_family(const Processor *a, const Processor *b)
+{
+    return a && b ? strcmp(a->family, b->family) == 0 : a == b;
+}
+
 static void add_build(Aot *aot, const char *name)
 {
     Build build = {.name = name, .target = target_parse(&aot->arena, name)};
-    unsigned needs = needed_cpu_features(&build.target);
-    if (build.target.arch == ARCH_INTERP)
+    const Processor *cpu = build.target.cpu;
+    if (target_is_interpreted(&build.target))
         arena_fail(&aot->arena, NOWHERE, WF_ERROR_TARGET, "the target interp makes no code to write");
     EACH(other, aot->builds) {
-        if (other->target.arch != build.target.arch || other->target.gpu != build.target.gpu)
+        if (!same_family(other->target.cpu, cpu) || !same_family(other->target.gpu, build.target.gpu))
             arena_fail(
                 &aot->arena, NOWHERE, WF_ERROR_TARGET,
                 "the targets %s and %s cannot share an object: they must have one architecture and one kind of GPU",
                 other->name, name);
-        if (needed_cpu_features(&other->target) == needs)
+        if (other->target.cpu == cpu)
             arena_fail(&aot->arena, NOWHERE, WF_ERROR_TARGET, "the targets %s and %s are for the same processors",
                        other->name, name);
     }
     PUSH(&aot->arena, aot->builds, build);
     Build *place = &LAST(aot->builds);
-    for (; place > aot->builds.at && needed_cpu_features(&place[-1].target) < needs; place--)
+    for (; place > aot->builds.at && place[-1].target.cpu->cpu_features < cpu->cpu_features; place--)
         place[0] = place[-1];
     *place = build;
 }
@@ -107,10 +111,15 @@ static Bytes bytes_of(const char *text)
     return (Bytes){text, strlen(text)};
 }
 
+static Bytes compiled(Job *job, Output output)
+{
+    return job->object.target.cpu->backend->object(&job->aot.arena, &job->object, output);
+}
+
 static Bytes machine_code(Job *job)
 {
     if (!job->code.start)
-        job->code = llvm_backend.object(&job->aot.arena, &job->object, OUTPUT_OBJECT);
+        job->code = compiled(job, OUTPUT_OBJECT);
     return job->code;
 }
 
@@ -128,7 +137,7 @@ static Bytes loop_ir(Aot *aot)
 static Bytes c_text(Aot *aot)
 {
     Object object = gather_object(aot, false);
-    return c_object(&aot->arena, &object);
+    return object.target.cpu->portable->object(&aot->arena, &object, OUTPUT_SOURCE);
 }
 
 static Bytes content_of(Job *job, FileKind kind)
@@ -139,8 +148,8 @@ static Bytes content_of(Job *job, FileKind kind)
     case FILE_LIBRARY: return write_archive(&aot->arena, &job->object, machine_code(job));
     case FILE_HEADER: return bytes_of(write_header(aot));
     case FILE_C: return c_text(aot);
-    case FILE_ASM: return llvm_backend.object(&aot->arena, &job->object, OUTPUT_ASSEMBLY);
-    case FILE_LLVM: return llvm_backend.object(&aot->arena, &job->object, OUTPUT_SOURCE);
+    case FILE_ASM: return compiled(job, OUTPUT_ASSEMBLY);
+    case FILE_LLVM: return compiled(job, OUTPUT_SOURCE);
     default: return loop_ir(aot);
     }
 }

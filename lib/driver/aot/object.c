@@ -12,14 +12,6 @@ typedef struct Writer {
     Object object;
 } Writer;
 
-unsigned needed_cpu_features(const Target *target)
-{
-    return (target_has(target, FEATURE_SSE41) ? WF_RT_SSE41 : 0U) |
-           (target_has(target, FEATURE_AVX2) ? WF_RT_AVX2 : 0U) |
-           (target_has(target, FEATURE_AVX512) ? WF_RT_AVX512 : 0U) |
-           (target_has(target, FEATURE_DOT_PRODUCT) ? WF_RT_DOT_PRODUCT : 0U);
-}
-
 /* No user's function starts with wf_, so these names clash with none. */
 static const char *local_symbol(Writer *writer, const char *kind)
 {
@@ -88,7 +80,7 @@ static const char *add_builds(Writer *writer)
     EACH(build, writer->aot->builds) {
         point(writer, &datum, &row->target, NULL, build->name);
         point(writer, &datum, &row->variants, add_variants(writer, build), NULL);
-        row->cpu_features = writer->checks_processor ? needed_cpu_features(&build->target) : 0;
+        row->cpu_features = writer->checks_processor ? build->target.cpu->cpu_features : 0;
         row++->count = build->variants.count;
     }
     return finish_datum(writer, &datum, "builds");
@@ -180,8 +172,8 @@ static void add_thunks(Writer *writer, const char *pipeline)
 Object gather_object(Aot *aot, bool checks_processor)
 {
     /* The thunks run before the runtime has looked at the processor, so they need none of its features. */
-    Writer writer = {
-        aot, &aot->arena, checks_processor, {.name = aot->name, .target = {.arch = aot->builds.at->target.arch}}};
+    Target least = {.cpu = usual_processor(aot->builds.at->target.cpu->family)};
+    Writer writer = {aot, &aot->arena, checks_processor, {.name = aot->name, .target = least}};
     EACH(func, aot->pipeline->program->funcs)
         if ((*func)->kind == FUNC_EXTERN)
             add_stage(&writer, *func);

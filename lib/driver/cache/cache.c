@@ -92,16 +92,17 @@ static void keep(Arena *arena, const Key *key, const Pieces *objects)
 Code cache_load(Ir *ir, const Program *program, const Target *target, const Variant *variant)
 {
     Arena *arena = &ir->arena;
+    const Backend *backend = target->cpu->backend;
     bool is_wanted = cache_is_on() && !target_has(target, FEATURE_VERIFY);
     Key key = is_wanted ? cache_key(arena, program, target, variant) : (Key){0};
     Bytes entry = key.is_valid ? cache_read(arena, &key) : (Bytes){0};
     if (entry.size) {
         Pieces objects = decode(arena, &key, entry);
-        return llvm_backend.link(arena, &objects);
+        return backend->link(arena, &objects);
     }
     Module module = lower_for(ir, program, target, variant);
-    Pieces objects = llvm_backend.compile(arena, &module, target);
+    Pieces objects = backend->compile(arena, &module, target);
     if (key.is_valid)
         keep(arena, &key, &objects);
-    return llvm_backend.link(arena, &objects);
+    return backend->link(arena, &objects);
 }

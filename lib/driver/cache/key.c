@@ -71,6 +71,7 @@ RECORDS(X)
 #define RECORD(T, ...) static void add_##T(Hasher *h, T record) { (void)(T){__VA_ARGS__}; }
 #define ONE(field) (ADD(record.field), record.field)
 #define LIST(field) __extension__({ ADD(record.field.count); EACH(item, record.field) ADD(*item); record.field; })
+#define ROW(field) (ADD(record.field ? record.field - processors : -1), record.field)
 #define SKIP(field) record.field
 
 RECORD(wf_site, ONE(file), ONE(line), ONE(column))
@@ -100,7 +101,7 @@ RECORD(wf_func, SKIP(context), ONE(name), ONE(site), ONE(kind), LIST(vars), LIST
        ONE(is_state), ONE(is_written), ONE(is_trusted), SKIP(field), SKIP(field_serial), ONE(making), ONE(origin))
 RECORD(Parameter, ONE(input), ONE(param))
 RECORD(Program, SKIP(context), LIST(parameters), LIST(outputs), LIST(funcs))
-RECORD(Target, ONE(arch), ONE(is_host), ONE(features), ONE(gpu), ONE(sm))
+RECORD(Target, ROW(cpu), ROW(gpu), ONE(is_host), ONE(features))
 RECORD(KnownSlot, ONE(slot), ONE(value))
 RECORD(Overlap, ONE(input), ONE(output), ONE(identical))
 RECORD(Variant, ONE(mode), LIST(known), LIST(overlaps))
@@ -172,7 +173,7 @@ static void add_node(Hasher *h, const Node *node)
 
 Key cache_key(Arena *arena, const Program *program, const Target *target, const Variant *variant)
 {
-    const char *weft = build_id(arena, (uintptr_t)cache_key), *backend = llvm_backend.identity(arena);
+    const char *weft = build_id(arena, (uintptr_t)cache_key), *backend = target->cpu->backend->identity(arena);
     Hasher *h = &(Hasher){.arena = arena, .key.is_valid = weft && backend};
     sha256_init(&h->state);
     ADD(weft);

@@ -69,5 +69,5 @@ void describe_arguments(wf_pipeline *pipeline)
                                          .first_output = program->parameters.count,
                                          .slot_count = slot_count,
                                          .parameters = parameters.at,
-                                         .uses_device = pipeline->target.gpu != GPU_NONE};
+                                         .uses_device = pipeline->target.gpu != NULL};
 }

@@ -22,7 +22,7 @@ Module lower_for(Ir *ir, const Program *program, const Target *target, const Var
 {
     Module module = lower_program(ir, program, target, variant);
     if (module.kernels.count)
-        module.device_code = (target->gpu == GPU_CUDA ? ptx_backend : opencl_backend).source(ir, &module, target);
+        module.device_code = target->gpu->backend->source(ir, &module, target);
     return module;
 }
 
@@ -39,7 +39,8 @@ static const char *list(Job *job)
         arena_fail(&job->ir.arena, NOWHERE, WF_ERROR_TARGET, "only a target with a GPU has device code to show");
     if (job->listing == WF_LISTING_DEVICE)
         return module.device_code ? module.device_code : "";
-    return (job->listing == WF_LISTING_LLVM ? llvm_backend.source : llvm_backend.assembly)(&job->ir, &module, target);
+    const Backend *backend = target->cpu->backend;
+    return (job->listing == WF_LISTING_LLVM ? backend->source : backend->assembly)(&job->ir, &module, target);
 }
 
 static void make_listing(void *state)
@@ -119,7 +120,7 @@ static const Error *add_variant(Job *job)
     error = arena_attempt(&pipeline->arena, WALK_NOTHING, list_variant, job);
     process_unlock();
     if (error)
-        llvm_backend.unload(job->code);
+        pipeline->target.cpu->backend->unload(job->code);
     return error;
 }
 
@@ -176,7 +177,7 @@ static void prepare(void *state)
     Arena *arena = &pipeline->arena;
     pipeline->target = order->whole ? order->whole->target : target_parse(arena, order->target);
     describe(pipeline);
-    bool has_code = pipeline->target.arch != ARCH_INTERP;
+    bool has_code = !target_is_interpreted(&pipeline->target);
     if (order->intent == INTENT_SHOW && !has_code)
         arena_fail(arena, NOWHERE, WF_ERROR_TARGET,
                    "the target interp ignores the schedule and makes no code, so it has nothing to show");
@@ -260,7 +261,7 @@ void wf_pipeline_free(wf_pipeline *pipeline)
     if (!pipeline || pipeline->runtime.builds)
         return;
     for (const Compiled *compiled = pipeline->compiled; compiled; compiled = compiled->next)
-        llvm_backend.unload(compiled->code);
+        pipeline->target.cpu->backend->unload(compiled->code);
     wf_rt_forget(pipeline);
     wf_profile_clear(pipeline);
     program_free(pipeline->program);
@@ -270,7 +271,7 @@ void wf_pipeline_free(wf_pipeline *pipeline)
 
 static void warm_up(void *arena)
 {
-    llvm_backend.warm_up(arena);
+    host_target().cpu->backend->warm_up(arena);
 }
 
 wf_status wf_warm_up(void)

@@ -33,7 +33,7 @@ static wf_status interpret(const wf_rt_request *request)
 
 void make_runnable(wf_pipeline *pipeline)
 {
-    if (pipeline->target.arch == ARCH_INTERP)
+    if (target_is_interpreted(&pipeline->target))
         pipeline->runtime.interpret = interpret;
     else
         pipeline->runtime.compile = compile;

@@ -78,7 +78,7 @@ static void set_up(wf_queue *queue, const wf_queue_options *options)
     queue->target = target_parse(arena, queue->target_name);
     queue->without = options->without;
     queue->seed = options->seed;
-    if (queue->target.arch == ARCH_INTERP || !target_runs_here(&queue->target))
+    if (target_is_interpreted(&queue->target) || !target_runs_here(&queue->target))
         arena_fail(arena, NOWHERE, WF_ERROR_TARGET,
                    "a queue needs machine code that runs here, and the target %s gives none", queue->target_name);
     if (options->without & ~(unsigned)WF_ALL_OPTIMIZATIONS)

@@ -30,7 +30,7 @@ static int64_t vector_width(const Builder *builder, const Member *members, const
     int bytes = 1;
     for (int i = 0; i < builder->count; i++)
         bytes = (int)max64(bytes, type_bytes(members[i].target->types.at[0]));
-    int64_t width = (only_folds(builder) ? 4 : 2) * target_vector_bytes(&builder->queue->target) / bytes;
+    int64_t width = (only_folds(builder) ? 4 : 2) * builder->queue->target.cpu->vector_bytes / bytes;
     while (is_const(extent) && (width > extent->value || (builder->listed && extent->value % width)))
         width /= 2;
     return width;

@@ -147,5 +147,5 @@ const Node *make_let_allocation(Ir *ir, const Node *pointer, const Node *call)
 
 const Node *device_api(Ir *ir, const Target *target)
 {
-    return make_index(ir, target->gpu);
+    return make_index(ir, target->gpu->api);
 }

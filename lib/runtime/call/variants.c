@@ -1,5 +1,6 @@
 /* Chooses the code for a call: by the processor, and then by the buffers' layout. */
 #include "runtime/call.h"
+#include "runtime/call/features.h"
 #include "runtime/error.h"
 
 #include <stdatomic.h>
@@ -19,23 +20,19 @@ static bool has_f16c_movbe_and_lzcnt(void)
 #include <sys/auxv.h>
 #endif
 
-/* Each must cover all that LLVM may use for it: avx2 is x86-64-v3, and avx512 is x86-64-v4. */
 static unsigned detect_features(void)
 {
+    unsigned features = 0;
+#define DETECT(name, bit, word, sets, test) features |= sets(test) ? WF_RT_##name : 0U;
 #if defined(__x86_64__)
+#define SUPPORTS(set) __builtin_cpu_supports(set) &&
     __builtin_cpu_init(); /* a constructor may be the caller */
-    bool sse41 = __builtin_cpu_supports("sse4.1");
-    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi") &&
-                __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt") && has_f16c_movbe_and_lzcnt();
-    bool avx512 = avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-                  __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
-                  __builtin_cpu_supports("avx512cd");
-    return (sse41 ? WF_RT_SSE41 : 0U) | (avx2 ? WF_RT_AVX2 : 0U) | (avx512 ? WF_RT_AVX512 : 0U);
+    WF_RT_X86_FEATURES(DETECT, SUPPORTS)
 #elif defined(__aarch64__)
-    return getauxval(AT_HWCAP) & HWCAP_ASIMDDP ? WF_RT_DOT_PRODUCT : 0U;
-#else
-    return 0;
+#define UNTESTED(set)
+    WF_RT_ARM_FEATURES(DETECT, UNTESTED)
 #endif
+    return features;
 }
 
 unsigned wf_rt_cpu_features(void)
