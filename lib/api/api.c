@@ -68,14 +68,6 @@ static void apply_named(void *state)
     it->result = builtin_apply(it->context, it->site, it->builtin, it->operands, it->count);
 }
 
-static void apply_here(Application *application)
-{
-    GUARDED(application->context) {
-        apply_named(application);
-        leave(application->context, NULL);
-    }
-}
-
 wf_expr wf_apply(wf_site site, const char *name, const wf_expr *operands, int count)
 {
     if (!name || count < 0 || (count && !operands))
@@ -87,10 +79,8 @@ wf_expr wf_apply(wf_site site, const char *name, const wf_expr *operands, int co
                        : defer_mistake(site, "wf_apply", name);
     Application application = {context, site, name, builtin, operands, count, value_of(context, VALUE_NONE, NULL)};
     /* Most calls are of these, which walk nothing, and so need no thread even on a small stack. */
-    if (builtin && (builtin->usage == USAGE_OPERATOR || builtin->handler == handle_at))
-        apply_here(&application);
-    else
-        context_walk(context, apply_named, &application);
+    bool is_flat = builtin && (builtin->usage == USAGE_OPERATOR || builtin->handler == handle_at);
+    error_report(context_attempt(context, is_flat ? WALK_NOTHING : WALK_EXPRESSIONS, apply_named, &application));
     return application.result;
 }
 

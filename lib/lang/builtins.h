@@ -63,7 +63,7 @@ const Builtin *builtin_named(const char *name);
 const Builtin *builtin_find(Vocabulary vocabulary, const char *name);
 const Builtin *builtin_spelt(const char *symbol, Usage usage, bool is_unary);
 
-/* What wf_apply does, within a TRY. */
+/* What wf_apply does, within an attempt. */
 Value builtin_apply(wf_context *context, wf_site site, const Builtin *builtin, const Value *operands, int count);
 
 /* A call that has these operands, for those who check them as handlers do. */
@@ -143,7 +143,7 @@ Value binary_value(const Call *call, Op op, Value a, Value b);
 /* The tuple of these, or the node if there is only one. */
 Value nodes_value(const Call *call, Nodes nodes);
 
-/* declare.c: declarations, as the public functions and the parser make them within a TRY. */
+/* declare.c: declarations, as the public functions and the parser make them within an attempt. */
 
 /* The Var of that name, which is new unless there is one. */
 wf_var *declare_var(wf_context *context, wf_site site, const char *name);

@@ -5,7 +5,6 @@
  * Definitions form no cycle, so no Machine is ever needed twice at once, and the C stack stays flat. */
 #include "reference/evaluator.h"
 
-#include "runtime/error.h"
 #include "support/stack.h"
 
 #define FOREVER UINT64_MAX
@@ -451,10 +450,8 @@ static void do_filling(void *state)
 static void fill_with_room(Filling filling)
 {
     enum { FEW_EXTERNS = 32 };
-    if (++filling.evaluator->extern_depth > FEW_EXTERNS)
-        stack_call(&filling.evaluator->arena, WALK_EXPRESSIONS, do_filling, &filling);
-    else
-        do_filling(&filling);
+    Walk walk = ++filling.evaluator->extern_depth > FEW_EXTERNS ? WALK_EXPRESSIONS : WALK_NOTHING;
+    stack_call(&filling.evaluator->arena, walk, do_filling, &filling);
     filling.evaluator->extern_depth--;
 }
 

@@ -96,9 +96,9 @@ static wf_status parse(Source source)
 
 static wf_status refuse_source(wf_context *context, wf_status status, const char *name, int error)
 {
-    GUARDED(context)
-        arena_fail(arena_of(context), NOWHERE, status, "cannot read %s: %s", name, strerror(error));
-    return wf_context_status(context);
+    Error refusal = {.status = status};
+    snprintf(refusal.message, sizeof refusal.message, "cannot read %s: %s", name, strerror(error));
+    return error_report(context_fail(context, &refusal));
 }
 
 wf_status wf_parse_at(wf_site site, wf_context *context, const char *text)

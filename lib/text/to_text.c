@@ -258,23 +258,12 @@ static void write_text(void *state)
                    printer.text.length);
 }
 
-static void try_writing(Printing *printing)
-{
-    Trap trap;
-    TRY(&printing->arena, &trap) {
-        stack_call(&printing->arena, WALK_EXPRESSIONS, write_text, printing);
-        trap_leave(&printing->arena);
-    }
-}
-
 char *wf_to_text(wf_context *context, wf_text_part part)
 {
     if (wf_context_status(context) != WF_OK)
         return NULL;
     Printing printing = {.context = context, .part = part};
-    try_writing(&printing);
+    error_report(arena_attempt(&printing.arena, WALK_EXPRESSIONS, write_text, &printing));
     arena_free(&printing.arena);
-    if (!printing.text)
-        error_report(&printing.arena.error);
     return printing.text;
 }

@@ -177,18 +177,46 @@ Value handle_let(Call *call)
     return value;
 }
 
+/* The arguments of a public function that declares something. */
+typedef struct Declaration {
+    enum { DECLARE_VAR, DECLARE_FUNC, DECLARE_INPUT, DECLARE_PARAM, DECLARE_RDOM } kind;
+    wf_site site;
+    wf_context *context;
+    const char *name;
+    wf_type type;
+    const void *items; /* an input's Vars, or an RDom's ends */
+    int count;
+    void *made;
+} Declaration;
+
+static void declare(void *state)
+{
+    Declaration *it = state;
+    switch (it->kind) {
+    case DECLARE_VAR: it->made = declare_var(it->context, it->site, it->name); break;
+    case DECLARE_FUNC: it->made = declare_func(it->context, it->site, it->name); break;
+    case DECLARE_INPUT:
+        it->made = declare_input(it->context, it->site, it->name, it->type, it->items, it->count);
+        break;
+    case DECLARE_PARAM: it->made = declare_param(it->context, it->site, it->name, it->type); break;
+    case DECLARE_RDOM: it->made = declare_rdom(it->context, it->site, it->name, false, it->items, it->count); break;
+    }
+}
+
+static void *declared(Declaration declaration)
+{
+    error_report(context_attempt(declaration.context, WALK_NOTHING, declare, &declaration));
+    return declaration.made;
+}
+
 wf_var *wf_var_new_at(wf_site site, wf_context *context, const char *name)
 {
-    GUARDED(context)
-        return leave(context, declare_var(context, site, name));
-    return NULL;
+    return declared((Declaration){DECLARE_VAR, site, context, .name = name});
 }
 
 wf_func *wf_func_new_at(wf_site site, wf_context *context, const char *name)
 {
-    GUARDED(context)
-        return leave(context, declare_func(context, site, name));
-    return NULL;
+    return declared((Declaration){DECLARE_FUNC, site, context, .name = name});
 }
 
 wf_func *wf_func_newf_at(wf_site site, wf_context *context, const char *format, ...)
@@ -204,23 +232,17 @@ wf_func *wf_func_newf_at(wf_site site, wf_context *context, const char *format, 
 wf_func *wf_input_new_array(wf_site site, wf_context *context, const char *name, wf_type type, wf_var *const *vars,
                             int count)
 {
-    GUARDED(context)
-        return leave(context, declare_input(context, site, name, type, vars, count));
-    return NULL;
+    return declared((Declaration){DECLARE_INPUT, site, context, name, type, vars, .count = count});
 }
 
 wf_param *wf_param_new_at(wf_site site, wf_context *context, const char *name, wf_type type)
 {
-    GUARDED(context)
-        return leave(context, declare_param(context, site, name, type));
-    return NULL;
+    return declared((Declaration){DECLARE_PARAM, site, context, name, .type = type});
 }
 
 wf_rdom *wf_rdom_new_array(wf_site site, wf_context *context, const char *name, const wf_expr *ends, int count)
 {
-    GUARDED(context)
-        return leave(context, declare_rdom(context, site, name, false, ends, count));
-    return NULL;
+    return declared((Declaration){DECLARE_RDOM, site, context, name, .items = ends, .count = count});
 }
 
 const char *wf_func_name(const wf_func *func)

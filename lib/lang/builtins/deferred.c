@@ -68,21 +68,38 @@ static Value constant_of(Arena *arena, const Node *node)
     return is_float(node->type) && isnan(constant.as_.real_) ? (Value){0} : constant;
 }
 
-/* A constant lasts for ever and takes no memory. A call that fails is left to fail where it is used. */
-static Value fold_constants(wf_context *scratch, Note note)
+typedef struct Evaluation {
+    wf_context *context;
+    Note note;
+    Value result;
+} Evaluation;
+
+static void make_call(void *state)
 {
-    Arena *arena = arena_of(scratch);
-    for (int i = 0; i < note.count; i++)
-        if (!is_number(note.operands[i]) && note.operands[i].kind_ != VALUE_TYPE)
-            return (Value){0};
-    Trap trap;
-    TRY(arena, &trap) {
-        Value result = builtin_apply(scratch, note.site, note.builtin, note.operands, note.count);
-        result = is_number(result) ? result : constant_of(arena, value_as(result, VALUE_NODE));
-        trap_leave(arena);
-        return result;
-    }
-    return (Value){.detail_ = arena->error.status == WF_ERROR_MEMORY ? WF_ERROR_MEMORY : WF_OK};
+    Evaluation *evaluation = state;
+    Note note = evaluation->note;
+    evaluation->result = builtin_apply(evaluation->context, note.site, note.builtin, note.operands, note.count);
+}
+
+static void make_constant(void *state)
+{
+    Evaluation *evaluation = state;
+    make_call(evaluation);
+    if (!is_number(evaluation->result))
+        evaluation->result = constant_of(arena_of(evaluation->context), value_as(evaluation->result, VALUE_NODE));
+}
+
+/* A constant lasts for ever and takes no memory. A call that fails is left to fail where it is used. */
+static bool fold_constants(Evaluation *evaluation)
+{
+    const Note *note = &evaluation->note;
+    for (int i = 0; i < note->count; i++)
+        if (!is_number(note->operands[i]) && note->operands[i].kind_ != VALUE_TYPE)
+            return false;
+    const Error *error = context_attempt(evaluation->context, WALK_NOTHING, make_constant, evaluation);
+    if (error && error->status == WF_ERROR_MEMORY)
+        arena_raise(arena_of(evaluation->context), error);
+    return !error && evaluation->result.kind_ != VALUE_NONE;
 }
 
 static void flatten(Arena *arena, Values *flat, const Value *operands, int count, int depth)
@@ -99,31 +116,21 @@ static void flatten(Arena *arena, Values *flat, const Value *operands, int count
     }
 }
 
-static Value fold_or_keep(wf_context *scratch, Note note)
+static void fold_or_keep(void *state)
 {
+    Evaluation *evaluation = state;
+    Note *note = &evaluation->note;
     Values flat = {0};
-    flatten(arena_of(scratch), &flat, note.operands, note.count, 0);
-    note.operands = flat.at;
-    note.count = flat.count;
-    Value constant = fold_constants(scratch, note);
-    if (constant.kind_ != VALUE_NONE || constant.detail_)
-        return constant;
+    flatten(arena_of(evaluation->context), &flat, note->operands, note->count, 0);
+    note->operands = flat.at;
+    note->count = flat.count;
+    if (fold_constants(evaluation))
+        return;
     int height = 1;
     EACH(operand, flat)
         if (operand->kind_ == VALUE_DEFERRED && operand->detail_ >= height)
             height = operand->detail_ + 1;
-    return height > MAX_DEFERRED_HEIGHT ? (Value){.detail_ = WF_ERROR_LIMIT} : note_keep(note, height);
-}
-
-static Value try_deferring(wf_context *scratch, Note note)
-{
-    Trap trap;
-    TRY(arena_of(scratch), &trap) {
-        Value result = fold_or_keep(scratch, note);
-        trap_leave(arena_of(scratch));
-        return result;
-    }
-    return (Value){.detail_ = (int32_t)arena_of(scratch)->error.status};
+    evaluation->result = height > MAX_DEFERRED_HEIGHT ? (Value){.detail_ = WF_ERROR_LIMIT} : note_keep(*note, height);
 }
 
 Value value_defer(Vocabulary vocabulary, wf_site site, const Builtin *builtin, const Value *operands, int count)
@@ -132,9 +139,10 @@ Value value_defer(Vocabulary vocabulary, wf_site site, const Builtin *builtin, c
     if (fold_literals(builtin, operands, count, &result))
         return result;
     wf_context scratch = {.vocabulary = vocabulary};
-    result = try_deferring(&scratch, (Note){builtin, site, operands, count});
+    Evaluation evaluation = {&scratch, .note = {builtin, site, operands, count}};
+    const Error *error = context_attempt(&scratch, WALK_NOTHING, fold_or_keep, &evaluation);
     arena_free(arena_of(&scratch));
-    return result;
+    return error ? (Value){.detail_ = (int32_t)error->status} : evaluation.result;
 }
 
 Value defer_mistake(wf_site site, const char *function, const char *name)
@@ -142,19 +150,6 @@ Value defer_mistake(wf_site site, const char *function, const char *name)
     wf_rt_set_error(WF_ERROR_ARGUMENT, "%s knows no '%s'", function, name);
     const Value strings[] = {wf_expr_string(function), wf_expr_string(name)};
     return note_keep((Note){NULL, site, strings, COUNT_OF(strings)}, 1);
-}
-
-typedef struct Evaluation {
-    wf_context *context;
-    Note note;
-    Value result;
-} Evaluation;
-
-static void make_call(void *state)
-{
-    Evaluation *evaluation = state;
-    Note note = evaluation->note;
-    evaluation->result = builtin_apply(evaluation->context, note.site, note.builtin, note.operands, note.count);
 }
 
 Value deferred_evaluate(wf_context *context, wf_site site, Value deferred)

@@ -6,29 +6,39 @@
 
 #include <weft/func.h>
 
-static wf_function *declare_function(wf_site site, const char *name, wf_function declared, const wf_type *types,
-                                     int count)
+typedef struct Declaration {
+    wf_site site;
+    const char *name;
+    wf_function function;
+    const wf_type *types;
+    int count;
+    wf_function *made;
+} Declaration;
+
+static void declare_function(void *state)
 {
-    Arena *arena = arena_of(declared.context);
-    wf_function *function = arena_copy(arena, &declared, 1, sizeof declared);
-    function->scalar.name = name_declare(declared.context, site, name, NAME_FIXED, wf_expr_function(function));
+    Declaration *it = state;
+    wf_context *context = it->function.context;
+    Arena *arena = arena_of(context);
+    wf_function *function = arena_copy(arena, &it->function, 1, sizeof *function);
+    function->scalar.name = name_declare(context, it->site, it->name, NAME_FIXED, wf_expr_function(function));
     if (!function->scalar.address && !function->callbacks.fill)
-        arena_fail(arena, site, WF_ERROR_ARGUMENT, "the C function of '%s' is null", name);
-    if (!types || count < 1 || count > WF_RT_EXTERN_LIMIT)
-        arena_fail(arena, site, WF_ERROR_LIMIT, "'%s' must have from 1 to %d types", name, WF_RT_EXTERN_LIMIT);
-    for (int i = 0; i < count; i++) {
-        if (!is_public_type(types[i]) || (types[i] == WF_F16 && function->scalar.address))
-            arena_fail(arena, site, WF_ERROR_ARGUMENT, "type %d of '%s' is none that C can take", i, name);
-        PUSH(arena, function->types, type_from_public(types[i]));
+        arena_fail(arena, it->site, WF_ERROR_ARGUMENT, "the C function of '%s' is null", it->name);
+    if (!it->types || it->count < 1 || it->count > WF_RT_EXTERN_LIMIT)
+        arena_fail(arena, it->site, WF_ERROR_LIMIT, "'%s' must have from 1 to %d types", it->name, WF_RT_EXTERN_LIMIT);
+    for (int i = 0; i < it->count; i++) {
+        if (!is_public_type(it->types[i]) || (it->types[i] == WF_F16 && function->scalar.address))
+            arena_fail(arena, it->site, WF_ERROR_ARGUMENT, "type %d of '%s' is none that C can take", i, it->name);
+        PUSH(arena, function->types, type_from_public(it->types[i]));
     }
-    return function;
+    it->made = function;
 }
 
-static wf_function *function_new(wf_site site, const char *name, wf_function declared, const wf_type *types, int count)
+static wf_function *function_new(wf_site site, const char *name, wf_function function, const wf_type *types, int count)
 {
-    GUARDED(declared.context)
-        return leave(declared.context, declare_function(site, name, declared, types, count));
-    return NULL;
+    Declaration declaration = {site, name, function, types, count, NULL};
+    error_report(context_attempt(function.context, WALK_NOTHING, declare_function, &declaration));
+    return declaration.made;
 }
 
 wf_function *wf_function_new_array(wf_site site, wf_context *context, const char *name, void (*address)(void),

@@ -127,43 +127,50 @@ void name_unknown(wf_context *context, wf_site site, const char *text)
 
 bool wf_context_has_name(wf_context *context, const char *name)
 {
-    GUARDED(context)
-        return leave(context, name ? name_find(context, name) : NULL) != NULL;
-    return false;
+    return wf_context_status(context) == WF_OK && name && name_find(context, name);
 }
 
-static Value *find_value(wf_context *context, wf_site site, const char *text)
+typedef struct Lookup {
+    wf_context *context;
+    wf_site site;
+    const char *text;
+    const char *what; /* it must be, or null for anything */
+    ValueKind kind;
+    Op op; /* of a node */
+    Value value;
+} Lookup;
+
+static void look_up(void *state)
 {
-    Name *name = text ? name_find(context, text) : NULL;
+    Lookup *it = state;
+    Name *name = it->text ? name_find(it->context, it->text) : NULL;
     if (!name)
-        name_unknown(context, site, text ? text : "");
-    return &name->value;
+        name_unknown(it->context, it->site, it->text ? it->text : "");
+    const Node *node = value_as(name->value, VALUE_NODE);
+    if (it->what && (!value_as(name->value, it->kind) || (node && node->op != it->op)))
+        arena_fail(arena_of(it->context), it->site, WF_ERROR_DEFINITION, "'%s' is %s, not %s", it->text,
+                   value_describe(arena_of(it->context), name->value), it->what);
+    it->value = name->value;
+}
+
+static Value find_value(Lookup lookup)
+{
+    lookup.value = value_of(lookup.context, VALUE_NONE, NULL);
+    error_report(context_attempt(lookup.context, WALK_NOTHING, look_up, &lookup));
+    return lookup.value;
 }
 
 wf_expr wf_find_at(wf_site site, wf_context *context, const char *name)
 {
-    GUARDED(context)
-        return *(Value *)leave(context, find_value(context, site, name));
-    return value_of(context, VALUE_NONE, NULL);
+    return find_value((Lookup){context, site, .text = name});
 }
 
 /* With an operation, it finds what a node of that operation stands for. */
-static void *find_thing(wf_context *context, wf_site site, const char *text, ValueKind kind, Op op, const char *what)
-{
-    Value value = *find_value(context, site, text);
-    void *thing = value_as(value, kind);
-    const Node *node = value_as(value, VALUE_NODE);
-    if (!thing || (node && node->op != op))
-        arena_fail(arena_of(context), site, WF_ERROR_DEFINITION, "'%s' is %s, not %s", text,
-                   value_describe(arena_of(context), value), what);
-    return node ? (void *)node->info : thing;
-}
-
 static void *find(wf_context *context, wf_site site, const char *text, ValueKind kind, Op op, const char *what)
 {
-    GUARDED(context)
-        return leave(context, find_thing(context, site, text, kind, op, what));
-    return NULL;
+    Value value = find_value((Lookup){context, site, text, what, kind, .op = op});
+    const Node *node = value_as(value, VALUE_NODE);
+    return node ? (void *)node->info : value_as(value, kind);
 }
 
 wf_func *wf_func_find_at(wf_site site, wf_context *context, const char *name)
