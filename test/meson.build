@@ -19,6 +19,7 @@ criterion_tests = [
   'lang/directives',
   'lang/mistakes',
   'lang/text',
+  'lang/trees',
   'pipelines/async',
   'pipelines/buffers',
   'pipelines/calls',

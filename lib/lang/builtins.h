@@ -59,9 +59,8 @@ extern const Builtin functions[], directives[];
 /* One of those two tables', for the library's own calls. */
 const Builtin *builtin_named(const char *name);
 
-/* What a user's word or symbol means, or null. */
+/* What a user's word means, or null. */
 const Builtin *builtin_find(Vocabulary vocabulary, const char *name);
-const Builtin *builtin_spelt(const char *symbol, Usage usage, bool is_unary);
 
 /* What wf_apply does, within an attempt. */
 Value builtin_apply(wf_context *context, wf_site site, const Builtin *builtin, const Value *operands, int count);

@@ -18,11 +18,17 @@ typedef const struct Builtin *const *Vocabulary;
 /* Directives, in the order that they apply. */
 typedef VEC(struct Directive) Schedule;
 
+/* Names and their meanings. A name that it lacks is looked for in the scopes around it. */
+typedef struct NameScope {
+    const struct NameScope *outer;
+    Map names;
+} NameScope;
+
 struct wf_context {
     Ir ir;                     /* its arena holds everything, and is sticky */
     Vocabulary vocabulary;     /* what can be called by name */
-    Map names;                 /* see lang/context.h */
-    VEC(struct Name *) named;  /* the same, in order */
+    NameScope scope;           /* the outermost, which C and text share */
+    VEC(struct Name *) named;  /* its names, in order */
     Map evaluated;             /* what each expression without a context has become in this one */
     const char *file;          /* a copy of the latest site's file */
     VEC(Parameter) parameters; /* in order of declaration */
@@ -268,7 +274,8 @@ typedef struct Name {
     int last_number; /* that an automatic name with this stem got */
 } Name;
 
-/* Null unless it names something. It cannot fail. */
+/* From that scope outwards, or in the outermost. Null unless it names something. Neither can fail. */
+Name *scope_find(wf_context *context, const NameScope *scope, const char *text);
 Name *name_find(wf_context *context, const char *text);
 
 /* Whether the user has given the name to something. */

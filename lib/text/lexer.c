@@ -1,7 +1,5 @@
 #include "text/text.h"
 
-#include "lang/builtins.h"
-
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -146,7 +144,7 @@ void lexer_advance(Lexer *lexer)
 {
     lexer->previous_end = lexer->site;
     skip_space(lexer);
-    Token token = {TOKEN_NAME, lexer->next, 0, lexer->site};
+    Token token = {TOKEN_NAME, 0, lexer->next, lexer->site};
     size_t length = identifier_length(lexer->next, lexer->end);
     if (length > MAX_NAME)
         arena_fail(lexer->arena, lexer->site, WF_ERROR_LIMIT, "a name is longer than the limit of %d", MAX_NAME);
@@ -166,15 +164,37 @@ void lexer_advance(Lexer *lexer)
 
 Lexer lexer_new(Arena *arena, const char *file, const char *text, size_t length)
 {
-    Lexer lexer = {.arena = arena, .next = text, .end = text + length, .site = {file, 1, 1}};
-    lexer_advance(&lexer);
-    return lexer;
+    return (Lexer){.arena = arena, .next = text, .end = text + length, .site = {file, 1, 1}};
 }
 
 bool token_is(Token token, const char *text)
 {
     return token.kind != TOKEN_END && *token.start == *text && strlen(text) == (size_t)token.length &&
            memcmp(token.start, text, (size_t)token.length) == 0;
+}
+
+const char *token_text(Arena *arena, Token token)
+{
+    return memcpy(arena_alloc(arena, (size_t)token.length + 1, 1), token.start, (size_t)token.length);
+}
+
+const Builtin *token_builtin(Token token, Usage usage, bool is_unary)
+{
+    for (const Builtin *builtin = functions; token.kind == TOKEN_SYMBOL && builtin->symbol; builtin++)
+        if (token_is(token, builtin->symbol) && builtin->usage == usage &&
+            (builtin->precedence == UNARY_PRECEDENCE) == is_unary)
+            return builtin;
+    return NULL;
+}
+
+void refuse_token(Arena *arena, Token token, const char *expected)
+{
+    enum { SHOWN = 40 };
+    if (token.kind == TOKEN_END || token.kind == TOKEN_STRING)
+        arena_fail(arena, token.site, WF_ERROR_SYNTAX, "expected %s before %s", expected,
+                   token.kind == TOKEN_END ? "the end of the text" : "this string");
+    arena_fail(arena, token.site, WF_ERROR_SYNTAX, "expected %s before '%.*s'", expected,
+               token.length < SHOWN ? token.length : SHOWN, token.start);
 }
 
 static bool is_real_syntax(const char *text)

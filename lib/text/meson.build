@@ -1,3 +1,3 @@
 compiler_sources += files(
-  'lexer.c', 'parser.c', 'printer.c', 'source.c', 'to_text.c',
+  'evaluate.c', 'lexer.c', 'parser.c', 'printer.c', 'source.c', 'to_text.c',
 )

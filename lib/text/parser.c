@@ -1,36 +1,32 @@
+/* Tokens as a tree. It knows no names, so what it makes can be evaluated later, and more than once.
+ *
+ * Each function puts its node in the tree before it reads the node's parts, so a mistake leaves all that came before.
+ */
 #include "text/text.h"
 
-#include "lang/builtins.h"
-#include "lang/context.h"
-
-#include <ctype.h>
-#include <string.h>
-
 typedef struct Parser {
-    wf_context *context;
+    Lexer *lexer;
     Arena *arena;
-    Lexer lexer;
     int depth;
 } Parser;
 
-static Value parse_expression(Parser *parser, int least_precedence);
+static Syntax *parse_expression(Parser *parser, Syntax **place, int least_precedence);
+
+static Token in_hand(const Parser *parser)
+{
+    return parser->lexer->token;
+}
 
 static Token take(Parser *parser)
 {
-    Token token = parser->lexer.token;
-    lexer_advance(&parser->lexer);
+    Token token = in_hand(parser);
+    lexer_advance(parser->lexer);
     return token;
 }
 
 static bool sees(const Parser *parser, const char *text)
 {
-    return token_is(parser->lexer.token, text);
-}
-
-static Token token_after(Lexer lexer)
-{
-    lexer_advance(&lexer);
-    return lexer.token;
+    return token_is(in_hand(parser), text);
 }
 
 static bool accept(Parser *parser, const char *text)
@@ -43,13 +39,7 @@ static bool accept(Parser *parser, const char *text)
 
 static _Noreturn void expected(const Parser *parser, const char *what)
 {
-    enum { SHOWN = 40 };
-    Token token = parser->lexer.token;
-    if (token.kind == TOKEN_END || token.kind == TOKEN_STRING)
-        arena_fail(parser->arena, token.site, WF_ERROR_SYNTAX, "expected %s before %s", what,
-                   token.kind == TOKEN_END ? "the end of the text" : "this string");
-    arena_fail(parser->arena, token.site, WF_ERROR_SYNTAX, "expected %s before '%.*s'", what,
-               token.length < SHOWN ? token.length : SHOWN, token.start);
+    refuse_token(parser->arena, in_hand(parser), what);
 }
 
 static void expect(Parser *parser, const char *text)
@@ -58,313 +48,188 @@ static void expect(Parser *parser, const char *text)
         expected(parser, arena_format(parser->arena, "'%s'", text));
 }
 
-static const char *text_of(const Parser *parser, Token token)
+static Token take_name(Parser *parser)
 {
-    return memcpy(arena_alloc(parser->arena, (size_t)token.length + 1, 1), token.start, (size_t)token.length);
-}
-
-static Undeclared take_name(Parser *parser)
-{
-    if (parser->lexer.token.kind != TOKEN_NAME)
+    if (in_hand(parser).kind != TOKEN_NAME)
         expected(parser, "a name");
-    Token token = take(parser);
-    return (Undeclared){text_of(parser, token), token.site};
+    return take(parser);
 }
 
-static wf_type take_type(Parser *parser)
+static Syntax *begin(const Parser *parser, Syntax **place, SyntaxKind kind, Token token)
 {
-    if (!accept(parser, ":"))
-        expected(parser, "':' and a type, as in ': f32',");
-    wf_type type = type_named(text_of(parser, parser->lexer.token));
-    if (!type)
-        expected(parser, "a type (bool, u8 to u64, i8 to i64, f16, f32 or f64)");
-    take(parser);
-    return type;
+    *place = NEW(parser->arena, Syntax);
+    **place = (Syntax){.kind = kind, .token = token};
+    return *place;
 }
 
-/* What the token in hand spells, if anything. */
-static const Builtin *symbol_in_hand(const Lexer *lexer, Usage usage, bool is_unary)
+static Syntax *finish(Syntax *syntax)
 {
-    if (lexer->token.kind != TOKEN_SYMBOL)
-        return NULL;
-    char symbol[3] = {0};
-    memcpy(symbol, lexer->token.start, (size_t)lexer->token.length);
-    return builtin_spelt(symbol, usage, is_unary);
+    syntax->is_whole = true;
+    return syntax;
 }
 
-static Value apply_list(const Parser *parser, wf_site site, const char *name, Values operands)
+static Syntax *add_token(const Parser *parser, Syntax **place, Token token)
 {
-    return builtin_apply(parser->context, site, builtin_named(name), operands.at, operands.count);
+    return finish(begin(parser, place, SYNTAX_TOKEN, token));
 }
 
-static Values list_of(const Parser *parser, Value first)
+/* Reads expressions in those brackets as the node's parts. */
+static Syntax *parse_list(Parser *parser, Syntax *list, const char *open, const char *close)
 {
-    Values list = {0};
-    PUSH(parser->arena, list, first);
-    return list;
-}
-
-typedef Value ItemParser(Parser *parser);
-
-static Value parse_item(Parser *parser)
-{
-    return parse_expression(parser, 0);
-}
-
-/* An item that declares a Var if it is just a name that has no meaning yet. */
-static Value parse_declaring_item(Parser *parser)
-{
-    Token token = parser->lexer.token;
-    if (token.kind == TOKEN_NAME) {
-        Token next = token_after(parser->lexer);
-        const char *name = text_of(parser, token);
-        if ((token_is(next, ",") || token_is(next, ")")) && !name_find(parser->context, name))
-            declare_var(parser->context, token.site, name);
-    }
-    return parse_item(parser);
-}
-
-/* Adds items up to the closing symbol, and takes that too. */
-static Values parse_list(Parser *parser, Values list, ItemParser *item, const char *close)
-{
-    while (!accept(parser, close)) {
-        PUSH(parser->arena, list, item(parser));
+    expect(parser, open);
+    for (Syntax **place = &list->parts; !accept(parser, close);) {
+        place = &parse_expression(parser, place, 0)->next;
         if (!sees(parser, close) && !accept(parser, ","))
             expected(parser, arena_format(parser->arena, "',' or '%s'", close));
     }
-    return list;
+    return finish(list);
 }
 
-static Value parse_name(Parser *parser)
+static Syntax *parse_call(Parser *parser, Syntax **place)
 {
-    Undeclared name = take_name(parser);
-    const Name *declared = name_find(parser->context, name.name);
-    if (declared)
-        return declared->value;
-    size_t prefix = strlen(BUILTIN_PREFIX);
-    const char *bare = name.name + (strncmp(name.name, BUILTIN_PREFIX, prefix) == 0 ? prefix : 0);
-    const Builtin *builtin = sees(parser, "(") ? builtin_find(parser->context->vocabulary, bare) : NULL;
-    if (builtin && builtin->usage == USAGE_FUNCTION) {
-        take(parser);
-        Values operands = parse_list(parser, (Values){0}, parse_item, ")");
-        return builtin_apply(parser->context, name.site, builtin, operands.at, operands.count);
-    }
-    if (strcmp(name.name, "true") == 0 || strcmp(name.name, "false") == 0)
-        return wf_expr_bool(name.name[0] == 't');
-    if (type_named(name.name))
-        return wf_expr_type(type_named(name.name));
-    if (word_named(bare))
-        return wf_expr_word(bare);
-    if (sees(parser, "(") || sees(parser, "["))
-        name_unknown(parser->context, name.site, name.name);
-    return value_of(parser->context, VALUE_UNDECLARED, arena_copy(parser->arena, &name, 1, sizeof name));
+    return parse_list(parser, begin(parser, place, SYNTAX_CALL, in_hand(parser)), "(", ")");
 }
 
-static Value parse_primary(Parser *parser)
+/* Takes the operator in hand, and reads what it applies to. */
+static Syntax *parse_operator(Parser *parser, Syntax **place, int least_precedence)
 {
-    Token token = parser->lexer.token;
-    switch (token.kind) {
-    case TOKEN_NAME: return parse_name(parser);
-    case TOKEN_NUMBER: return token_number(parser->arena, take(parser));
-    case TOKEN_STRING: return wf_expr_string(token_string(parser->arena, take(parser)));
-    default: break;
-    }
-    if (accept(parser, "{"))
-        return apply_list(parser, token.site, "tuple", parse_list(parser, (Values){0}, parse_item, "}"));
+    Syntax *syntax = begin(parser, place, SYNTAX_OPERATOR, take(parser));
+    parse_expression(parser, &syntax->parts, least_precedence);
+    return finish(syntax);
+}
+
+static Syntax *parse_operand(Parser *parser, Syntax **place)
+{
+    Token token = in_hand(parser);
+    if (token.kind == TOKEN_NAME || token.kind == TOKEN_NUMBER || token.kind == TOKEN_STRING)
+        return add_token(parser, place, take(parser));
+    if (token_builtin(token, USAGE_OPERATOR, true))
+        return parse_operator(parser, place, UNARY_PRECEDENCE);
+    if (sees(parser, "{"))
+        return parse_list(parser, begin(parser, place, SYNTAX_TUPLE, token), "{", "}");
     if (!accept(parser, "("))
         expected(parser, "a value");
-    Value value = parse_item(parser);
+    Syntax *group = begin(parser, place, SYNTAX_GROUP, token);
+    parse_expression(parser, &group->parts, 0);
     expect(parser, ")");
-    return value;
+    return finish(group);
 }
 
-static bool is_method(const Builtin *builtin)
+static Syntax *parse_member(Parser *parser, Syntax **place)
 {
-    return builtin && (builtin->usage == USAGE_METHOD || builtin->usage == USAGE_DIRECTIVE);
+    Syntax *member = begin(parser, place, SYNTAX_MEMBER, in_hand(parser));
+    take_name(parser);
+    if (!sees(parser, "("))
+        add_token(parser, &member->parts, in_hand(parser));
+    return finish(member);
 }
 
-static const Builtin *find_method(const Parser *parser, Value owner, Undeclared name)
+/* Null at the end of the expression. */
+static Syntax *parse_step(Parser *parser, Syntax **place, int least_precedence)
 {
-    const char *prefix = owner.kind_ == VALUE_DIM ? "dim_" : "";
-    const Builtin *builtin =
-        builtin_find(parser->context->vocabulary, arena_format(parser->arena, "%s%s", prefix, name.name));
-    if (is_method(builtin))
-        return builtin;
-    Spelling spelling = {.wrong = name.name};
-    EACH_BUILTIN(other, parser->context->vocabulary)
-        if (is_method(other) && (strncmp(other->name, "dim_", strlen("dim_")) == 0) == (owner.kind_ == VALUE_DIM))
-            spelling_consider(&spelling, other->name + strlen(prefix));
-    const char *habit = habit_advice(parser->arena, name.name);
-    bool is_schedule = owner.kind_ == VALUE_FUNC || owner.kind_ == VALUE_STAGE;
-    arena_fail(parser->arena, name.site, is_schedule ? WF_ERROR_SCHEDULE : WF_ERROR_DEFINITION, "%s has no %s '%s'%s",
-               value_describe(parser->arena, owner), is_schedule ? "schedule directive" : "member", name.name,
-               *habit ? habit : spelling_advice(parser->arena, &spelling));
+    if (sees(parser, "("))
+        return parse_call(parser, place);
+    if (sees(parser, "["))
+        return parse_list(parser, begin(parser, place, SYNTAX_INDEX, in_hand(parser)), "[", "]");
+    if (accept(parser, "."))
+        return parse_member(parser, place);
+    const Builtin *builtin = token_builtin(in_hand(parser), USAGE_OPERATOR, false);
+    if (!builtin || builtin->precedence < least_precedence)
+        return NULL;
+    return parse_operator(parser, place, builtin->precedence + 1);
 }
 
-/* f.dim(d) is a value of its own, and its methods are the dim_ functions of f and d. */
-static Value parse_dim(Parser *parser, Value owner, wf_site site)
-{
-    expect(parser, "(");
-    Values operands = parse_list(parser, list_of(parser, owner), parse_item, ")");
-    const Node *min = value_as(apply_list(parser, site, "dim_min", operands), VALUE_NODE);
-    return (Value){parser->context, VALUE_DIM, (int32_t)min->value, {.pointer_ = min->info}};
-}
-
-static Value parse_method(Parser *parser, Value owner)
-{
-    const Undeclared *unknown = value_as(owner, VALUE_UNDECLARED);
-    if (unknown)
-        name_unknown(parser->context, unknown->site, unknown->name);
-    Undeclared name = take_name(parser);
-    const wf_func *dim_of = value_as(owner, VALUE_DIM);
-    if (strcmp(name.name, "dim") == 0)
-        return parse_dim(parser, dim_of ? wf_expr_func(dim_of) : owner, name.site);
-    const Builtin *builtin = find_method(parser, owner, name);
-    Values operands = list_of(parser, dim_of ? wf_expr_func(dim_of) : owner);
-    if (dim_of)
-        PUSH(parser->arena, operands, wf_expr_int(owner.detail_));
-    if (owner.kind_ != VALUE_RDOM || builtin_arity(builtin).most > 1) {
-        expect(parser, "(");
-        operands = parse_list(parser, operands, parse_item, ")");
-    }
-    Value result = builtin_apply(parser->context, name.site, builtin, operands.at, operands.count);
-    return dim_of && result.kind_ == VALUE_FUNC ? owner : result;
-}
-
-static Value parse_postfix(Parser *parser)
-{
-    wf_site site = parser->lexer.token.site;
-    Value value = parse_primary(parser);
-    for (;;) {
-        if (accept(parser, "(")) {
-            const char *name = value.kind_ == VALUE_FUNCTION ? "call" : "at";
-            value = apply_list(parser, site, name, parse_list(parser, list_of(parser, value), parse_item, ")"));
-        } else if (accept(parser, "[")) {
-            if (value.kind_ == VALUE_FUNC)
-                arena_fail(parser->arena, site, WF_ERROR_SYNTAX,
-                           "a Func takes its coordinates in round brackets: %s(...)", wf_expr_as_func(value)->name);
-            value = apply_list(parser, site, "element", parse_list(parser, list_of(parser, value), parse_item, "]"));
-        } else if (accept(parser, ".")) {
-            value = parse_method(parser, value);
-        } else {
-            return value;
-        }
-    }
-}
-
-static Value parse_unary(Parser *parser)
-{
-    const Builtin *builtin = symbol_in_hand(&parser->lexer, USAGE_OPERATOR, true);
-    if (!builtin)
-        return parse_postfix(parser);
-    wf_site site = take(parser).site;
-    Value operand = parse_expression(parser, UNARY_PRECEDENCE);
-    return builtin_apply(parser->context, site, builtin, &operand, 1);
-}
-
-static Value parse_expression(Parser *parser, int least_precedence)
+static Syntax *parse_expression(Parser *parser, Syntax **place, int least_precedence)
 {
     if (++parser->depth > MAX_TEXT_NESTING)
-        arena_fail(parser->arena, parser->lexer.token.site, WF_ERROR_LIMIT,
+        arena_fail(parser->arena, in_hand(parser).site, WF_ERROR_LIMIT,
                    "the text nests deeper than the limit of %d; name some parts with let", MAX_TEXT_NESTING);
-    Value operands[2] = {parse_unary(parser)};
-    for (;;) {
-        const Builtin *builtin = symbol_in_hand(&parser->lexer, USAGE_OPERATOR, false);
-        if (!builtin || builtin->precedence < least_precedence)
-            break;
-        wf_site site = take(parser).site;
-        operands[1] = parse_expression(parser, builtin->precedence + 1);
-        operands[0] = builtin_apply(parser->context, site, builtin, operands, 2);
-    }
+    Syntax *operand = parse_operand(parser, place);
+    for (Syntax **step = &operand->steps; parse_step(parser, step, least_precedence);)
+        step = &(*step)->next;
     parser->depth--;
-    return operands[0];
+    return operand;
 }
 
-static void parse_input(Parser *parser)
+static Syntax *parse_type(Parser *parser, Syntax **place)
 {
-    Undeclared name = take_name(parser);
-    expect(parser, "(");
-    Values dimensions = parse_list(parser, (Values){0}, parse_declaring_item, ")");
-    Vars vars = {0};
-    EACH(dimension, dimensions)
-        PUSH(parser->arena, vars, value_as_var(*dimension));
-    declare_input(parser->context, name.site, name.name, take_type(parser), vars.at, vars.count);
+    if (!accept(parser, ":"))
+        expected(parser, "':' and a type, as in ': f32',");
+    if (!type_named(token_text(parser->arena, in_hand(parser))))
+        expected(parser, "a type (bool, u8 to u64, i8 to i64, f16, f32 or f64)");
+    return add_token(parser, place, take(parser));
 }
 
-static void parse_param(Parser *parser)
+static void parse_input(Parser *parser, Syntax *input)
 {
-    Undeclared name = take_name(parser);
-    Values operands =
-        list_of(parser, wf_expr_param(declare_param(parser->context, name.site, name.name, take_type(parser))));
-    if (accept(parser, "=")) {
-        wf_site site = parser->lexer.token.site;
-        PUSH(parser->arena, operands, parse_item(parser));
-        apply_list(parser, site, "param_set_default", operands);
-    }
+    parse_type(parser, &parse_call(parser, &input->parts)->next);
 }
 
-static void parse_rdom(Parser *parser)
+static void parse_param(Parser *parser, Syntax *param)
 {
-    Undeclared name = take_name(parser);
-    expect(parser, "(");
-    Values ends = parse_list(parser, (Values){0}, parse_item, ")");
-    declare_rdom(parser->context, name.site, name.name, true, ends.at, ends.count);
+    Syntax *type = parse_type(parser, &param->parts);
+    if (accept(parser, "="))
+        parse_expression(parser, &type->next, 0);
 }
 
-static void parse_vars(Parser *parser)
+static void parse_rdom(Parser *parser, Syntax *rdom)
 {
-    do {
-        Undeclared name = take_name(parser);
-        declare_var(parser->context, name.site, name.name);
-    } while (accept(parser, ","));
+    parse_list(parser, rdom, "(", ")");
 }
 
-/* Other languages declare their outputs first. */
-static void require_defined(const Parser *parser)
+static void parse_binding(Parser *parser, Syntax *binding)
 {
-    Token token = parser->lexer.token;
-    const char *name = text_of(parser, token);
-    bool is_bare_name = token.kind == TOKEN_NAME && !token_is(token_after(parser->lexer), "(");
-    if (is_bare_name && !name_find(parser->context, name) && !*name_advice(parser->context, name))
-        arena_fail(parser->arena, token.site, WF_ERROR_DEFINITION,
-                   "unknown name '%s'; define a Func before it is an output", name);
-}
-
-static void parse_outputs(Parser *parser)
-{
-    do {
-        require_defined(parser);
-        wf_site site = parser->lexer.token.site;
-        apply_list(parser, site, "output", list_of(parser, parse_item(parser)));
-    } while (accept(parser, ","));
-}
-
-static Value parse_binding(Parser *parser)
-{
-    Undeclared name = take_name(parser);
     if (sees(parser, "(") || sees(parser, ";"))
-        arena_fail(parser->arena, name.site, WF_ERROR_SYNTAX, "expected '=' after this name%s",
+        arena_fail(parser->arena, binding->token.site, WF_ERROR_SYNTAX, "expected '=' after this name%s",
                    habit_advice(parser->arena, "Func"));
     expect(parser, "=");
-    Value operands[] = {wf_expr_context(parser->context), wf_expr_string(name.name), parse_item(parser)};
-    return builtin_apply(parser->context, name.site, builtin_named("let"), operands, COUNT_OF(operands));
+    parse_expression(parser, &binding->parts, 0);
 }
 
-static void parse_let(Parser *parser)
+static void parse_output(Parser *parser, Syntax *output)
 {
-    parse_binding(parser);
+    parse_expression(parser, &output->parts, 0);
 }
 
-static void parse_func(Parser *parser)
+static void parse_definition(Parser *parser, Syntax *definition)
 {
-    wf_site site = parser->lexer.token.site;
-    Value value = parse_binding(parser);
-    if (value.kind_ != VALUE_FUNC)
-        arena_fail(parser->arena, site, WF_ERROR_DEFINITION, "'func' names a Func, and this is %s; use 'let'",
-                   value_describe(parser->arena, value));
+    parse_operator(parser, &parse_call(parser, &definition->parts)->next, 0);
 }
 
-/* Whether a name and brackets come next, and then = or its like. */
+static void parse_effect(Parser *parser, Syntax *effect)
+{
+    Syntax *expression = parse_expression(parser, &effect->parts, 0);
+    if (token_builtin(in_hand(parser), USAGE_DEFINITION, false))
+        arena_fail(parser->arena, effect->token.site, WF_ERROR_SYNTAX,
+                   "this cannot be assigned to; write 'f(x) = ...' or 'let name = ...'");
+    add_token(parser, &expression->next, in_hand(parser));
+}
+
+typedef struct StatementForm {
+    const char *keyword;
+    SyntaxKind kind;
+    bool has_name; /* which comes first, and is the statement's token */
+    bool repeats;  /* after commas, which makes a statement of each */
+    void (*parse_parts)(Parser *parser, Syntax *statement);
+} StatementForm;
+
+static const StatementForm declarations[] = {
+    {"input", SYNTAX_INPUT, true, false, parse_input},    {"param", SYNTAX_PARAM, true, false, parse_param},
+    {"rdom", SYNTAX_RDOM, true, false, parse_rdom},       {"var", SYNTAX_VAR, true, true, NULL},
+    {"let", SYNTAX_LET, true, false, parse_binding},      {"func", SYNTAX_FUNC, true, false, parse_binding},
+    {"output", SYNTAX_OUTPUT, false, true, parse_output},
+};
+static const StatementForm definition = {NULL, SYNTAX_DEFINITION, true, false, parse_definition};
+static const StatementForm effect = {NULL, SYNTAX_EFFECT, false, false, parse_effect};
+
+static Token token_after(Lexer lexer)
+{
+    lexer_advance(&lexer);
+    return lexer.token;
+}
+
+/* Whether a name and brackets come next, and then = or its like. To look first means that a mistake within the brackets
+ * is reported as itself, and not as the call of an unknown Func. */
 static bool sees_definition(Lexer lexer)
 {
     if (lexer.token.kind != TOKEN_NAME)
@@ -374,83 +239,34 @@ static bool sees_definition(Lexer lexer)
         lexer_advance(&lexer);
         depth += token_is(lexer.token, "(") - token_is(lexer.token, ")");
     } while (depth > 0 && lexer.token.kind != TOKEN_END && !token_is(lexer.token, ";"));
-    if (!token_is(lexer.token, ")") || depth)
-        return false;
-    lexer_advance(&lexer);
-    return symbol_in_hand(&lexer, USAGE_DEFINITION, false);
-}
-
-static void parse_definition(Parser *parser)
-{
-    Undeclared name = take_name(parser);
-    wf_context *context = parser->context;
-    Value defined = name_is_taken(context, name.name) ? name_find(context, name.name)->value
-                                                      : wf_expr_func(declare_func(context, name.site, name.name));
-    const wf_func *func = wf_expr_as_func(defined);
-    if (!func)
-        arena_fail(parser->arena, name.site, WF_ERROR_DEFINITION, "the name '%s' is taken by %s", name.name,
-                   value_describe(parser->arena, defined));
-    expect(parser, "(");
-    /* A field has no first definition, so a new Var there is refused as not its own, and not as an unknown name. */
-    bool declares = !func->types.count || func->field;
-    Values place = parse_list(parser, list_of(parser, defined), declares ? parse_declaring_item : parse_item, ")");
-    Value operands[2] = {apply_list(parser, name.site, "at", place)};
-    const Builtin *builtin = symbol_in_hand(&parser->lexer, USAGE_DEFINITION, false);
-    take(parser);
-    operands[1] = parse_item(parser);
-    builtin_apply(context, name.site, builtin, operands, 2);
-}
-
-/* Directives, promises and `where`. */
-static void parse_effect(Parser *parser)
-{
-    wf_site site = parser->lexer.token.site;
-    Value value = parse_item(parser);
-    const Undeclared *unknown = value_as(value, VALUE_UNDECLARED);
-    if (symbol_in_hand(&parser->lexer, USAGE_DEFINITION, false))
-        arena_fail(parser->arena, site, WF_ERROR_SYNTAX,
-                   "this cannot be assigned to; write 'f(x) = ...' or 'let name = ...'");
-    if (unknown && parser->lexer.token.kind == TOKEN_NAME) {
-        const char *habit = habit_advice(parser->arena, unknown->name);
-        arena_fail(parser->arena, site, WF_ERROR_SYNTAX, "'%s' starts no statement%s", unknown->name,
-                   *habit && isupper(*unknown->name)
-                       ? habit
-                       : "; a declaration starts with input, param, var, rdom, let, func or output");
-    }
-    if (unknown)
-        name_unknown(parser->context, site, unknown->name);
-    if (sees(parser, ";") && value.kind_ != VALUE_FUNC && value.kind_ != VALUE_STAGE && value.kind_ != VALUE_DIM &&
-        value.kind_ != VALUE_RDOM)
-        arena_fail(parser->arena, site, WF_ERROR_SYNTAX,
-                   "this statement has no effect; define a Func or name it with let");
+    return token_is(lexer.token, ")") && !depth && token_builtin(token_after(lexer), USAGE_DEFINITION, false);
 }
 
 /* A keyword is one only before a name, so a Func may be called `input` or `output`. */
-static void parse_statement(Parser *parser)
+static const StatementForm *take_form(Parser *parser)
 {
-    static const struct {
-        const char *keyword;
-        void (*parse)(Parser *parser);
-    } declarations[] = {{"input", parse_input}, {"param", parse_param}, {"rdom", parse_rdom},     {"var", parse_vars},
-                        {"let", parse_let},     {"func", parse_func},   {"output", parse_outputs}};
-    for (int i = 0; i < COUNT_OF(declarations); i++) {
-        if (sees(parser, declarations[i].keyword) && token_after(parser->lexer).kind == TOKEN_NAME) {
+    for (const StatementForm *form = declarations; form < declarations + COUNT_OF(declarations); form++)
+        if (sees(parser, form->keyword) && token_after(*parser->lexer).kind == TOKEN_NAME) {
             take(parser);
-            declarations[i].parse(parser);
-            return;
+            return form;
         }
-    }
-    (sees_definition(parser->lexer) ? parse_definition : parse_effect)(parser);
+    return sees_definition(*parser->lexer) ? &definition : &effect;
 }
 
-void parse_statements(wf_context *context, const char *file, const char *text, size_t length)
+void parse_statement(Lexer *lexer, Syntax **place)
 {
-    Parser parser = {context, arena_of(context), lexer_new(arena_of(context), file, text, length), 0};
-    while (parser.lexer.token.kind != TOKEN_END) {
-        if (!sees(&parser, ";"))
-            parse_statement(&parser);
-        if (!accept(&parser, ";"))
-            arena_fail(parser.arena, parser.lexer.previous_end, WF_ERROR_SYNTAX,
-                       "expected ';' here, at the end of the statement");
-    }
+    Parser parser = {lexer, lexer->arena, 0};
+    lexer_advance(lexer);
+    if (lexer->token.kind == TOKEN_END || sees(&parser, ";"))
+        return;
+    const StatementForm *form = take_form(&parser);
+    do {
+        Syntax *statement = begin(&parser, place, form->kind, form->has_name ? take_name(&parser) : in_hand(&parser));
+        if (form->parse_parts)
+            form->parse_parts(&parser, statement);
+        place = &finish(statement)->next;
+    } while (form->repeats && accept(&parser, ","));
+    if (!sees(&parser, ";"))
+        arena_fail(parser.arena, lexer->previous_end, WF_ERROR_SYNTAX,
+                   "expected ';' here, at the end of the statement");
 }

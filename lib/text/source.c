@@ -17,6 +17,8 @@ typedef struct Source {
     const char *name, *text;
     size_t length;
     wf_context *context;
+    Lexer lexer;
+    Syntax *tree; /* of the statement in hand, in the lexer's arena */
 } Source;
 
 /* The place in that source that the message starts with. Its line is 0 if there is none. */
@@ -70,6 +72,14 @@ static void add_excerpt(char message[MESSAGE_SIZE], const Source *source)
         memcpy(message, whole, (size_t)length + 1);
 }
 
+static void read_statement(void *state)
+{
+    Source *source = state;
+    source->tree = NULL;
+    parse_statement(&source->lexer, &source->tree);
+}
+
+/* A statement at a time, so that a long text never has more than one tree. */
 static void parse_source(void *state)
 {
     Source *source = state;
@@ -82,15 +92,23 @@ static void parse_source(void *state)
     if (source->length > MAX_TEXT_BYTES)
         arena_fail(arena, NOWHERE, WF_ERROR_LIMIT, "%s is larger than the limit of %d MB", source->name,
                    MAX_TEXT_BYTES >> 20);
-    parse_statements(context, source->name, source->text, source->length);
+    source->lexer = lexer_new(source->lexer.arena, source->name, source->text, source->length);
+    do {
+        const Error *mistake = arena_attempt(source->lexer.arena, WALK_NOTHING, read_statement, source);
+        evaluate_statements(context, &context->scope, source->tree, mistake);
+        arena_free(source->lexer.arena);
+    } while (source->lexer.token.kind != TOKEN_END);
 }
 
 static wf_status parse(Source source)
 {
     wf_context *context = source.context;
+    Arena trees = {0};
+    source.lexer.arena = &trees;
     if (wf_context_status(context) == WF_OK && context_walk(context, parse_source, &source) != WF_OK && source.name &&
         source.text)
         add_excerpt(arena_of(context)->error.message, &source);
+    arena_free(&trees);
     return wf_context_status(context);
 }
 
@@ -103,7 +121,7 @@ static wf_status refuse_source(wf_context *context, wf_status status, const char
 
 wf_status wf_parse_at(wf_site site, wf_context *context, const char *text)
 {
-    return parse((Source){site, NULL, text, text ? strlen(text) : 0, context});
+    return parse((Source){.caller = site, .text = text, .length = text ? strlen(text) : 0, .context = context});
 }
 
 wf_status wf_parsef_at(wf_site site, wf_context *context, const char *format, ...)
@@ -122,7 +140,7 @@ wf_status wf_parsef_at(wf_site site, wf_context *context, const char *format, ..
 
 wf_status wf_parse_named(wf_context *context, const char *name, const char *text, size_t length)
 {
-    return parse((Source){NOWHERE, name, text, length, context});
+    return parse((Source){.name = name, .text = text, .length = length, .context = context});
 }
 
 /* Returns 0 or an errno, and the caller frees the text either way. A pipe has no size to ask for, and pages that the

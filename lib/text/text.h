@@ -2,7 +2,7 @@
 #ifndef WEFT_TEXT_TEXT_H
 #define WEFT_TEXT_TEXT_H
 
-#include "lang/context.h"
+#include "lang/builtins.h"
 #include "support/text.h"
 
 /* lexer.c: text as tokens. */
@@ -11,8 +11,8 @@ typedef enum TokenKind { TOKEN_END, TOKEN_NAME, TOKEN_NUMBER, TOKEN_STRING, TOKE
 
 typedef struct Token {
     TokenKind kind;
-    const char *start;
     int length;
+    const char *start;
     wf_site site;
 } Token;
 
@@ -25,11 +25,17 @@ typedef struct Lexer {
     wf_site previous_end; /* just past the one before */
 } Lexer;
 
-/* With the first token in hand. */
+/* It has no token in hand until it advances. */
 Lexer lexer_new(Arena *arena, const char *file, const char *text, size_t length);
 void lexer_advance(Lexer *lexer);
 
 bool token_is(Token token, const char *text);
+const char *token_text(Arena *arena, Token token);
+
+/* The operator or the definition that it spells, or null. */
+const Builtin *token_builtin(Token token, Usage usage, bool is_unary);
+
+_Noreturn void refuse_token(Arena *arena, Token token, const char *expected);
 
 /* The literal that a number is, and the bytes of a string. */
 Value token_number(Arena *arena, Token token);
@@ -41,13 +47,55 @@ int line_break_length(const char *text, const char *end);
 /* Likewise, of UTF-8's byte-order mark. */
 int byte_order_mark_length(const char *text, const char *end);
 
-/* parser.c: statements from text, each done at once through the tables that the C macros use. */
+/* parser.c: tokens as a tree. */
 
 /* Of brackets, calls and unary operators in text. */
 enum { MAX_TEXT_NESTING = 256 };
 
-/* The file's name must last as long as the context. A mistake fails the context's arena. */
-void parse_statements(wf_context *context, const char *file, const char *text, size_t length);
+/* Each says what its parts are. A statement's token is the name that it declares, and any other's is its first. */
+typedef enum SyntaxKind {
+    /* Statements */
+    SYNTAX_INPUT,      /* a CALL and a type */
+    SYNTAX_PARAM,      /* a type, and perhaps an expression */
+    SYNTAX_VAR,        /* none; `var a, b` is two statements */
+    SYNTAX_RDOM,       /* its ends */
+    SYNTAX_LET,        /* an expression */
+    SYNTAX_FUNC,       /* likewise */
+    SYNTAX_OUTPUT,     /* likewise; `output f, g` is two statements */
+    SYNTAX_DEFINITION, /* a CALL, and an OPERATOR such as += */
+    SYNTAX_EFFECT,     /* an expression, such as a directive, and the token after it for messages */
+
+    /* Operands */
+    SYNTAX_TOKEN,    /* none; it is a name, a number or a string */
+    SYNTAX_GROUP,    /* (expression) */
+    SYNTAX_TUPLE,    /* {expressions} */
+    SYNTAX_OPERATOR, /* the expression on its right; as a step, it is binary */
+
+    /* Steps */
+    SYNTAX_CALL,  /* (expressions) */
+    SYNTAX_INDEX, /* [expressions] */
+    SYNTAX_MEMBER /* the name after a dot; unless a CALL follows, the token after it for messages */
+} SyntaxKind;
+
+/* An expression is an operand and its steps, which apply in turn: `f(x) * 2 + 1` is `f` with `(x)`, `* 2` and `+ 1`. So
+ * a tree is only as deep as its text nests. Its tokens point into the text. */
+typedef struct Syntax {
+    SyntaxKind kind;
+    bool is_whole; /* its parts are all there, as no mistake came among them */
+    Token token;
+    struct Syntax *parts, *steps; /* the first of each */
+    struct Syntax *next;          /* part, step or statement */
+} Syntax;
+
+/* Reads on to the next semicolon or the end, and keeps that in hand. The tree is in the lexer's arena. A mistake fails
+ * that arena, and leaves as much of the tree as came before it. */
+void parse_statement(Lexer *lexer, Syntax **place);
+
+/* evaluate.c: what a tree means. */
+
+/* Does the statements, and leaves their tree as it was. If a mistake cut the tree short, it does what came before and
+ * then fails with that, so the first fault in a text is the one reported. Sites must last as long as the context. */
+void evaluate_statements(wf_context *context, const NameScope *scope, const Syntax *first, const Error *mistake);
 
 /* printer.c: expressions as text that parses to the same nodes. What they share, and what nests deeply, gets a `let`.
  */

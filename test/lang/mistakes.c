@@ -106,6 +106,26 @@ Test(mistakes, of_definition)
                     mistakes, COUNT_OF(mistakes));
 }
 
+Test(mistakes, the_first_of_two_is_reported)
+{
+    static const char prelude[] = "input src(x): u8; var y;";
+    static const Mistake of_definition[] = {
+        {"f(x) = @scr(x) + ;", "did you mean 'src'"},
+        {"f(x) = min(src(x) @+ 256, 1 2);", "does not fit"},
+        {"@f(x) = y g(x) = x;", "uses 'y'"},
+        {"param @src: u8 = ;", "taken"},
+        {"var a, @src, 1;", "taken"},
+    };
+    expect_refusals(prelude, WF_ERROR_DEFINITION, of_definition, COUNT_OF(of_definition));
+    static const Mistake of_syntax[] = {
+        {"f(x) = clamp(x @1);", "expected ',' or ')'"},
+        {"f(x @y) = scr(x);", "expected ',' or ')'"},
+        {"f(i32 @x) = 0;", "expected ',' or ')'"},
+        {"f(x) = src.width @+ scr(x);", "expected '(' before '+'"},
+    };
+    expect_refusals(prelude, WF_ERROR_SYNTAX, of_syntax, COUNT_OF(of_syntax));
+}
+
 Test(mistakes, of_saturating_what_has_wrapped)
 {
     static const Mistake mistakes[] = {

@@ -31,15 +31,6 @@ const Builtin *builtin_named(const char *name)
     return builtin_find((const Builtin *const[]){functions, directives, NULL}, name);
 }
 
-const Builtin *builtin_spelt(const char *symbol, Usage usage, bool is_unary)
-{
-    for (const Builtin *builtin = functions; builtin->symbol; builtin++)
-        if (builtin->usage == usage && (builtin->precedence == UNARY_PRECEDENCE) == is_unary &&
-            strcmp(builtin->symbol, symbol) == 0)
-            return builtin;
-    return NULL;
-}
-
 void refuse_call(const Call *call, const char *format, ...)
 {
     va_list values;

@@ -9,21 +9,30 @@
 static Name *entry_for(wf_context *context, const char *text)
 {
     text = intern_bytes(&context->ir, text, strlen(text) + 1);
-    Name *name = map_get(&context->names, text);
+    Name *name = map_get(&context->scope.names, text);
     if (!name) {
         name = NEW(arena_of(context), Name);
         name->text = text;
-        map_put(arena_of(context), &context->names, text, name);
+        map_put(arena_of(context), &context->scope.names, text, name);
         PUSH(arena_of(context), context->named, name);
     }
     return name;
 }
 
-Name *name_find(wf_context *context, const char *text)
+Name *scope_find(wf_context *context, const NameScope *scope, const char *text)
 {
     text = find_bytes(&context->ir, text, strlen(text) + 1);
-    Name *name = text ? map_get(&context->names, text) : NULL;
-    return name && name->binding != NAME_FREE ? name : NULL;
+    for (; text && scope; scope = scope->outer) {
+        Name *name = map_get(&scope->names, text);
+        if (name && name->binding != NAME_FREE)
+            return name;
+    }
+    return NULL;
+}
+
+Name *name_find(wf_context *context, const char *text)
+{
+    return scope_find(context, &context->scope, text);
 }
 
 bool name_is_taken(wf_context *context, const char *text)
