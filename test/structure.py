@@ -8,6 +8,7 @@ import re
 import shlex
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import tap
@@ -68,6 +69,13 @@ def test_no_layer_uses_a_later_one() -> None:
         assert uses <= earlier, f"{folder} uses {uses - earlier}"
         earlier.add(Path(folder).name)
     assert len(earlier) > 10
+
+
+def test_no_folder_of_the_library_is_crowded() -> None:
+    files = [path for top in ("include", "lib", "lowering", "targets") for path in (ROOT / top).rglob("*")]
+    counts = Counter(path.parent for path in files if path.is_file())
+    assert len(counts) > 30
+    assert {folder: count for folder, count in counts.items() if count > 30} == {}
 
 
 def test_macros_and_tables_are_current() -> None:
