@@ -93,7 +93,7 @@ static const NamedPass *find_pass(Arena *arena, const char *name)
 
 const char *describe_ir(Ir *ir, const Program *program, const Target *target, const Variant *variant, const char *pass)
 {
-    const NamedPass *last = pass ? find_pass(&ir->arena, pass) : outlining;
+    const NamedPass *last = find_pass(&ir->arena, pass);
     if (last == outlining) {
         Module module = lower_program(ir, program, target, variant);
         return print_module(&ir->arena, &module);

@@ -19,7 +19,7 @@ struct Plan *make_plan(Ir *ir, const Program *program, const Target *target, con
 
 Module lower_program(Ir *ir, const Program *program, const Target *target, const Variant *variant);
 
-/* The IR as text after the pass of that name, or with none after the last. */
+/* The IR as text after the pass of that name. */
 const char *describe_ir(Ir *ir, const Program *program, const Target *target, const Variant *variant, const char *pass);
 
 /* The loop nest that the schedule describes, as text. */

@@ -277,6 +277,15 @@ def test_show_prints_each_listing() -> None:
     refuse("show pair.weft --device", "GPU")
 
 
+def test_show_stops_after_a_pass() -> None:
+    before, after = (succeed(f"show pair.weft rows.weft --ir={name}") for name in ("unroll", "vectorize"))
+    assert "vectorized pair" in before and "ramp" not in before
+    assert "vectorized pair" not in after and "ramp" in after and "parallel pair.y" in after
+    assert succeed("show pair.weft --ir=outline") == succeed("show --ir pair.weft")
+    for name in ("vectorise", ""):
+        refuse(f"show pair.weft --ir={name}", f"no pass '{name}'; the passes are emit, copies,")
+
+
 def test_sharpen_is_an_unsharp_mask_that_keeps_alpha() -> None:
     picture = np.random.default_rng(2).integers(0, 65536, (4, 21, 45), dtype=np.uint16)
     np.save("rgba.npy", picture)

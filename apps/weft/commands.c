@@ -193,6 +193,8 @@ Outcome show(const Options *options, wf_context *context)
 {
     if (options->html)
         return show_page(options, context);
+    if (options->pass)
+        return print_listing(wf_show_ir_array(context, options->target, options->pass, NULL, 0), options);
     return print_listing(wf_show_array(context, options->target, options->listing, NULL, 0), options);
 }
 

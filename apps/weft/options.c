@@ -55,7 +55,7 @@ static const struct option long_options[] = {
     {"memory", required_argument, NULL, MEMORY},
     {"no-metadata", no_argument, NULL, NO_METADATA},
     {"loops", no_argument, NULL, LISTING + WF_LISTING_LOOPS},
-    {"ir", no_argument, NULL, LISTING + WF_LISTING_IR},
+    {"ir", optional_argument, NULL, LISTING + WF_LISTING_IR},
     {"llvm", no_argument, NULL, LISTING + WF_LISTING_LLVM},
     {"asm", no_argument, NULL, LISTING + WF_LISTING_ASM},
     {"device", no_argument, NULL, LISTING + WF_LISTING_DEVICE},
@@ -75,7 +75,7 @@ void print_help(void)
 {
     puts("Usage: weft run      FILE.weft... [NAME=VALUE]... [OPTION]... -o OUT...\n"
          "       weft bench    FILE.weft... [NAME=VALUE]... [OPTION]...\n"
-         "       weft show     FILE.weft... --loops | --ir | --llvm | --asm | --device | --html\n"
+         "       weft show     FILE.weft... --loops | --ir[=PASS] | --llvm | --asm | --device | --html\n"
          "       weft compile  FILE.weft... --name NAME [OPTION]... -o FOLDER\n"
          "       weft schedule FILE.weft... [NAME=VALUE]... [OPTION]... [--tune SECONDS]\n"
          "\n"
@@ -110,7 +110,7 @@ void print_help(void)
          "\n"
          "For show:\n"
          "  --loops           the loop nest that the schedule describes\n"
-         "  --ir              the loop IR after lowering\n"
+         "  --ir[=PASS]       the loop IR after lowering, or after that pass, such as vectorize\n"
          "  --llvm            LLVM IR after optimization\n"
          "  --asm             assembly\n"
          "  --device          a GPU's kernels, as PTX or OpenCL C\n"
@@ -229,6 +229,7 @@ static Outcome take_option(Options *options, int option, const char *value)
         options->has_listing = true;
         options->html = option == HTML;
         options->listing = (wf_listing)(option - LISTING);
+        options->pass = value;
     }
     return SUCCESS;
 }

@@ -42,6 +42,7 @@ typedef struct Options {
     double seconds, tune_seconds;
     bool automatic, json, no_cache, no_metadata, profile, has_listing, html;
     wf_listing listing; /* unless it is the page */
+    const char *pass;   /* of --ir=PASS */
 } Options;
 
 /* Free the options whatever the outcome. */

@@ -35,6 +35,12 @@ typedef enum wf_listing {
 WF_API char *wf_show_array(wf_context *context, const char *target, wf_listing listing, wf_func *const *outputs,
                            int count);
 
+/* wf_show_ir(context, target, pass, outputs...): the loop IR as the pass of that name leaves it, such as "vectorize".
+ * A null name gives WF_LISTING_IR, and the error for an unknown one lists them all. */
+#define wf_show_ir(context, target, pass, ...) wf_show_ir_array(context, target, pass, WF_OUTPUTS_(__VA_ARGS__))
+WF_API char *wf_show_ir_array(wf_context *context, const char *target, const char *pass, wf_func *const *outputs,
+                              int count);
+
 typedef struct wf_html_options {
     const char *title; /* by default, the first output's name */
 

@@ -10,7 +10,6 @@
  * The cases of `emit` start from a pipeline's text, and show its tasks. Each file is written to the build folder as the
  * pass would have it, to compare with or to copy. */
 #include "lowering/passes.h"
-#include "driver/pipeline.h"
 #include "passes/reader.h"
 #include "support/text.h"
 #include "targets/backend.h"
@@ -54,13 +53,10 @@ static const char *listing_after(const char *pass, const char *text, const char 
 {
     wf_context *context = wf_context_new();
     wf_parse(context, text);
-    Ir ir = {0};
-    wf_pipeline *pipeline = pipeline_for_user(context, NULL, 0, target, INTENT_SHOW);
-    cr_assert_not_null(pipeline, "%s", wf_last_error());
-    const char *copy =
-        arena_format(arena, "%s", describe_ir(&ir, pipeline->program, &pipeline->target, &pipeline->usual, pass));
-    arena_free(&ir.arena);
-    wf_pipeline_free(pipeline);
+    char *listing = wf_show_ir_array(context, target, pass, NULL, 0);
+    cr_assert_not_null(listing, "%s", wf_last_error());
+    const char *copy = arena_format(arena, "%s", listing);
+    free(listing);
     wf_context_free(context);
     return copy;
 }
@@ -201,4 +197,17 @@ Test(passes, what_each_leaves_can_be_read_back)
                        "total() += u64(f(r, 0)); g(x, y) = f(x, y) + f(x, y + 1) + total(); output g;"
                        "f.compute_root().async(); total.compute_root(); total.update().atomic().vectorize(r, 8);",
                        "x86_64-linux-avx2-profile");
+}
+
+Test(passes, the_last_gives_the_plain_listing_and_an_unknown_one_the_names)
+{
+    const char *text = "f(x) = x; output f;";
+    cr_expect_str_eq(listing_after("outline", text, "host"), listing_after(NULL, text, "host"));
+    wf_context *context = wf_context_new();
+    wf_parse(context, text);
+    cr_expect_null(wf_show_ir(context, "host", "vectorise", wf_func_find(context, "f")));
+    cr_expect_eq(wf_last_status(), WF_ERROR_ARGUMENT);
+    for (const NamedPass *pass = lowering_passes; pass->name; pass++)
+        cr_expect_not_null(strstr(wf_last_error(), pass->name), "%s", wf_last_error());
+    wf_context_free(context);
 }

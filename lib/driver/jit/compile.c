@@ -13,6 +13,7 @@ typedef struct Job {
     wf_pipeline *pipeline;
     const Variant *variant;
     wf_listing listing;
+    const char *pass; /* after which to list the IR, or null */
     Ir ir;
     Code code;
     char *text;
@@ -32,6 +33,8 @@ static const char *list(Job *job)
     const Target *target = &job->pipeline->target;
     if (job->listing == WF_LISTING_LOOPS)
         return describe_loops(&job->ir, program, target, job->variant);
+    if (job->pass)
+        return describe_ir(&job->ir, program, target, job->variant, job->pass);
     Module module = lower_for(&job->ir, program, target, job->variant);
     if (job->listing == WF_LISTING_IR)
         return print_module(&job->ir.arena, &module);
@@ -242,18 +245,29 @@ wf_pipeline *wf_compile_array(wf_context *context, const char *target, wf_func *
     return pipeline_for_user(context, outputs, count, target, INTENT_RUN);
 }
 
-char *wf_show_array(wf_context *context, const char *target, wf_listing listing, wf_func *const *outputs, int count)
+static char *show(wf_context *context, const char *target, wf_listing listing, const char *pass,
+                  wf_func *const *outputs, int count)
 {
     wf_pipeline *pipeline = pipeline_for_user(context, outputs, count, target, INTENT_SHOW);
     if (!pipeline)
         return NULL;
-    Job job = {.pipeline = pipeline, .variant = &pipeline->usual, .listing = listing};
+    Job job = {.pipeline = pipeline, .variant = &pipeline->usual, .listing = listing, .pass = pass};
     if ((unsigned)listing > WF_LISTING_DEVICE)
         wf_rt_set_error(WF_ERROR_ARGUMENT, "%d is no wf_listing", (int)listing);
     else
         error_report(run_job(&job, make_listing));
     wf_pipeline_free(pipeline);
     return job.text;
+}
+
+char *wf_show_array(wf_context *context, const char *target, wf_listing listing, wf_func *const *outputs, int count)
+{
+    return show(context, target, listing, NULL, outputs, count);
+}
+
+char *wf_show_ir_array(wf_context *context, const char *target, const char *pass, wf_func *const *outputs, int count)
+{
+    return show(context, target, WF_LISTING_IR, pass, outputs, count);
 }
 
 void wf_pipeline_free(wf_pipeline *pipeline)
