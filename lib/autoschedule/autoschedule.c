@@ -5,10 +5,7 @@
 
 typedef struct Request {
     Scheduler scheduler;
-    const char *target;
     const wf_autoschedule_options *options;
-    wf_func *const *outputs;
-    int count;
     Schedule added;
 } Request;
 
@@ -16,7 +13,7 @@ static void choose(void *state)
 {
     Request *request = state;
     Scheduler *scheduler = &request->scheduler;
-    scheduler_open(scheduler, request->target, request->options, request->outputs, request->count);
+    scheduler_open(scheduler, request->options);
     if (target_is_interpreted(&scheduler->target))
         return;
     Completion completions[MOST_COMPLETIONS];
@@ -37,7 +34,7 @@ wf_status wf_autoschedule_sized(wf_context *context, const char *target, const w
     if (!read_sized(&options, sizeof options, given, size))
         return error_report(
             context_fail(context, &(Error){WF_ERROR_ARGUMENT, .message = NEWER_MEMBER(wf_autoschedule_options)}));
-    Request request = {{.users = context}, target, &options, outputs, .count = count};
+    Request request = {{context, target, .outputs = {(wf_func **)outputs, count, count}}, .options = &options};
     context_fail(context, arena_attempt(arena_of(&request.scheduler.own), WALK_PIPELINE, choose, &request));
     wf_status status = context_walk(context, apply_choice, &request);
     scheduler_close(&request.scheduler);

@@ -87,11 +87,11 @@ bool search_scales(Search *search, Choices choices);
 /* scheduler.c: one call of wf_autoschedule or wf_tune. It tries schedules on clones of the user's context. */
 
 typedef struct Scheduler {
+    wf_context *users; /* these three start as the user gave them */
+    const char *target_name;
+    Funcs outputs;
     wf_context own; /* holds its Schedules, with their new Vars and expressions */
     Arena *arena;   /* of that */
-    wf_context *users;
-    Funcs outputs;
-    const char *target_name;
     Target target;
     Hardware hardware;
     Estimates estimates;
@@ -106,8 +106,7 @@ typedef struct Clone {
 } Clone;
 
 /* Checks what the user has passed. Like those below, it fails the scheduler's arena. */
-void scheduler_open(Scheduler *scheduler, const char *target, const wf_autoschedule_options *options,
-                    wf_func *const *outputs, int count);
+void scheduler_open(Scheduler *scheduler, const wf_autoschedule_options *options);
 
 void scheduler_close(Scheduler *scheduler);
 

@@ -54,7 +54,7 @@ typedef struct Copier {
     Map copies;  /* of Vars, Params, Funcs, stages and C functions */
     Funcs funcs; /* the originals that have a copy */
     int filled;
-    bool drops_schedules; /* and with them the Funcs that directives made, whose origins take their places */
+    bool drops_schedules; /* so until a directive has made a Func again, its origin takes its place */
 } Copier;
 
 /* With a graph, calls go to the wrappers that it found. Without one, they stay as they are. */

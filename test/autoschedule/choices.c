@@ -31,6 +31,11 @@ Test(choices, a_product_of_matrices_sums_in_registers)
     EXPECT_HOLDS(text, ".unroll(yi)");
 }
 
+Test(choices, a_random_number_needs_no_seed)
+{
+    EXPECT_HOLDS(chosen("g(x, y) = random_float() + x; output g;", DESKTOP, NULL), ".parallel(");
+}
+
 static const char dot_text[] = "input a(x): f32; rdom r(0, a.width()); out() = sum(a(r) * a(r)); output out;";
 
 Test(choices, a_large_reduction_is_factored_for_threads_and_lanes)

@@ -37,6 +37,7 @@ Test(replay, definitions_that_follow_directives)
 {
     expect_same_clone("func p = s.update(0).rfactor(r.y, u); s.split(x, k, xi, n); s(x) = s(x) * 3; g(k) = s(k);"
                       "s.compute_root().update(1).unroll(x, 2); g.parallel(k); output g;");
+    expect_same_clone("func w = f.in(); g(x, y) = w(x, y) + w.width(); output w, g;");
 }
 
 Test(replay, a_schedule_that_is_built_applies_like_its_text)

@@ -70,20 +70,20 @@ static void take_sizes(Scheduler *scheduler, const wf_autoschedule_options *opti
         take_estimate(scheduler, &options->estimates[i], names.at, names.count);
 }
 
-void scheduler_open(Scheduler *scheduler, const char *target, const wf_autoschedule_options *options,
-                    wf_func *const *outputs, int count)
+void scheduler_open(Scheduler *scheduler, const wf_autoschedule_options *options)
 {
     Arena *arena = scheduler->arena = arena_of(&scheduler->own);
-    Program *program = program_new(arena, scheduler->users, outputs, count);
+    Program *program = program_new(arena, scheduler->users, scheduler->outputs.at, scheduler->outputs.count);
     wf_pipeline_free(pipeline_new(arena, program, "interp", INTENT_DESCRIBE));
     scheduler->own.vocabulary = scheduler->users->vocabulary;
     if (options->threads < 0 || options->threads > WF_MAX_THREADS)
         arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "the number of threads must be from 0 to %d, not %d",
                    WF_MAX_THREADS, options->threads);
+    const char *target = scheduler->target_name;
     scheduler->target_name = target ? arena_format(arena, "%.*s", (int)strcspn(target, ","), target) : "host";
     scheduler->target = target_parse(arena, scheduler->target_name);
     scheduler->hardware = hardware_of(&scheduler->target, options);
-    scheduler->outputs = count ? (Funcs){(wf_func **)outputs, count, count} : scheduler->users->outputs;
+    scheduler->outputs = scheduler->outputs.count ? scheduler->outputs : scheduler->users->outputs;
     take_sizes(scheduler, options);
 }
 

@@ -23,11 +23,7 @@ typedef struct Candidate {
 
 typedef struct Tuner {
     Scheduler scheduler;
-    const char *target;
     const wf_tune_options *options;
-    wf_func *const *outputs;
-    int count;
-
     Benchmark benchmark;
     Completion completions[MOST_COMPLETIONS];
     int completion_count;
@@ -156,7 +152,7 @@ static void tune(void *state)
     if (!(options->seconds >= 0))
         arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "cannot tune for %g seconds", options->seconds);
     wf_autoschedule_options sizes = {.arguments = options->arguments, .argument_count = options->argument_count};
-    scheduler_open(scheduler, tuner->target, &sizes, tuner->outputs, tuner->count);
+    scheduler_open(scheduler, &sizes);
     if (target_is_interpreted(&scheduler->target))
         arena_fail(arena, NOWHERE, WF_ERROR_TARGET, "the target interp ignores the schedule, so it has none to tune");
 
@@ -181,7 +177,7 @@ char *wf_tune_sized(wf_context *context, const char *target, const wf_tune_optio
     wf_tune_options options;
     if (READ_SIZED(wf_tune_options, &options, given, size) != WF_OK)
         return NULL;
-    Tuner tuner = {{.users = context}, target, &options, outputs, count, .start_ms = clock_ms()};
+    Tuner tuner = {{context, target, .outputs = {(wf_func **)outputs, count, count}}, &options, .start_ms = clock_ms()};
     error_report(arena_attempt(arena_of(&tuner.scheduler.own), WALK_PIPELINE, tune, &tuner));
     benchmark_close(&tuner.benchmark);
     scheduler_close(&tuner.scheduler);

@@ -94,10 +94,8 @@ Copier *clone_context(wf_context *context, const wf_context *source, Funcs outpu
     copier->drops_schedules = true;
     EACH(given, source->parameters)
         PUSH(copier->arena, context->parameters, copy_parameter(copier, *given));
-    EACH(output, outputs)
-        replayed_func(copier, (wf_func *)algorithm_func(*output));
     schedule_replay(copier, schedule);
     EACH(output, outputs)
-        PUSH(copier->arena, context->outputs, copy_func(copier, *output));
+        PUSH(copier->arena, context->outputs, replayed_func(copier, *output));
     return copier;
 }
