@@ -1,7 +1,7 @@
 compiler_sources += files(
   'lowering.c', 'passes.c',
   'arithmetic/divide.c', 'arithmetic/exponential.c', 'arithmetic/idioms.c', 'arithmetic/large_angles.c',
-  'arithmetic/lower.c', 'arithmetic/narrow.c', 'arithmetic/reals.c', 'arithmetic/relax.c', 'arithmetic/relax_stores.c',
+  'arithmetic/lower.c', 'arithmetic/narrow.c', 'arithmetic/reals.c', 'arithmetic/relax.c',
   'arithmetic/sums.c', 'arithmetic/trigonometry.c',
   'emit/allocations.c', 'emit/arguments.c', 'emit/async.c', 'emit/describe.c', 'emit/extern.c', 'emit/groups.c',
   'emit/levels.c', 'emit/memoize.c', 'emit/prefetch.c', 'emit/profile.c', 'emit/stores.c', 'emit/trace.c',

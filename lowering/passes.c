@@ -1,5 +1,30 @@
 #include "lowering/passes.h"
 
+const Node *with_operand(Ir *ir, const Node *node, int operand, const Node *replacement)
+{
+    const Node **kids = arena_copy(&ir->arena, node->kids, (size_t)node->count, sizeof(const Node *[1]));
+    kids[operand] = replacement;
+    return node_with_kids(ir, node, kids);
+}
+
+const Node *pick_evenly(Ir *ir, const Node *const *parts, int count, int first, int step, int lanes)
+{
+    int *picks = NEW_ARRAY(&ir->arena, int, lanes);
+    for (int lane = 0; lane < lanes; lane++)
+        picks[lane] = first + lane * step;
+    return node_shuffle(ir, parts, count, picks, lanes);
+}
+
+const Node *counter_extent(Ir *ir, const Node *counter)
+{
+    return make_with(ir, OP_ADD, make_sub(ir, counter->kids[1], counter->kids[0]), 1);
+}
+
+const Node *tighter_limit(Ir *ir, Op op, const Node *a, const Node *b)
+{
+    return a && b ? make_binary(ir, op, a, b) : a ? a : b;
+}
+
 const Node *remake_loop(Ir *ir, const Node *loop, LoopKind kind, const Node *first, const Node *last)
 {
     const Node *old = loop->kids[0];

@@ -37,11 +37,24 @@ enum {
     KERNEL_OPERANDS
 };
 
-Pass limit_copies, move_counts, build_kernels, partition_loops, carry_scans, unroll_loops, vectorize_loops, merge_sums,
-    combine_strided, relax_stores, prefetch_rows, concretize_indices, hoist_invariants, choose_streaming;
+Pass limit_copies, move_counts, accumulate_atomics, partition_loops, carry_scans, unroll_loops, vectorize_loops,
+    merge_sums, combine_strided, relax_stores, prefetch_rows, build_kernels, concretize_indices, hoist_invariants,
+    choose_streaming;
 
 /* Gives parallel loops, tasks and threads Functions of their own. */
 Module outline_functions(Ir *ir, const Node *entry, const Node *index, const Target *target);
+
+/* The node with one operand replaced, and not simplified. */
+const Node *with_operand(Ir *ir, const Node *node, int operand, const Node *replacement);
+
+/* Lanes first, first + step and so on of the parts laid end to end. */
+const Node *pick_evenly(Ir *ir, const Node *const *parts, int count, int first, int step, int lanes);
+
+/* last - first + 1, which may be negative. */
+const Node *counter_extent(Ir *ir, const Node *counter);
+
+/* The min or max of two limits, of which either may be null for none. */
+const Node *tighter_limit(Ir *ir, Op op, const Node *a, const Node *b);
 
 /* The loop with another kind and other bounds, or with its own where they are null. */
 const Node *remake_loop(Ir *ir, const Node *loop, LoopKind kind, const Node *first, const Node *last);
@@ -60,6 +73,22 @@ static inline Nodes statements_of(const Node *const *statement)
     return (Nodes){(const Node **)(is_block ? (*statement)->kids : statement), is_block ? (*statement)->count : 1, 0};
 }
 
+static inline bool is_loop(const Node *node, LoopKind kind)
+{
+    return node->op == OP_FOR && loop_of(node)->kind == kind;
+}
+
+/* Of a counter or a FOR. */
+static inline bool is_fixed_length(const Node *loop)
+{
+    return loop_of(loop)->kind == LOOP_VECTORIZED || loop_of(loop)->kind == LOOP_UNROLLED;
+}
+
+static inline bool is_rare_branch(const Node *node)
+{
+    return node->op == OP_IF && node->value == BRANCH_RARELY;
+}
+
 static inline bool has_constant_bounds(const Node *counter)
 {
     return is_const(counter->kids[0]) && is_const(counter->kids[1]);
@@ -75,7 +104,5 @@ typedef struct FoldStep {
 
 /* Of a STORE or an ATOMIC. The part is null unless such steps may be taken in any order and grouping. */
 FoldStep regroupable_step(Ir *ir, const Node *statement, const Target *target);
-
-Pass accumulate_atomics;
 
 #endif

@@ -3,6 +3,7 @@
 #include "lowering/arithmetic/arithmetic.h"
 
 #include "lowering/arithmetic/steps.h"
+#include "lowering/passes.h"
 
 #include <math.h>
 
@@ -310,4 +311,19 @@ const Node *relax_floats(Ir *ir, const Node *statement, const Processor *process
     Relaxer relaxer = {.rewriter = {.ir = ir, .rule = relax}, .fused = processor_has(processor, NATIVE_FMA)};
     survey(&relaxer, statement);
     return rewrite_node(&relaxer.rewriter, statement);
+}
+
+/* Floats that bounds rest on are stored as written. */
+static const Node *relax_run(Ir *ir, const Node *run, const Processor *processor)
+{
+    Nodes statements = statements_of(&run);
+    EACH(statement, statements)
+        if ((*statement)->op != OP_LET && buffer_of((*statement)->kids[0])->exact)
+            return run;
+    return run->flags & HAS_FLOAT ? relax_floats(ir, run, processor) : run;
+}
+
+const Node *relax_stores(Ir *ir, const Node *statement, const Target *target)
+{
+    return target_has(target, FEATURE_STRICT_FLOAT) ? statement : rewrite_runs(ir, statement, target, relax_run);
 }

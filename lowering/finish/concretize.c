@@ -3,7 +3,6 @@
  * Sums add their terms from the outermost loop's inwards, so that each partial sum can be hoisted, and their constant
  * last, where an addressing mode can take it. */
 #include "ir/index.h"
-#include "ir/node.h"
 #include "lowering/passes.h"
 
 typedef struct Concretizer {

@@ -71,12 +71,10 @@ static const Node *hoist_sequence(Home *home, const Node *body)
     Ir *ir = home->rewriter.ir;
     Nodes statements = statements_of(&body), result = {0};
     EACH(item, statements) {
-        const Node *old = *item, *statement = NULL;
-        if (old->op == OP_ALLOCATE && item == &LAST(statements))
-            statement = node_with_kids(
-                ir, old, (const Node *const[]){old->kids[0], old->kids[1], hoist_sequence(home, old->kids[2])});
-        else
-            statement = hoist_statement(home, old);
+        const Node *old = *item;
+        const Node *statement = old->op == OP_ALLOCATE && item == &LAST(statements)
+                                    ? with_operand(ir, old, 2, hoist_sequence(home, old->kids[2]))
+                                    : hoist_statement(home, old);
         EACH(let, home->pending)
             PUSH(&ir->arena, result, *let);
         home->pending.count = 0;
@@ -95,6 +93,7 @@ static const Node *hoist_statement(Home *home, const Node *statement)
 {
     Ir *ir = home->rewriter.ir;
     const Node **kids = NEW_ARRAY(&ir->arena, const Node *, statement->count);
+    bool starts_function = statement->op == OP_TASK || statement->op == OP_FORK || statement->op == OP_KERNEL;
     if (statement->op == OP_FOR) {
         Home inner = new_home(ir, home, loop_of(statement)->kind == LOOP_PARALLEL);
         inner.bit = loop_bit(statement->kids[0]);
@@ -106,9 +105,8 @@ static const Node *hoist_statement(Home *home, const Node *statement)
         const Node *kid = statement->kids[i];
         Home function = new_home(ir, home, true);
         kids[i] = !is_statement(kid) ? rewrite_node(&home->rewriter, kid)
-                  : statement->op == OP_TASK || statement->op == OP_FORK || statement->op == OP_KERNEL
-                      ? hoist_sequence(&function, kid)
-                      : hoist_statement(home, kid);
+                  : starts_function  ? hoist_sequence(&function, kid)
+                                     : hoist_statement(home, kid);
     }
     return node_with_kids(ir, statement, kids);
 }

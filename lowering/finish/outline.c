@@ -153,11 +153,9 @@ static const Node *outline_within(Rewriter *rewriter, const Node *node)
     node = rewrite_kids(rewriter, node);
     if (node->op == OP_EXTERN_BOUND)
         return extern_query(ir, node);
-    if (node->op == OP_FOR && loop_of(node)->kind == LOOP_PARALLEL) {
-        const Node *counter = node->kids[0];
-        Closure body = outline(outliner, loop_of(node)->func, node->kids[1], counter);
-        const Node *count = make_with(ir, OP_ADD, make_sub(ir, counter->kids[1], counter->kids[0]), 1);
-        return make_checked(ir, "parallel_for", KIDS(body.function, body.slots, count));
+    if (is_loop(node, LOOP_PARALLEL)) {
+        Closure body = outline(outliner, loop_of(node)->func, node->kids[1], node->kids[0]);
+        return make_checked(ir, "parallel_for", KIDS(body.function, body.slots, counter_extent(ir, node->kids[0])));
     }
     if (node->op == OP_FOR && loop_of(node)->kind >= LOOP_GPU_BLOCKS)
         return bind_gpu_id(ir, node);

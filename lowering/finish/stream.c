@@ -4,14 +4,6 @@
 
 enum { NARROWEST_STREAM = 16 /* bytes */ };
 
-static const Node *slice(Ir *ir, const Node *value, int first, int lanes)
-{
-    int *picks = NEW_ARRAY(&ir->arena, int, lanes);
-    for (int lane = 0; lane < lanes; lane++)
-        picks[lane] = first + lane;
-    return lanes == value->type.lanes ? value : node_shuffle(ir, &value, 1, picks, lanes);
-}
-
 static const Node *stream_in_pieces(Ir *ir, const Node *store, int lanes)
 {
     const Node *pointer = store->kids[0], *ramp = store->kids[1], *value = store->kids[2];
@@ -22,7 +14,8 @@ static const Node *stream_in_pieces(Ir *ir, const Node *store, int lanes)
         const Node *piece = make_variable(ir, with_lanes(value->type, lanes), "v");
         const Node *index = make_op(ir, OP_RAMP, with_lanes(ramp->type, lanes), 0, NULL,
                                     KIDS(make_with(ir, OP_ADD, ramp->kids[0], first), ramp->kids[1]));
-        PUSH(&ir->arena, statements, make_let(ir, piece, slice(ir, whole, first, lanes)));
+        const Node *part = lanes == value->type.lanes ? whole : pick_evenly(ir, &whole, 1, first, 1, lanes);
+        PUSH(&ir->arena, statements, make_let(ir, piece, part));
         PUSH(&ir->arena, streamed, node_with_kids(ir, store, (const Node *const[]){pointer, index, piece}));
         PUSH(&ir->arena, plain, make_store(ir, pointer, index, piece));
     }

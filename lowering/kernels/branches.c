@@ -47,7 +47,7 @@ static const Node *move_inside(Ir *ir, const Node *condition, const Node *statem
     if (statement->op == OP_BARRIER)
         return statement;
     if (statement->op == OP_ALLOCATE)
-        return node_with_kids(ir, statement, (const Node *const[]){kids[0], kids[1], make_if(ir, condition, kids[2])});
+        return with_operand(ir, statement, 2, make_if(ir, condition, kids[2]));
     const Node *never = make_with(ir, OP_SUB, kids[0]->kids[0], 1);
     return with_last(ir, statement, make_select(ir, condition, kids[0]->kids[1], never), node_bool(ir, true));
 }

@@ -12,7 +12,7 @@ enum { LARGEST_FIXED_SLICE = 1 << 16 };
 
 static bool is_block_loop(const Node *node)
 {
-    return node->op == OP_FOR && loop_of(node)->kind == LOOP_GPU_BLOCKS;
+    return is_loop(node, LOOP_GPU_BLOCKS);
 }
 
 static int levels(const Node *node, bool (*counts)(const Node *node))
@@ -62,8 +62,7 @@ static bool measure(void *state, const Node *node)
     if (is_block_loop(node) || is_thread_loop(node)) {
         int axis = 0;
         Grid *grid = grid_of(kernel, node, &axis);
-        const Node *counter = node->kids[0];
-        const Node *extent = make_with(ir, OP_ADD, make_sub(ir, counter->kids[1], counter->kids[0]), 1);
+        const Node *extent = counter_extent(ir, node->kids[0]);
         grid->sizes[axis] =
             make_max(ir, grid->sizes[axis],
                      largest(kernel, extent, is_block_loop(node) ? 1 : kernel->target->gpu->most_threads));
@@ -162,7 +161,7 @@ static const Node *flatten_allocation(KernelBuilder *kernel, const Node *allocat
     if (own)
         return node_with_kids(ir, allocation, (const Node *const[]){own->kids[0], own->kids[1], body});
     if (!is_sliced(allocation))
-        return node_with_kids(ir, allocation, (const Node *const[]){pointer, allocation->kids[1], body});
+        return with_operand(ir, allocation, 2, body);
     add_slice(kernel, allocation, context.free_axes);
     return body;
 }

@@ -5,17 +5,15 @@ enum { MOST_COPIES = 4096, LANES_PER_COPY = 16 };
 
 static void check_within(Ir *ir, const Node *node, double copies, double lanes)
 {
-    const Loop *loop = node->op == OP_FOR ? loop_of(node) : NULL;
-    if (loop && (loop->kind == LOOP_UNROLLED || loop->kind == LOOP_VECTORIZED)) {
+    if (node->op == OP_FOR && is_fixed_length(node)) {
+        const Loop *loop = loop_of(node);
         *(loop->kind == LOOP_UNROLLED ? &copies : &lanes) *= loop->most;
         double all = copies * (lanes > LANES_PER_COPY ? lanes / LANES_PER_COPY : 1);
         if (all > MOST_COPIES)
-            arena_fail(
-                &ir->arena, loop->site, WF_ERROR_SCHEDULE,
-                "the schedule's unrolled and vectorized loops would make %.0f copies of the inside of loop %s of %s, "
-                "past "
-                "the limit of %d",
-                all, loop->name, loop->func, MOST_COPIES);
+            arena_fail(&ir->arena, loop->site, WF_ERROR_SCHEDULE,
+                       "the schedule's unrolled and vectorized loops would make %.0f copies of the inside of loop "
+                       "%s of %s, past the limit of %d",
+                       all, loop->name, loop->func, MOST_COPIES);
     }
     for (int i = 0; i < node->count; i++)
         if (is_statement(node->kids[i]))

@@ -36,8 +36,7 @@ static bool varies_in(const Count *count, const Node *counter)
 static void leave_loop(Ir *ir, Count *count, const Node *counter)
 {
     if (!varies_in(count, counter)) {
-        const Node *iterations = make_with(ir, OP_ADD, make_sub(ir, counter->kids[1], counter->kids[0]), 1);
-        count->values = make_mul(ir, count->values, make_with(ir, OP_MAX, iterations, 0));
+        count->values = make_mul(ir, count->values, make_with(ir, OP_MAX, counter_extent(ir, counter), 0));
         return;
     }
     if (count->values)
@@ -64,8 +63,7 @@ static const Node *report(Ir *ir, const Count *count)
     if (count->values)
         return call;
     const Node *clear = make_store(ir, count->sum, zero, node_int(ir, TYPE_INT(64), 0));
-    return make_op(ir, OP_ALLOCATE, TYPE_VOID, 0, NULL,
-                   KIDS(count->sum, make_index(ir, 1), make_block(ir, KIDS(clear, count->add, call))));
+    return make_allocate(ir, count->sum, 1, make_block(ir, KIDS(clear, count->add, call)));
 }
 
 /* A parallel loop shares the summing between its threads. */
@@ -73,7 +71,7 @@ static bool must_stay_in(const Mover *mover, const Count *count, const Node *par
 {
     if (mover->in_kernel)
         return false;
-    if (parent->op == OP_FOR && loop_of(parent)->kind == LOOP_PARALLEL && varies_in(count, parent->kids[0]))
+    if (is_loop(parent, LOOP_PARALLEL) && varies_in(count, parent->kids[0]))
         return true;
     return count->is_pinned || parent->op == OP_TASK;
 }

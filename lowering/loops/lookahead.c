@@ -24,7 +24,7 @@ static bool is_warm_up(Ir *ir, const Node *counter)
 static void find_row_loops(Ir *ir, const Node *statement, Nodes *loops)
 {
     if (statement->op == OP_IF) {
-        find_row_loops(ir, statement->kids[statement->value == BRANCH_RARELY ? 2 : 1], loops);
+        find_row_loops(ir, statement->kids[is_rare_branch(statement) ? 2 : 1], loops);
     } else if (statement->op != OP_FOR) {
         for (int i = 0; i < statement->count; i++)
             if (is_statement(statement->kids[i]))
@@ -133,7 +133,7 @@ static const Node *look_ahead(Rewriter *rewriter, const Node *node)
     if (!is_statement(node))
         return node;
     Nodes loops = {0};
-    if (node->op == OP_FOR && loop_of(node)->kind == LOOP_SERIAL)
+    if (is_loop(node, LOOP_SERIAL))
         find_row_loops(ir, node->kids[1], &loops);
     bool is_worthwhile = loops.count > 1 || (loops.count && writes_output(ir, loops.at[0]));
     Streams streams = {0};

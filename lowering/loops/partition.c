@@ -28,11 +28,6 @@ typedef struct Partition {
 
 static const Role roles[] = {0, IN_ADDRESS, IN_BOUND, IN_CONDITION};
 
-static bool is_fixed_length(const Node *counter)
-{
-    return loop_of(counter)->kind == LOOP_VECTORIZED || loop_of(counter)->kind == LOOP_UNROLLED;
-}
-
 static bool is_short(const Node *counter)
 {
     return is_fixed_length(counter) || (counter->range.min >= 0 && counter->range.max < SHORT_LOOP);
@@ -98,8 +93,7 @@ static void search_expression(Partition *partition, const Node *node, bool in_ad
 
 static void search(Partition *partition, const Node *node)
 {
-    if (!(node->loops & loop_bit(partition->counter)) || node->op == OP_KERNEL ||
-        (node->op == OP_IF && node->value == BRANCH_RARELY))
+    if (!(node->loops & loop_bit(partition->counter)) || node->op == OP_KERNEL || is_rare_branch(node))
         return;
     if (node->op == OP_STORE || node->op == OP_ATOMIC || node->op == OP_LET) {
         search_expression(partition, node, false);
@@ -126,35 +120,24 @@ static void search(Partition *partition, const Node *node)
 }
 
 /* Makes the steady state one in which the condition holds throughout, if there can be such a state. */
-static bool try_to_require(Partition *partition, const Node *condition)
+static bool require(Partition *partition, const Node *condition)
 {
     Ir *ir = partition->rewriter.ir;
     const Node *throughout = must_hold(&partition->inner, condition);
     Limits limits, *all = &partition->limits;
-    if (is_const(throughout))
-        return throughout->value;
     if (throughout->op == OP_LE && solve_for(ir, throughout, partition->counter, &limits)) {
-        all->low = limits.low && all->low ? make_max(ir, all->low, limits.low) : limits.low ? limits.low : all->low;
-        all->high = limits.high && all->high ? make_min(ir, all->high, limits.high)
-                    : limits.high            ? limits.high
-                                             : all->high;
-        return true;
-    }
-    if (throughout->op != OP_LE || !partition->has_inner_loop)
+        all->low = tighter_limit(ir, OP_MAX, all->low, limits.low);
+        all->high = tighter_limit(ir, OP_MIN, all->high, limits.high);
+    } else if (throughout->op == OP_LE && partition->has_inner_loop) {
+        partition->condition = make_and(ir, partition->condition, throughout);
+    } else if (!is_value(throughout, true)) {
         return false;
-    partition->condition = make_and(ir, partition->condition, throughout);
+    }
+    partition->has_decided = true;
     return true;
 }
 
-static bool require(Partition *partition, const Node *condition)
-{
-    bool holds = try_to_require(partition, condition);
-    partition->has_decided |= holds;
-    return holds;
-}
-
-/* A clamp usually leaves its operand alone. In a loop's bound, a min is a guard at the end, and a max one at the start.
- */
+/* A clamp usually leaves its operand alone. In a loop's bound, a min guards the end, and a max the start. */
 static int usual_operand(Partition *partition, const Node *node, const Node *const *kids, Role role)
 {
     Ir *ir = partition->rewriter.ir;
@@ -236,9 +219,9 @@ static const Node *both_edges(Ir *ir, const Node *loop, const Node *before, cons
 static const Node *split_range(Ir *ir, const Node *loop, const Node *steady_body, Limits limits)
 {
     const Node *counter = loop->kids[0], *first = counter->kids[0], *last = counter->kids[1];
-    const Node *low = limits.low ? make_max(ir, first, limits.low) : first;
-    const Node *steady = remake_loop(ir, node_with_kids(ir, loop, (const Node *const[]){counter, steady_body}),
-                                     LOOP_SERIAL, low, limits.high ? make_min(ir, last, limits.high) : last);
+    const Node *low = tighter_limit(ir, OP_MAX, first, limits.low);
+    const Node *steady = remake_loop(ir, with_operand(ir, loop, 1, steady_body), LOOP_SERIAL, low,
+                                     tighter_limit(ir, OP_MIN, last, limits.high));
     const Node *before = make_min(ir, last, make_with(ir, OP_SUB, low, 1));
     const Node *after = limits.high ? make_max(ir, low, make_with(ir, OP_ADD, limits.high, 1)) : NULL;
     if (low != first && after && loop_of(loop)->any_order)
@@ -275,7 +258,7 @@ static const Node *partition_loop(Rewriter *outer, const Node *loop)
 
 static const Node *partition_within(Rewriter *rewriter, const Node *node)
 {
-    if (!is_statement(node) || (node->op == OP_FOR && loop_of(node)->kind == LOOP_VECTORIZED))
+    if (!is_statement(node) || is_loop(node, LOOP_VECTORIZED))
         return node;
     if (node->op == OP_FOR && !is_short(node->kids[0]) && !loop_of(node)->never_partition)
         return partition_loop(rewriter, node);

@@ -16,10 +16,9 @@ typedef struct Scan {
 
 static bool is_lane_loop(const Scan *scan, const Node *node)
 {
-    const Loop *loop = node->op == OP_FOR ? loop_of(node) : NULL;
-    return loop && (loop->kind == LOOP_VECTORIZED || loop->kind == LOOP_UNROLLED) && loop->any_order &&
+    return node->op == OP_FOR && is_fixed_length(node) && loop_of(node)->any_order &&
            is_value(node->kids[0]->kids[0], 0) && !(node->kids[0]->loops & loop_bit(scan->counter)) &&
-           scan->slots * loop->most <= MOST_CARRIED;
+           scan->slots * loop_of(node)->most <= MOST_CARRIED;
 }
 
 /* Vectorized loops take the lowest places, so that their slots are dense. */
@@ -33,6 +32,8 @@ static void number_slots(Scan *scan, LoopKind kind)
 
 static bool read_scan(Scan *scan, const Node *loop)
 {
+    scan->counter = loop->kids[0];
+    scan->slot = make_index(scan->ir, 0);
     for (scan->run = loop->kids[1]; is_lane_loop(scan, scan->run); scan->run = scan->run->kids[1]) {
         PUSH(&scan->ir->arena, scan->inner, scan->run);
         scan->slots *= loop_of(scan->run)->most;
@@ -97,13 +98,10 @@ static const Node *new_carrier(const Scan *scan, const Buffer *source)
 static const Node *carry_within(Rewriter *rewriter, const Node *node)
 {
     Ir *ir = rewriter->ir;
-    if (!is_statement(node) || node->op == OP_KERNEL || (node->op == OP_IF && node->value == BRANCH_RARELY) ||
-        (node->op == OP_FOR && loop_of(node)->kind == LOOP_VECTORIZED))
+    if (!is_statement(node) || node->op == OP_KERNEL || is_rare_branch(node) || is_loop(node, LOOP_VECTORIZED))
         return node;
-    if (node->op != OP_FOR || loop_of(node)->kind != LOOP_SERIAL || !loop_of(node)->is_reduction)
-        return rewrite_kids(rewriter, node);
-    Scan scan = {.ir = ir, .counter = node->kids[0], .slot = make_index(ir, 0), .slots = 1};
-    if (!read_scan(&scan, node))
+    Scan scan = {.ir = ir, .slots = 1};
+    if (!is_loop(node, LOOP_SERIAL) || !loop_of(node)->is_reduction || !read_scan(&scan, node))
         return rewrite_kids(rewriter, node);
 
     Nodes statements = statements_of(&scan.run), body = {0}, starts = {0}, carriers = {0};
@@ -118,8 +116,7 @@ static const Node *carry_within(Rewriter *rewriter, const Node *node)
             *earlier = substitute_node(ir, *earlier, previous, carried);
         const Node *store = LAST(body);
         LAST(body) = make_store(ir, carrier, scan.slot, store->kids[2]);
-        PUSH(&ir->arena, body,
-             node_with_kids(ir, store, (const Node *const[]){store->kids[0], store->kids[1], carried}));
+        PUSH(&ir->arena, body, with_operand(ir, store, 2, carried));
         PUSH(&ir->arena, starts,
              make_store(ir, carrier, scan.slot, substitute_node(ir, previous, scan.counter, scan.counter->kids[0])));
         PUSH(&ir->arena, carriers, carrier);

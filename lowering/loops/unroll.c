@@ -3,7 +3,6 @@
  * Of vectorized loops that nest, the widest makes the vectors and the others are unrolled around and within it, after
  * which neighbouring loads and stores join up again as shuffles. */
 #include "ir/index.h"
-#include "ir/node.h"
 #include "lowering/passes.h"
 
 enum {
@@ -93,7 +92,7 @@ static bool is_work(const Survey *survey, const Node *node)
 static bool survey_node(void *state, const Node *node)
 {
     Survey *survey = state;
-    if (node->op == OP_FOR && loop_of(node)->kind == LOOP_VECTORIZED) {
+    if (is_loop(node, LOOP_VECTORIZED)) {
         survey->widest = loop_of(node)->most > survey->widest ? loop_of(node)->most : survey->widest;
         survey->lane = node->kids[0];
     } else {
@@ -142,8 +141,7 @@ static const Node *in_groups(Rewriter *rewriter, const Node *counter, const Node
 {
     Ir *ir = rewriter->ir;
     const Node *first = counter->kids[0], *zero = make_index(ir, 0);
-    const Node *groups = make_max(
-        ir, make_with(ir, OP_DIV, make_with(ir, OP_ADD, make_sub(ir, counter->kids[1], first), 1), size), zero);
+    const Node *groups = make_max(ir, make_with(ir, OP_DIV, counter_extent(ir, counter), size), zero);
     const Node *group = make_counter(ir, *loop_of(counter), zero, make_with(ir, OP_SUB, groups, 1));
     const Node *whole =
         copies_of(rewriter, counter, body, make_add(ir, first, make_with(ir, OP_MUL, group, size)), size);
@@ -189,9 +187,9 @@ static const Node *unroll_within(Rewriter *rewriter, const Node *node)
     Ir *ir = rewriter->ir;
     if (node->op == OP_IF)
         return unroll_branch(unroller, node);
-    if (node->op == OP_FOR && loop_of(node)->kind == LOOP_SERIAL && unroller != unroller->cold)
+    if (is_loop(node, LOOP_SERIAL) && unroller != unroller->cold)
         return unroll_if_better(unroller, node);
-    if (node->op != OP_FOR || (loop_of(node)->kind != LOOP_UNROLLED && loop_of(node)->kind != LOOP_VECTORIZED))
+    if (node->op != OP_FOR || !is_fixed_length(node))
         return is_statement(node) ? rewrite_kids(rewriter, node) : node;
     const Node *counter = node->kids[0], *body = node->kids[1];
     if (!has_constant_bounds(counter) && loop_of(node)->on_device && loop_of(node)->kind == LOOP_UNROLLED)

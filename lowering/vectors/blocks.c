@@ -30,9 +30,9 @@ WithinBlock within_block(Ir *ir, const Node *loop)
         return (WithinBlock){0};
     Nodes loads = collect_nodes(&ir->arena, body, OP_LOAD), quotients = collect_nodes(&ir->arena, body, OP_DIV);
     int64_t lanes = lane->kids[1]->value + 1;
-    EACH(remainder, divisions) {
-        const Node *first = start ? NULL : first_dividend(ir, *remainder, lane);
-        start = first && is_in_address(ir, loads, *remainder) ? make_with(ir, OP_MOD, first, lanes) : start;
+    for (int i = 0; !start && i < divisions.count; i++) {
+        const Node *first = first_dividend(ir, divisions.at[i], lane);
+        start = first && is_in_address(ir, loads, divisions.at[i]) ? make_with(ir, OP_MOD, first, lanes) : NULL;
     }
     if (!start)
         return (WithinBlock){0};

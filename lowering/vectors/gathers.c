@@ -1,6 +1,5 @@
 /* Gathers from neighbouring elements become one short dense load for each lane, and a transposition. Others that lie a
  * fixed distance apart share their offsets. */
-#include "ir/node.h"
 #include "lowering/vectors/widen.h"
 
 /* Below this, a lane's load and its share of the shuffles cost as much as its separate elements. */
@@ -62,20 +61,16 @@ static const Node *lane_start(Rewriter *replacer, const Gather *gather, int lane
 static void transpose(Rewriter *replacer, Gathers *gathers, Gather first, int width)
 {
     Ir *ir = replacer->ir;
-    int lanes = first.load->type.lanes, each = lanes / width, picks[MOST_LANES];
+    int lanes = first.load->type.lanes, each = lanes / width;
     const Node *pieces[MOST_LANES] = {0}, *rows[MOST_LANES];
-    for (int lane = 0; lane < lanes; lane++) {
+    for (int lane = 0; lane < lanes; lane++)
         pieces[lane] = make_load(ir, first.load->kids[0],
                                  index_ramp(ir, lane_start(replacer, &first, lane), make_index(ir, 1), width));
-        picks[lane] = lane;
-    }
     for (int row = 0; row < width; row++)
-        rows[row] = each == 1 ? pieces[row] : node_shuffle(ir, pieces + (ptrdiff_t)row * each, each, picks, lanes);
+        rows[row] = each == 1 ? pieces[row] : pick_evenly(ir, pieces + (ptrdiff_t)row * each, each, 0, 1, lanes);
     for (int offset = 0; offset < width; offset++) {
         Gather *member = neighbour(ir, gathers, &first, offset);
-        for (int lane = 0; lane < lanes; lane++)
-            picks[lane] = lane * width + offset;
-        rewrite_as(replacer, member->load, node_shuffle(ir, rows, width, picks, lanes));
+        rewrite_as(replacer, member->load, pick_evenly(ir, rows, width, offset, width, lanes));
         member->load = NULL;
     }
 }

@@ -135,9 +135,7 @@ static const Node *merge_in_allocations(Ir *ir, const Node *node, Nodes *locals)
         return is_all_stores(node) ? merge_run(ir, node, locals) : NULL;
     PUSH(&ir->arena, *locals, node->kids[0]);
     const Node *body = merge_in_allocations(ir, node->kids[2], locals);
-    return body && node_contains(&ir->arena, body, node->kids[0])
-               ? node_with_kids(ir, node, (const Node *const[]){node->kids[0], node->kids[1], body})
-               : body;
+    return body && node_contains(&ir->arena, body, node->kids[0]) ? with_operand(ir, node, 2, body) : body;
 }
 
 static const Node *merge_locals(Rewriter *rewriter, const Node *node)

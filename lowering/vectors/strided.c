@@ -79,10 +79,7 @@ static const Node *turn_loads_forwards(Ir *ir, const Node *run)
             continue;
         const Node *lowest = make_with(ir, OP_SUB, rewrite_node(&replacer, index->kids[0]), step * (lanes - 1));
         const Node *forwards = make_load(ir, (*load)->kids[0], index_ramp(ir, lowest, make_index(ir, step), lanes));
-        int *picks = NEW_ARRAY(&ir->arena, int, lanes);
-        for (int lane = 0; lane < lanes; lane++)
-            picks[lane] = lanes - 1 - lane;
-        rewrite_as(&replacer, *load, node_shuffle(ir, &forwards, 1, picks, lanes));
+        rewrite_as(&replacer, *load, pick_evenly(ir, &forwards, 1, lanes - 1, -1, lanes));
     }
     return replacer.done.count ? rewrite_node(&replacer, run) : run;
 }

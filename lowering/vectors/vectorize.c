@@ -197,8 +197,7 @@ typedef struct Spreader {
 
 static bool needs_serial_loop(const Node *node)
 {
-    return node->op == OP_FORK || node->op == OP_KERNEL ||
-           (node->op == OP_FOR && loop_of(node)->kind == LOOP_PARALLEL) ||
+    return node->op == OP_FORK || node->op == OP_KERNEL || is_loop(node, LOOP_PARALLEL) ||
            (node->op == OP_LET && (node->kids[1]->flags & HAS_EFFECT));
 }
 
@@ -219,10 +218,9 @@ static const Node *spread(Rewriter *rewriter, const Node *node)
     bool addresses = node->op == OP_LOAD || node->op == OP_STORE || node->op == OP_ATOMIC || node->op == OP_ALLOCATE;
     if (!addresses || !map_get(&vectorizer->local, node->kids[0]))
         return node;
-    const Node **kids = arena_copy(&ir->arena, node->kids, (size_t)node->count, sizeof(const Node *[1]));
-    kids[1] = make_with(ir, OP_MUL, kids[1], lanes);
-    kids[1] = node->op == OP_ALLOCATE ? kids[1] : make_add(ir, kids[1], vectorizer->widener.counter);
-    return node_with_kids(ir, node, kids);
+    const Node *first = make_with(ir, OP_MUL, node->kids[1], lanes);
+    return with_operand(ir, node, 1,
+                        node->op == OP_ALLOCATE ? first : make_add(ir, first, vectorizer->widener.counter));
 }
 
 static const Node *vectorize(Ir *ir, const Node *loop, const Node *body, const Target *target)
@@ -240,7 +238,7 @@ static const Node *vectorize_within(Rewriter *rewriter, const Node *node)
     const Target *target = ((TargetRewriter *)rewriter)->target;
     if (!is_statement(node))
         return node;
-    if (node->op != OP_FOR || loop_of(node)->kind != LOOP_VECTORIZED)
+    if (!is_loop(node, LOOP_VECTORIZED))
         return rewrite_kids(rewriter, node);
     const Node *general = vectorize(ir, node, node->kids[1], target);
     WithinBlock block = within_block(ir, node);

@@ -3,7 +3,6 @@
 #include "lowering/vectors/widen.h"
 
 #include "ir/index.h"
-#include "ir/node.h"
 
 Widener widener_for(Ir *ir, const Node *counter)
 {
@@ -254,9 +253,9 @@ static bool as_clamped(Widener *widener, const Node *index, Clamped *clamped)
     if (differs_by_lane(widener, limit) || !as_clamped(widener, atom->kids[side], clamped))
         return false;
     if (atom->op == OP_MIN)
-        clamped->high = clamped->high ? make_min(ir, clamped->high, limit) : limit;
+        clamped->high = tighter_limit(ir, OP_MIN, clamped->high, limit);
     if (atom->op == OP_MAX || clamped->low)
-        clamped->low = clamped->low ? make_binary(ir, atom->op, clamped->low, limit) : limit;
+        clamped->low = tighter_limit(ir, atom->op, clamped->low, limit);
     *clamped =
         (Clamped){scaled_and_moved(ir, clamped->first, factor, shape.first),
                   make_with(ir, OP_MUL, clamped->step, factor), scaled_and_moved(ir, clamped->low, factor, shape.first),

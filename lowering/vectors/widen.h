@@ -27,8 +27,7 @@ const Node *widen_address(Widener *widener, const Node *pointer, const Node *ind
 /* Indices that step evenly. */
 const Node *index_ramp(Ir *ir, const Node *first, const Node *step, int lanes);
 
-/* A vectorized loop's body for when x / k is the same in all lanes, and that condition; null if it has no use for it.
- */
+/* A vectorized loop's body for when x / k is the same in all lanes, and that condition; null if that gains nothing. */
 typedef struct WithinBlock {
     const Node *condition, *body;
 } WithinBlock;
