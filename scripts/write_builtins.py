@@ -23,10 +23,11 @@ RESULTS = ["expr", "func", "stage", "same"]
 COLUMNS = 120
 
 STRING = r'"(?:[^"\\]|\\.)*"'
+USAGES = "OPERATOR|DEFINITION|SYNTAX|FUNCTION|METHOD|DIRECTIVE"
 ROW = re.compile(
     r"^ +/\* Topic: (?P<topic>\w+) \*/$|"
-    r"^ +(?P<usage>OPERATOR|DEFINITION|SYNTAX|FUNCTION|METHOD|DIRECTIVE)"
-    rf'\((?P<members>(?:{STRING}|[^"])*?(?:{STRING}|LIKEWISE))\),$',
+    rf"^ +(?P<usage>{USAGES})"
+    rf'\((?P<members>(?:{STRING}|[^"])*?(?:{STRING}|LIKEWISE))\),',
     re.MULTILINE,
 )
 MACROS = re.compile(r"(/\* Written by scripts/write_builtins.py: (?P<topics>[\w ]+) \*/\n).*?(/\* End)", re.DOTALL)
@@ -75,6 +76,8 @@ def read_table(path: Path) -> Iterator[Row]:
         if found["topic"]:
             topic = found["topic"]
             continue
+        if re.search(rf"\n +({USAGES})\(", found["members"]):
+            sys.exit(f"{path}: this row ends in neither a sentence nor LIKEWISE: {found[0].splitlines()[0].strip()}")
         runs = re.findall(rf"(?:{STRING}\s*)+", found["members"])
         name, signature, *rest = ("".join(map(json.loads, re.findall(STRING, run))) for run in runs)
         if not found["members"].endswith("LIKEWISE"):

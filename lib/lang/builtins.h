@@ -75,9 +75,6 @@ _Noreturn void refuse_operand(const Call *call, Value given, const char *wanted)
 /* Fails because the public function knows no such name, and suggests one. */
 _Noreturn void refuse_name(wf_context *context, wf_site site, const char *function, const char *name);
 
-/* Adds the call to the context's history, and returns the result. */
-Value history_record(const Call *call, Value result);
-
 /* literal.c: numbers that have no type yet. Whole ones are exact from -2^63 to 2^64 - 1, and the others are doubles. */
 
 /* Computes a op b, or op a whatever b is. False if it is no operation on such literals, or the result is too large. */
@@ -138,6 +135,9 @@ const Node *operation(Ir *ir, Op op, const Node *const *kids, int count);
 
 /* a op b, by the language's rules for that operator. */
 Value binary_value(const Call *call, Op op, Value a, Value b);
+
+/* Whether the node's own operation can leave its integer type. */
+bool arithmetic_wraps(const Node *node);
 
 /* The tuple of these, or the node if there is only one. */
 Value nodes_value(const Call *call, Nodes nodes);

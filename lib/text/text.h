@@ -93,8 +93,9 @@ void parse_statement(Lexer *lexer, Syntax **place);
 
 /* evaluate.c: what a tree means. */
 
-/* Does the statements, and leaves their tree as it was. If a mistake cut the tree short, it does what came before and
- * then fails with that, so the first fault in a text is the one reported. Sites must last as long as the context. */
+/* Does the statements, and leaves their tree as it was. It looks names up from that scope outwards, and declares them
+ * in the outermost. Sites must last as long as the context. If a mistake cut the tree short, it does what came before
+ * and then fails with that, so the first fault in a text is the one reported. */
 void evaluate_statements(wf_context *context, const NameScope *scope, const Syntax *first, const Error *mistake);
 
 /* printer.c: expressions as text that parses to the same nodes. What they share, and what nests deeply, gets a `let`.

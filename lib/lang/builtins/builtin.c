@@ -1,6 +1,5 @@
 #include "lang/builtins.h"
 
-#include "lang/context.h"
 #include "lang/schedule.h"
 
 #include <string.h>
@@ -68,13 +67,6 @@ void refuse_name(wf_context *context, wf_site site, const char *function, const 
         spelling_consider(&spelling, word_names[i]);
     arena_fail(arena, site, WF_ERROR_ARGUMENT, "%s knows no '%s'%s", function, name,
                spelling.distance ? spelling_advice(arena, &spelling) : "");
-}
-
-Value history_record(const Call *call, Value result)
-{
-    Values operands = {call->operands, call->count, call->count};
-    history_add(call->context, (Event){EVENT_METHOD, result, .builtin = call->builtin, .operands = operands});
-    return result;
 }
 
 static Value read_reference(const Reference *reference)

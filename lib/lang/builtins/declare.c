@@ -1,7 +1,6 @@
 #include "lang/builtins.h"
 
 #include "lang/builtins/handlers.h"
-#include "lang/context.h"
 
 #include <stdio.h>
 #include <weft/func.h>
@@ -161,7 +160,10 @@ Value handle_where(Call *call)
         Rewriter rewriter = without_readings(call->ir);
         call->operands[1] = node_value(call->context, rewrite_node(&rewriter, LAST(rdom->predicates)));
     }
-    return history_record(call, call->operands[0]);
+    Values operands = {call->operands, call->count, call->count};
+    history_add(call->context,
+                (Event){EVENT_METHOD, call->operands[0], .builtin = call->builtin, .operands = operands});
+    return call->operands[0];
 }
 
 Value handle_let(Call *call)

@@ -29,15 +29,7 @@ static bool fold_literals(const Builtin *builtin, const Value *operands, int cou
     return folds;
 }
 
-/* Such arithmetic stays an expression, for a saturating cast to refuse. */
-static bool may_wrap(const Node *node)
-{
-    bool grows = node->op == OP_ADD || node->op == OP_SUB || node->op == OP_MUL || node->op == OP_SHIFT_LEFT ||
-                 node->op == OP_POWI;
-    return grows && is_integer(node->type) && !range_fits(unwrapped_range(node), node->type);
-}
-
-/* False if it is no plain arithmetic on constants. */
+/* False if it is no plain arithmetic on constants. What wraps stays an expression, for a saturating cast to refuse. */
 static bool evaluate_constant(Arena *arena, const Node *node, Scalar *value)
 {
     Scalar operands[MAX_OPERANDS] = {0};
@@ -46,7 +38,7 @@ static bool evaluate_constant(Arena *arena, const Node *node, Scalar *value)
         return true;
     }
     if (!node->count || node->count > MAX_OPERANDS || node->op == OP_MUX || (node->flags & ~HAS_FLOAT) ||
-        may_wrap(node))
+        arithmetic_wraps(node))
         return false;
     for (int i = 0; i < node->count; i++)
         if (!evaluate_constant(arena, node->kids[i], &operands[i]))

@@ -2,7 +2,6 @@
 
 #include "ir/node.h"
 #include "lang/builtins/handlers.h"
-#include "lang/context.h"
 #include "lang/program.h"
 
 static void find_vars_in(Arena *arena, VarSearch *search, const Node *node)

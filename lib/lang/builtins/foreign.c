@@ -1,7 +1,6 @@
 #include "lang/builtins.h"
 
 #include "lang/builtins/handlers.h"
-#include "lang/context.h"
 #include "runtime/call.h"
 
 #include <weft/func.h>

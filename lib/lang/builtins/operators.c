@@ -108,6 +108,11 @@ static bool can_grow(Op op)
     return op == OP_ADD || op == OP_SUB || op == OP_MUL || op == OP_SHIFT_LEFT || op == OP_POWI;
 }
 
+bool arithmetic_wraps(const Node *node)
+{
+    return can_grow(node->op) && is_integer(node->type) && !range_fits(unwrapped_range(node), node->type);
+}
+
 /* A mask, a remainder or a conversion says that what is under it was meant to wrap. */
 static bool shows_wrapping(Op op)
 {
@@ -125,7 +130,7 @@ static Arithmetic arithmetic_of(Arena *arena, const Node *root)
         const Node *node = pending.at[--pending.count];
         if (!shows_wrapping(node->op) || !map_add(arena, &seen, node))
             continue;
-        if (can_grow(node->op) && !range_fits(unwrapped_range(node), node->type)) {
+        if (arithmetic_wraps(node)) {
             found.wraps = !found.wraps || node->id < found.wraps->id ? node : found.wraps;
             found.operations++;
             found.subtracts |= node->op == OP_SUB;

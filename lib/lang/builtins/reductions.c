@@ -2,7 +2,6 @@
 #include "lang/analysis.h"
 #include "lang/builtins.h"
 #include "lang/builtins/handlers.h"
-#include "lang/context.h"
 #include "lang/program.h"
 
 typedef struct InlineReduction {
