@@ -76,9 +76,9 @@ static void take_word(Command *command, const char *word)
         return;
     }
     for (int i = 0; i < options->count; i++)
-        if (strcmp(options->bindings[i].name, name) == 0)
+        if (strcmp(options->given[i].name, name) == 0)
             wf_options_refuse_(options, "option %s is given twice", name);
-    options->bindings[options->count++] = (GivenOption){.name = name, .value = sign + 1};
+    options->given[options->count++] = (GivenOption){.name = name, .value = sign + 1};
 }
 
 static void take_value(Command *command, const char **place, const char *flag)
@@ -143,8 +143,8 @@ static int generate(Command *command)
     wf_context *context = wf_context_new();
     generator->generate(context, options);
     for (int i = 0; i < options->count; i++)
-        if (!options->bindings[i].is_declared)
-            wf_options_refuse_(options, "%s has no option named '%s'", generator->name, options->bindings[i].name);
+        if (!options->given[i].is_declared)
+            wf_options_refuse_(options, "%s has no option named '%s'", generator->name, options->given[i].name);
     const char *name = command->name ? command->name : generator->name;
     int status = options->failed ? BAD_USAGE : SUCCESS;
     if (status == SUCCESS && wf_compile_aot_array(context, name, command->folder, &command->aot, NULL, 0) != WF_OK) {
@@ -159,8 +159,8 @@ int wf_generator_main(int argc, char **argv)
 {
     Command command = {.options = {.program = program_invocation_short_name, .target = "host"}};
     wf_options *options = &command.options;
-    options->bindings = calloc((size_t)argc + 1, sizeof *options->bindings);
-    if (options->bindings)
+    options->given = calloc((size_t)argc + 1, sizeof *options->given);
+    if (options->given)
         read_command(&command, argc, argv);
     else
         wf_options_refuse_(options, "out of memory");
@@ -174,7 +174,7 @@ int wf_generator_main(int argc, char **argv)
     else
         status = generate(&command);
     for (int i = 0; i < options->count; i++)
-        free((char *)options->bindings[i].name);
-    free(options->bindings);
+        free((char *)options->given[i].name);
+    free(options->given);
     return status;
 }

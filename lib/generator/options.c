@@ -38,10 +38,10 @@ static const char *declare(const Declaration *option)
     wf_options *options = option->options;
     if (options->lists)
         printf("    %s=%s  (%s)\n", option->name, option->fallback, option->takes);
-    for (GivenOption *binding = options->bindings; binding < options->bindings + options->count; binding++) {
-        if (strcmp(binding->name, option->name) == 0) {
-            binding->is_declared = true;
-            return binding->value;
+    for (GivenOption *given = options->given; given < options->given + options->count; given++) {
+        if (strcmp(given->name, option->name) == 0) {
+            given->is_declared = true;
+            return given->value;
         }
     }
     return NULL;

@@ -11,7 +11,7 @@ typedef struct GivenOption {
 
 struct wf_options {
     const char *program, *target;
-    GivenOption *bindings;
+    GivenOption *given;
     int count;
     bool lists;  /* each declaration prints a line of help */
     bool failed; /* and the cause has been printed */

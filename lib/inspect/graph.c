@@ -1,6 +1,7 @@
 /* The Funcs in a column, producers first. Each has a rail that runs down to its last reader, so that no edge hides
  * behind a Func however many there are. */
 #include "inspect/page.h"
+#include "lang/program.h"
 #include "lowering/plan/steps.h"
 
 #include <string.h>
@@ -24,15 +25,10 @@ static void find_reads(Page *page, const Map *stops, const Stop *reader)
     EACH(input, reader->func->external.inputs)
         add_reader(page, map_get(stops, *input), reader);
     EACH(stage, reader->func->stages) {
-        const Definition *definition = &(*stage)->definition;
-        const Nodes *parts[] = {&definition->coordinates, &definition->values, &definition->predicates};
-        for (int i = 0; i < COUNT_OF(parts); i++) {
-            EACH(node, *parts[i]) {
-                Nodes calls = collect_nodes(page->html.arena, *node, OP_CALL);
-                EACH(call, calls)
-                    add_reader(page, map_get(stops, (*call)->info), reader);
-            }
-        }
+        const Node *all = definition_expressions(page->plan->ir, &(*stage)->definition);
+        Nodes calls = collect_nodes(page->html.arena, all, OP_CALL);
+        EACH(call, calls)
+            add_reader(page, map_get(stops, (*call)->info), reader);
     }
 }
 

@@ -1,7 +1,6 @@
 /* wf_show_html: the order of the sections, and those that only set text out. */
 #include "inspect/page.h"
 #include "lowering/emit/emit.h"
-#include "runtime/error.h"
 #include "runtime/sized.h"
 
 #include <math.h>
@@ -77,8 +76,9 @@ static void add_text(Page *page, const char *id, const char *title, const char *
                  page_escaped(page, text));
 }
 
-static const char *write_page(Job *job)
+static void write_page(void *state)
 {
+    Job *job = state;
     const wf_html_options *options = &job->options;
     Page page = {.html.arena = &job->ir.arena};
     plan_for_sizes(&page, &job->ir, job->pipeline, job->slots);
@@ -92,13 +92,7 @@ static const char *write_page(Job *job)
     add_text(&page, "algorithm", "Algorithm", job->algorithm);
     add_text(&page, "schedule", "Schedule", job->schedule);
     end_page(&page);
-    return text_string(&page.html);
-}
-
-static void work(void *state)
-{
-    Job *job = state;
-    job->html = strdup(write_page(job));
+    job->html = strdup(text_string(&page.html));
     if (!job->html)
         arena_fail(&job->ir.arena, NOWHERE, WF_ERROR_MEMORY, "out of memory for a page");
 }
@@ -121,7 +115,7 @@ static void show(Job *job, wf_context *context)
     job->algorithm = wf_to_text(context, WF_TEXT_ALGORITHM);
     job->schedule = job->algorithm ? wf_to_text(context, WF_TEXT_SCHEDULE) : NULL;
     if (job->schedule)
-        error_report(arena_attempt(&job->ir.arena, WALK_PIPELINE, work, job));
+        error_report(arena_attempt(&job->ir.arena, WALK_PIPELINE, write_page, job));
 }
 
 char *wf_show_html_sized(wf_context *context, const char *target, const wf_html_options *given, size_t size,

@@ -1,7 +1,5 @@
 /* Scaling samples from one type to another. */
 #include "io/codec.h"
-#include "runtime/buffer.h"
-#include "runtime/error.h"
 #include "runtime/half.h"
 
 #include <math.h>

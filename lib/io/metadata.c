@@ -1,6 +1,4 @@
 /* A picture's colour space and resolution, while it is in a buffer. */
-#include "runtime/buffer.h"
-
 #include "io/codec.h"
 #include "runtime/sized.h"
 

@@ -1,6 +1,5 @@
 /* Between planar pictures and the packed pixels of files. */
 #include "io/codec.h"
-#include "runtime/error.h"
 
 enum { MOST_CHANNELS = 4 };
 

@@ -125,7 +125,7 @@ void divide_input(Job *job, int dimensions)
     wf_region all = {0};
     for (int rank = 0; rank < job->size; rank++) {
         job->owned[rank] = (wf_region){0};
-        if (!region_is_empty(&job->needs[rank], dimensions)) {
+        if (!wf_rt_region_is_empty(&job->needs[rank], dimensions)) {
             job->order[count++] = rank;
             all = wf_rt_region_hull(&all, &job->needs[rank], dimensions);
         }

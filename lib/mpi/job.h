@@ -31,7 +31,7 @@ void divide_input(Job *job, int dimensions);
 /* transfer.c. All ranks call each, and get the same status. */
 
 /* The failure of the first rank that has one, which becomes every rank's last error. */
-wf_status agree(const Job *job, wf_status status);
+wf_status agree_on_status(const Job *job, wf_status status);
 
 wf_status gather_input(Job *job, int argument);
 wf_status write_output(Job *job, int argument, const wf_region *share);

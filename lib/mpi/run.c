@@ -37,18 +37,18 @@ static wf_status run_job(Job *job)
     MPI_Bcast(&job->report, sizeof job->report, MPI_BYTE, 0, job->ranks);
     bool has_part = job->rank < job->report.parts;
     wf_region box = wf_rt_grid_box(&job->grid, job->rank), share;
-    wf_status status = agree(job, has_part ? wf_rt_parts_measure(parts, &box) : WF_OK);
+    wf_status status = agree_on_status(job, has_part ? wf_rt_parts_measure(parts, &box) : WF_OK);
     for (int i = 0; status == WF_OK && i < parts->first_output; i++)
         status = parts->wholes[i].path ? gather_input(job, i) : WF_OK;
     if (status == WF_OK)
-        status = agree(job, has_part ? wf_rt_parts_compute(parts) : WF_OK);
+        status = agree_on_status(job, has_part ? wf_rt_parts_compute(parts) : WF_OK);
     /* No sooner, since a draft that has a name makes signals wait, and mpirun soon follows one with SIGKILL. */
     if (status == WF_OK)
-        status = agree(job, job->rank == 0 ? wf_rt_parts_create_outputs(parts) : WF_OK);
+        status = agree_on_status(job, job->rank == 0 ? wf_rt_parts_create_outputs(parts) : WF_OK);
     for (int i = parts->first_output; status == WF_OK && i < parts->count; i++)
         status = write_output(
             job, i, has_part && wf_rt_grid_share(&job->grid, &box, &parts->wholes[i], &share) ? &share : NULL);
-    return status == WF_OK ? agree(job, job->rank == 0 ? wf_rt_parts_publish_outputs(parts) : WF_OK) : status;
+    return status == WF_OK ? agree_on_status(job, job->rank == 0 ? wf_rt_parts_publish_outputs(parts) : WF_OK) : status;
 }
 
 static wf_mpi_report summed_report(const Job *job)
@@ -73,7 +73,7 @@ wf_status wf_mpi_run_sized(MPI_Comm ranks, wf_pipeline *pipeline, const wf_file_
     MPI_Comm_set_errhandler(job.ranks, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(job.ranks, &job.rank);
     MPI_Comm_size(job.ranks, &job.size);
-    wf_status status = agree(&job, open_job(&job, pipeline, arguments, count));
+    wf_status status = agree_on_status(&job, open_job(&job, pipeline, arguments, count));
     if (status == WF_OK)
         status = run_job(&job);
     wf_mpi_report sums = summed_report(&job);

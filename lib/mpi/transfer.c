@@ -4,7 +4,7 @@
 
 enum { HALO_TAG = 1 };
 
-wf_status agree(const Job *job, wf_status status)
+wf_status agree_on_status(const Job *job, wf_status status)
 {
     int own = status == WF_OK ? job->size : job->rank, first = own;
     MPI_Allreduce(&own, &first, 1, MPI_INT, MPI_MIN, job->ranks);
@@ -39,7 +39,7 @@ static wf_region as_stored(Array array, const wf_region *region)
 
 static uint64_t bytes_in(Array array, const wf_region *region)
 {
-    return region_is_empty(region, array.dimensions) ? 0 : (uint64_t)bytes_over(array.whole, region);
+    return wf_rt_region_is_empty(region, array.dimensions) ? 0 : (uint64_t)bytes_over(array.whole, region);
 }
 
 /* The part of a dense array over `around`. */
@@ -63,7 +63,7 @@ static void exchange_halos(Job *job, Array array, void *memory, const wf_region 
         for (int sends = 0; sends <= 1 && other != job->rank; sends++) {
             int owner = sends ? job->rank : other, user = sends ? other : job->rank;
             wf_region halo = wf_rt_region_meet(&job->owned[owner], &job->needs[user], array.dimensions);
-            if (region_is_empty(&halo, array.dimensions))
+            if (wf_rt_region_is_empty(&halo, array.dimensions))
                 continue;
             MPI_Datatype type = type_of(array, &halo, held);
             if (sends)
@@ -90,14 +90,14 @@ wf_status gather_input(Job *job, int argument)
     wf_buffer **buffer = &job->parts.buffers[argument];
     *buffer = wf_buffer_new_region(header->type, header->rank, &held);
     wf_status status = *buffer ? WF_OK : wf_last_status();
-    if (status == WF_OK && !region_is_empty(owned, array.dimensions))
+    if (status == WF_OK && !wf_rt_region_is_empty(owned, array.dimensions))
         status = wf_rt_read_stored(array.whole, owned, *buffer);
-    if (agree(job, status) != WF_OK)
+    if (agree_on_status(job, status) != WF_OK)
         return wf_last_status();
     job->report.bytes_read += bytes_in(array, owned);
     exchange_halos(job, array, wf_buffer_data(*buffer), &held);
     *buffer = wf_rt_npy_decode(header, *buffer);
-    return agree(job, *buffer ? WF_OK : wf_last_status());
+    return agree_on_status(job, *buffer ? WF_OK : wf_last_status());
 }
 
 static bool is_on_one_machine(const Job *job)
@@ -113,10 +113,10 @@ static bool is_on_one_machine(const Job *job)
 static wf_status share_draft(const Job *job, Whole *output, bool needs_name)
 {
     Invitation invitation = {0};
-    if (agree(job, job->rank == 0 ? wf_rt_invite(output, needs_name, &invitation) : WF_OK) != WF_OK)
+    if (agree_on_status(job, job->rank == 0 ? wf_rt_invite(output, needs_name, &invitation) : WF_OK) != WF_OK)
         return wf_last_status();
     MPI_Bcast(&invitation, sizeof invitation, MPI_BYTE, 0, job->ranks);
-    return agree(job, job->rank == 0 ? WF_OK : wf_rt_join(output, &invitation));
+    return agree_on_status(job, job->rank == 0 ? WF_OK : wf_rt_join(output, &invitation));
 }
 
 /* Rank 0 has begun the file, which gets a name only if some rank cannot reach it without. */
@@ -128,5 +128,5 @@ wf_status write_output(Job *job, int argument, const wf_region *share)
         return wf_last_status();
     wf_status status = share ? wf_rt_write_part(output, share, job->parts.buffers[argument]) : WF_OK;
     job->report.bytes_written += share ? (uint64_t)bytes_over(output, share) : 0;
-    return agree(job, status == WF_OK && job->rank != 0 ? wf_rt_leave_output(output) : status);
+    return agree_on_status(job, status == WF_OK && job->rank != 0 ? wf_rt_leave_output(output) : status);
 }

@@ -342,7 +342,7 @@ static bool next_in_domain(Machine *machine)
 /* What an element holds before anything writes it. */
 static Scalar original_value(const Source *source, const int32_t *point, int element)
 {
-    const void *address = buffer_at(source, element) ? address_of_point(buffer_at(source, element), point) : NULL;
+    const void *address = buffer_at(source, element) ? wf_rt_element(buffer_at(source, element), point) : NULL;
     return address ? scalar_load(source->func->types.at[element], address) : 0;
 }
 
@@ -404,7 +404,7 @@ static Scalar read_input(Source *source, const int32_t *point)
         source->low[dim] = point[dim] < source->low[dim] ? point[dim] : source->low[dim];
         source->high[dim] = point[dim] > source->high[dim] ? point[dim] : source->high[dim];
     }
-    const void *address = address_of_point(buffer_at(source, 0), point);
+    const void *address = wf_rt_element(buffer_at(source, 0), point);
     source->is_overrun |= !address;
     return address ? scalar_load(source->func->types.at[0], address) : 0;
 }
@@ -422,16 +422,17 @@ static void fill_extern(Evaluator *evaluator, Source *source, const int32_t *poi
         Scalar *scalars = NEW_ARRAY(&evaluator->arena, Scalar, func->external.scalars.count);
         for (int i = 0; i < func->external.scalars.count; i++)
             scalars[i] = fixed_value(evaluator, func->external.scalars.at[i]);
-        source->extern_call = extern_call_new(&evaluator->arena, func, scalars, read_for_extern, evaluator);
+        source->extern_call = extern_state_new(&evaluator->arena, func, scalars, read_for_extern, evaluator);
     }
     const wf_buffer *output = buffer_at(source, 0);
-    bool whole = output && address_of_point(output, point);
     wf_region wanted = {0};
     for (int dim = 0; dim < func->vars.count; dim++) {
-        wanted.min[dim] = whole ? output->dim[dim].min : point[dim];
-        wanted.extent[dim] = whole ? output->dim[dim].extent : 1;
+        wanted.min[dim] = point[dim];
+        wanted.extent[dim] = 1;
     }
-    extern_call_fill(&evaluator->arena, source->extern_call, &wanted, &source->filled);
+    if (output && wf_rt_element(output, point))
+        wanted = wf_rt_region_of(output);
+    extern_state_fill(&evaluator->arena, source->extern_call, &wanted, &source->filled);
 }
 
 typedef struct Filling {
@@ -513,8 +514,10 @@ static void check_promises(Evaluator *evaluator, const wf_func *func)
     }
 }
 
-static void bind_arguments(Evaluator *evaluator, const Program *program, const wf_rt_slot *slot)
+static void bind_arguments(Evaluator *evaluator)
 {
+    const Program *program = evaluator->program;
+    const wf_rt_slot *slot = evaluator->arguments;
     EACH(parameter, program->parameters) {
         if (parameter->input)
             source_of(evaluator, parameter->input)->buffers = slot++;
@@ -532,18 +535,17 @@ static void bind_arguments(Evaluator *evaluator, const Program *program, const w
         check_promises(evaluator, *output);
 }
 
-static void visit_outputs(Evaluator *evaluator, const Program *program, bool store)
+static void visit_outputs(Evaluator *evaluator, bool store)
 {
-    const Funcs *outputs = &program->outputs;
     int32_t point[WF_MAX_RANK];
-    EACH(output, *outputs) {
+    EACH(output, evaluator->program->outputs) {
         Source *source = source_of(evaluator, *output);
         for (int element = 0; element < (*output)->types.count; element++) {
             const wf_buffer *buffer = buffer_at(source, element);
             for (bool more = first_point(buffer, point); more; more = next_point(buffer, point)) {
                 Scalar value = demand(evaluator, source, point, element);
                 if (store)
-                    scalar_store((*output)->types.at[element], address_of_point(buffer, point), value);
+                    scalar_store((*output)->types.at[element], wf_rt_element(buffer, point), value);
             }
         }
     }
@@ -576,10 +578,10 @@ static void check_overruns(void *state)
 static void evaluate_outputs(void *state)
 {
     Evaluator *evaluator = state;
-    bind_arguments(evaluator, evaluator->program, evaluator->arguments);
-    visit_outputs(evaluator, evaluator->program, false);
+    bind_arguments(evaluator);
+    visit_outputs(evaluator, false);
     check_overruns(evaluator);
-    visit_outputs(evaluator, evaluator->program, true);
+    visit_outputs(evaluator, true);
 }
 
 wf_status evaluate_program(const Program *program, const wf_rt_slot *scalars_or_buffers)

@@ -45,14 +45,11 @@ typedef struct ExternCall ExternCall;
 /* Gives one value of one of the stage's inputs. */
 typedef Scalar ExternReader(void *state, const wf_func *input, const int32_t *point);
 
-ExternCall *extern_call_new(Arena *arena, const wf_func *func, const Scalar *scalars, ExternReader *read, void *state);
-void extern_call_fill(Arena *arena, ExternCall *call, const wf_region *wanted, SparseArray *values);
+ExternCall *extern_state_new(Arena *arena, const wf_func *func, const Scalar *scalars, ExternReader *read, void *state);
+void extern_state_fill(Arena *arena, ExternCall *call, const wf_region *wanted, SparseArray *values);
 
 /* Visiting a buffer: `for (bool more = first_point(b, point); more; more = next_point(b, point))`. */
 bool first_point(const wf_buffer *buffer, int32_t *point);
 bool next_point(const wf_buffer *buffer, int32_t *point);
-
-/* Null if the point lies outside the buffer. */
-void *address_of_point(const wf_buffer *buffer, const int32_t *point);
 
 #endif

@@ -28,18 +28,6 @@ bool next_point(const wf_buffer *buffer, int32_t *point)
     return false;
 }
 
-void *address_of_point(const wf_buffer *buffer, const int32_t *point)
-{
-    int64_t index = 0;
-    for (int dim = 0; dim < buffer->rank; dim++) {
-        int64_t offset = (int64_t)point[dim] - buffer->dim[dim].min;
-        if (offset < 0 || offset >= buffer->dim[dim].extent)
-            return NULL;
-        index += offset * buffer->dim[dim].stride;
-    }
-    return (char *)buffer->host + index * (int64_t)wf_type_size(buffer->type);
-}
-
 struct Effect {
     const Node *node;
     Scalar *operands;
@@ -164,7 +152,7 @@ struct ExternCall {
     wf_buffer **buffers; /* those of the scratch */
 };
 
-ExternCall *extern_call_new(Arena *arena, const wf_func *func, const Scalar *scalars, ExternReader *read, void *state)
+ExternCall *extern_state_new(Arena *arena, const wf_func *func, const Scalar *scalars, ExternReader *read, void *state)
 {
     const ExternStage *stage = &func->external;
     int count = stage->inputs.count + func->types.count;
@@ -226,7 +214,7 @@ static void ask_for_bounds(Arena *arena, ExternCall *call, const wf_region *want
                             callbacks->bounds(callbacks->user, call->scalars, wanted, call->needed));
 }
 
-void extern_call_fill(Arena *arena, ExternCall *call, const wf_region *wanted, SparseArray *values)
+void extern_state_fill(Arena *arena, ExternCall *call, const wf_region *wanted, SparseArray *values)
 {
     const wf_func *func = call->func;
     int inputs = func->external.inputs.count;
@@ -239,7 +227,7 @@ void extern_call_fill(Arena *arena, ExternCall *call, const wf_region *wanted, S
         const wf_func *input = func->external.inputs.at[i];
         const wf_buffer *buffer = call->buffers[i];
         for (bool more = first_point(buffer, point); more; more = next_point(buffer, point))
-            scalar_store(input->types.at[0], address_of_point(buffer, point), call->read(call->state, input, point));
+            scalar_store(input->types.at[0], wf_rt_element(buffer, point), call->read(call->state, input, point));
     }
     const wf_extern *callbacks = &func->external.description->callbacks;
     wf_buffer *const *outputs = call->buffers + inputs;
@@ -249,5 +237,5 @@ void extern_call_fill(Arena *arena, ExternCall *call, const wf_region *wanted, S
 
     for (int i = 0; i < func->types.count; i++)
         for (bool more = first_point(outputs[i], point); more; more = next_point(outputs[i], point))
-            sparse_set(arena, values, point, i, scalar_load(func->types.at[i], address_of_point(outputs[i], point)));
+            sparse_set(arena, values, point, i, scalar_load(func->types.at[i], wf_rt_element(outputs[i], point)));
 }

@@ -37,7 +37,7 @@ typedef struct wf_rt_storage {
     atomic_int exports;
     wf_rt_owner unexported_owner;
 
-    /* See runtime/buffer.h. These change under the same mutex. */
+    /* These are for metadata.c, and change under the same mutex. */
     _Atomic(struct wf_rt_metadata *) metadata;
     _Atomic int64_t x_stride; /* of the picture that it describes */
     bool is_metadata_given;
@@ -84,6 +84,36 @@ wf_buffer *wf_rt_buffer_new_strided(wf_type type, int rank, const wf_dimension *
 static inline int64_t wf_rt_last(wf_dimension dimension)
 {
     return (int64_t)dimension.min + dimension.extent - 1;
+}
+
+/* The address of the element at those coordinates, or null if it lies outside the buffer. */
+static inline void *wf_rt_element(const wf_buffer *buffer, const int32_t *point)
+{
+    int64_t offset = 0;
+    for (int d = 0; d < buffer->rank; d++) {
+        if (point[d] < buffer->dim[d].min || point[d] > wf_rt_last(buffer->dim[d]))
+            return NULL;
+        offset += ((int64_t)point[d] - buffer->dim[d].min) * buffer->dim[d].stride;
+    }
+    return (char *)buffer->host + offset * (int64_t)wf_type_size(buffer->type);
+}
+
+static inline wf_region wf_rt_region_of(const wf_buffer *buffer)
+{
+    wf_region region = {0};
+    for (int d = 0; d < wf_buffer_rank(buffer); d++) {
+        region.min[d] = buffer->dim[d].min;
+        region.extent[d] = buffer->dim[d].extent;
+    }
+    return region;
+}
+
+static inline bool wf_rt_region_is_empty(const wf_region *region, int rank)
+{
+    for (int d = 0; d < rank; d++)
+        if (region->extent[d] <= 0)
+            return true;
+    return false;
 }
 
 /* Lists the dimensions from the innermost in memory to the outermost. */

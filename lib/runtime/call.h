@@ -77,7 +77,7 @@ WF_API wf_status wf_rt_query_values(const wf_rt_pipeline *pipeline, const wf_rt_
 WF_API wf_status wf_rt_query_memory(wf_pipeline *pipeline, wf_region *regions, const wf_argument *arguments, int count,
                                     double *bytes);
 
-/* call_arguments.c */
+/* arguments.c */
 
 /* Gives each argument its value, and refuses numbers that do not fit. */
 WF_API wf_status wf_rt_read_arguments(const wf_rt_pipeline *pipeline, const wf_argument *arguments, int count,
@@ -90,7 +90,7 @@ WF_API wf_status wf_rt_fill_slots(wf_rt_request *request, bool is_query);
  * read-only. There must be room for an overlap for each argument. */
 wf_status wf_rt_find_overlaps(wf_rt_request *request);
 
-/* call_variants.c */
+/* variants.c */
 
 /* The entry that serves the request in that mode. It is null with WF_OK only if there is no fast one. */
 wf_status wf_rt_choose(const wf_rt_request *request, Mode mode, wf_rt_function **entry);

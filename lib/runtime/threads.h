@@ -37,6 +37,8 @@ typedef enum wf_rt_mutex {
     WF_RT_OPENCL_MUTEX,
     WF_RT_SIMULATOR_MUTEX,
     WF_RT_STORAGE_MUTEX,
+    WF_RT_SAMPLER_MUTEX,
+    WF_RT_PROFILES_MUTEX,
     WF_RT_MUTEX_COUNT
 } wf_rt_mutex;
 
@@ -44,8 +46,18 @@ void wf_rt_enter(wf_rt_mutex mutex);
 bool wf_rt_try_to_enter(wf_rt_mutex mutex);
 void wf_rt_leave(wf_rt_mutex mutex);
 
-/* Starts a thread that has a roomy stack and takes none of the program's signals. */
+/* Starts a thread with a stack that suits generated code. */
 bool wf_rt_start_thread(pthread_t *thread, void *(*body)(void *), void *argument);
+
+/* stack.c */
+
+/* Returns 0 or an errno. The thread takes none of the program's signals. */
+WF_API int wf_rt_start_thread_with(size_t stack_bytes, pthread_t *thread, void *(*body)(void *), void *argument);
+
+/* In bytes. It is 0 in a coroutine, which runs outside its thread's stack in an unknown amount of room. */
+WF_API size_t wf_rt_stack_left(void);
+
+/* cpus.c */
 
 /* WEFT_THREADS, or else the CPUs that the process may use; from 1 to WF_MAX_THREADS. */
 int wf_rt_default_thread_count(void);

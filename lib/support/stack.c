@@ -1,10 +1,9 @@
 #include "support/stack.h"
 
+#include "runtime/threads.h"
 #include "support/address_space.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <string.h>
 
 enum { MEGABYTE = 1 << 20, SHARE_OF_ADDRESS_SPACE = 4 };
@@ -27,69 +26,21 @@ typedef struct Errand {
     Walk walk;
 } Errand;
 
-/* This thread's stack, or zeros until it is known. */
-static _Thread_local struct {
-    uintptr_t low, high;
-} own;
-
-static uintptr_t position(void)
-{
-    return (uintptr_t)__builtin_frame_address(0);
-}
-
-static void find_stack(void)
-{
-    pthread_attr_t attributes;
-    void *low = NULL;
-    size_t bytes = 1;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &low, &bytes);
-        pthread_attr_destroy(&attributes);
-    }
-    own.low = (uintptr_t)low;
-    own.high = own.low + bytes;
-}
-
-/* A coroutine runs outside its thread's stack, in an unknown amount of room. */
 static bool has_room(Walk walk)
 {
-    if (!own.high)
-        find_stack();
     bool is_checked = own_detour && own_detour->floor;
-    return position() < own.high && position() > own.low + sizes[walk].enough && (walk != WALK_PIPELINE || is_checked);
+    return (walk != WALK_PIPELINE || is_checked) && wf_rt_stack_left() > sizes[walk].enough;
 }
 
 static void *take_detour(void *state)
 {
     Errand *errand = state;
     own_detour = &errand->detour;
-    own.high = position();
-    own.low = own.high - own_detour->bytes;
-    own_detour->floor = errand->walk == WALK_PIPELINE ? own.low + UNCHECKED_BYTES : 0;
+    if (errand->walk == WALK_PIPELINE)
+        own_detour->floor = (uintptr_t)__builtin_frame_address(0) - own_detour->bytes + UNCHECKED_BYTES;
     if (setjmp(own_detour->end) == 0)
         errand->work(errand->state);
     return NULL;
-}
-
-/* Returns 0 or an errno. The thread takes none of the program's signals. */
-static int start(pthread_t *thread, Errand *errand)
-{
-    static const int own_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF};
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    for (int i = 0; i < COUNT_OF(own_signals); i++)
-        sigdelset(&blocked, own_signals[i]);
-
-    pthread_attr_t attributes;
-    int error = pthread_attr_init(&attributes);
-    if (error)
-        return error;
-    pthread_attr_setstacksize(&attributes, errand->detour.bytes);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    error = pthread_create(thread, &attributes, take_detour, errand);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return error;
 }
 
 /* The thread works on its caller's stack, which must not be cancelled from under it. */
@@ -115,7 +66,8 @@ static void call_on_detour(Arena *arena, Walk walk, Work *work, void *state)
     Detour *detour = &errand.detour;
     pthread_t thread;
     int error = 0;
-    while ((error = start(&thread, &errand)) == EAGAIN && detour->bytes > sizes[walk].least)
+    while ((error = wf_rt_start_thread_with(detour->bytes, &thread, take_detour, &errand)) == EAGAIN &&
+           detour->bytes > sizes[walk].least)
         detour->bytes /= 2;
     if (error)
         arena_fail(arena, NOWHERE, WF_ERROR_MEMORY, "cannot start a thread with %zu MB of memory for its stack: %s",

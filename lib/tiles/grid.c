@@ -19,8 +19,8 @@ wf_region wf_rt_region_meet(const wf_region *a, const wf_region *b, int rank)
 
 wf_region wf_rt_region_hull(const wf_region *a, const wf_region *b, int rank)
 {
-    if (region_is_empty(a, rank) || region_is_empty(b, rank))
-        return region_is_empty(b, rank) ? *a : *b;
+    if (wf_rt_region_is_empty(a, rank) || wf_rt_region_is_empty(b, rank))
+        return wf_rt_region_is_empty(b, rank) ? *a : *b;
     wf_region either = {0};
     for (int d = 0; d < rank; d++) {
         either.min[d] = (int32_t)min64(a->min[d], b->min[d]);
@@ -60,5 +60,5 @@ bool wf_rt_grid_share(const Tiling *grid, const wf_region *box, const Whole *out
     bool is_first = true;
     for (int d = rank; d < grid->rank; d++)
         is_first &= box->min[d] == grid->whole.min[d];
-    return is_first && !region_is_empty(share, rank);
+    return is_first && !wf_rt_region_is_empty(share, rank);
 }

@@ -26,16 +26,6 @@ static void set_shape(Parts *parts, int argument, const wf_region *region)
     parts->arguments[argument] = wf_argument_buffer(shape);
 }
 
-static wf_region region_of(const wf_buffer *buffer)
-{
-    wf_region region = {0};
-    for (int d = 0; d < wf_buffer_rank(buffer); d++) {
-        region.min[d] = buffer->dim[d].min;
-        region.extent[d] = buffer->dim[d].extent;
-    }
-    return region;
-}
-
 /* The inputs' regions are in `needs` meanwhile. */
 static wf_status describe_output(Parts *parts, int index, const wf_file_argument *argument)
 {
@@ -72,7 +62,7 @@ static wf_status describe_whole(Parts *parts, int index, const wf_file_argument 
     if (whole->about->kind == WF_PARAMETER_SCALAR && whole->path)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "param %s takes a number, but was given a file", whole->about->name);
     if (argument->value.kind == WF_ARGUMENT_BUFFER)
-        whole->header.region = region_of(argument->value.as.buffer);
+        whole->header.region = wf_rt_region_of(argument->value.as.buffer);
     wf_status status = whole->path ? open_input(whole, argument->is_packed) : WF_OK;
     parts->needs[index] = whole->header.region;
     return status;

@@ -63,14 +63,6 @@ static inline double bytes_over(const Whole *whole, const wf_region *region)
     return bytes;
 }
 
-static inline bool region_is_empty(const wf_region *region, int rank)
-{
-    bool is_empty = false;
-    for (int d = 0; d < rank; d++)
-        is_empty |= region->extent[d] == 0;
-    return is_empty;
-}
-
 /* grid.c */
 
 WF_API int64_t wf_rt_grid_count(const Tiling *grid);

@@ -12,7 +12,7 @@ libcuda_standin = shared_library(
   'streams.c',
   files(
     '../../lib/ir/node/type.c', '../../lib/support/address_space.c', '../../lib/support/arena.c',
-    '../../lib/support/stack.c', '../../lib/support/vec.c',
+    '../../lib/support/stack.c', '../../lib/support/vec.c', '../../lib/runtime/threads/stack.c',
   ),
   c_args: ['-O3', '-fno-sanitize=address,undefined', '-fno-math-errno'],
   dependencies: [libm, threads],

@@ -50,11 +50,12 @@ void describe_arguments(wf_pipeline *pipeline)
         PUSH(arena, parameters, describe_parameter(*parameter, 0));
         PUSH(arena, pipeline->funcs, parameter->input);
     }
+    bool is_overwritten = !has_undef(program);
     wf_rt_axis **axes = find_axes(arena, program);
     EACH(output, program->outputs) {
         for (int element = 0; element < (*output)->types.count; element++) {
             PUSH(arena, parameters, describe_buffer(*output, element));
-            LAST(parameters).is_overwritten = !has_undef(program);
+            LAST(parameters).is_overwritten = is_overwritten;
             memcpy(LAST(parameters).axes, axes[output - program->outputs.at], sizeof LAST(parameters).axes);
             PUSH(arena, pipeline->funcs, *output);
         }

@@ -320,15 +320,7 @@ const void *wf_buffer_const_data(const wf_buffer *buffer)
 
 static void *find_element(const wf_buffer *buffer, const int32_t *coordinates)
 {
-    if (!buffer || (buffer->rank > 0 && !coordinates) || wf_rt_buffer_is_empty(buffer) || !buffer->host)
-        return NULL;
-    int64_t offset = 0;
-    for (int d = 0; d < buffer->rank; d++) {
-        if (coordinates[d] < buffer->dim[d].min || coordinates[d] > wf_rt_last(buffer->dim[d]))
-            return NULL;
-        offset += (coordinates[d] - buffer->dim[d].min) * buffer->dim[d].stride;
-    }
-    return (char *)buffer->host + offset * (int64_t)wf_type_size(buffer->type);
+    return buffer && buffer->host && (coordinates || buffer->rank == 0) ? wf_rt_element(buffer, coordinates) : NULL;
 }
 
 void *wf_buffer_element(wf_buffer *buffer, const int32_t *coordinates)

@@ -23,14 +23,6 @@ static const wf_rt_slot *begin_call(Call *call, wf_rt_run *run, const wf_rt_exte
     return slots + stage->scalar_count;
 }
 
-static bool is_empty(const wf_region *region, int rank)
-{
-    for (int d = 0; d < rank; d++)
-        if (region->extent[d] <= 0)
-            return true;
-    return false;
-}
-
 static int32_t check_answer(const Call *call, int input)
 {
     const wf_region *needed = &call->needed[input];
@@ -101,7 +93,7 @@ static int32_t check_input(const Call *call, int input, const wf_buffer *buffer)
 {
     const wf_region *needed = &call->needed[input];
     int rank = call->stage->inputs[input].rank;
-    if (is_empty(needed, rank))
+    if (wf_rt_region_is_empty(needed, rank))
         return WF_OK;
     for (int d = 0; d < rank; d++) {
         wf_dimension has = {wf_buffer_min(buffer, d), wf_buffer_extent(buffer, d), 0};
@@ -118,12 +110,9 @@ static int32_t check_input(const Call *call, int input, const wf_buffer *buffer)
 static int32_t fill(Call *call, const wf_buffer *const *inputs, wf_buffer *const *outputs)
 {
     const wf_rt_extern *stage = call->stage;
-    for (int d = 0; d < stage->rank; d++) {
-        call->wanted.min[d] = wf_buffer_min(outputs[0], d);
-        call->wanted.extent[d] = wf_buffer_extent(outputs[0], d);
-    }
+    call->wanted = wf_rt_region_of(outputs[0]);
     int32_t status = wf_rt_status(call->run);
-    if (status != WF_OK || is_empty(&call->wanted, stage->rank))
+    if (status != WF_OK || wf_rt_region_is_empty(&call->wanted, stage->rank))
         return status;
     status = query(call);
     for (int i = 0; i < stage->input_count && status == WF_OK; i++)

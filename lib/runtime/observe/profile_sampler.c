@@ -8,24 +8,12 @@ enum { PERIOD_NS = 2000000, IDLE_PERIODS = 100 };
 /* Of one run, in one sample. */
 enum { MOST_SEEN = 2048 };
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-
 static struct {
     wf_rt_recording *recordings;
     int periods_left; /* 0 once the thread is ending */
     bool needs_joining, exiting;
     pthread_t thread;
 } sampler;
-
-static void lock(void)
-{
-    pthread_mutex_lock(&mutex);
-}
-
-static void unlock(void)
-{
-    pthread_mutex_unlock(&mutex);
-}
 
 static void sample(wf_rt_recording *recording)
 {
@@ -48,19 +36,19 @@ static void *sampler_main(void *unused)
 {
     for (bool goes_on = true; goes_on;) {
         nanosleep(&(struct timespec){.tv_nsec = PERIOD_NS}, NULL);
-        lock();
+        wf_rt_enter(WF_RT_SAMPLER_MUTEX);
         for (wf_rt_recording *recording = sampler.recordings; recording; recording = recording->next)
             sample(recording);
         sampler.periods_left = sampler.exiting ? 0 : sampler.periods_left - !sampler.recordings;
         goes_on = sampler.periods_left > 0;
-        unlock();
+        wf_rt_leave(WF_RT_SAMPLER_MUTEX);
     }
     return unused;
 }
 
 bool wf_rt_start_sampling(wf_rt_recording *recording)
 {
-    lock();
+    wf_rt_enter(WF_RT_SAMPLER_MUTEX);
     if (!sampler.periods_left && !sampler.exiting) {
         if (sampler.needs_joining)
             pthread_join(sampler.thread, NULL);
@@ -70,19 +58,19 @@ bool wf_rt_start_sampling(wf_rt_recording *recording)
     sampler.periods_left = started ? IDLE_PERIODS : 0;
     recording->next = sampler.recordings;
     sampler.recordings = recording;
-    unlock();
+    wf_rt_leave(WF_RT_SAMPLER_MUTEX);
     return started;
 }
 
 void wf_rt_stop_sampling(wf_rt_recording *recording)
 {
-    lock();
+    wf_rt_enter(WF_RT_SAMPLER_MUTEX);
     wf_rt_recording **link = &sampler.recordings;
     while (*link && *link != recording)
         link = &(*link)->next;
     if (*link)
         *link = recording->next;
-    unlock();
+    wf_rt_leave(WF_RT_SAMPLER_MUTEX);
 }
 
 static void forget_parents_sampler(void)
@@ -90,19 +78,18 @@ static void forget_parents_sampler(void)
     sampler.recordings = NULL;
     sampler.periods_left = 0;
     sampler.needs_joining = false;
-    unlock();
 }
 
 __attribute__((constructor)) static void prepare_sampler_for_fork(void)
 {
-    pthread_atfork(lock, unlock, forget_parents_sampler);
+    pthread_atfork(NULL, NULL, forget_parents_sampler);
 }
 
 __attribute__((destructor)) static void stop_sampler(void)
 {
-    lock();
+    wf_rt_enter(WF_RT_SAMPLER_MUTEX);
     sampler.exiting = true;
-    unlock();
+    wf_rt_leave(WF_RT_SAMPLER_MUTEX);
     if (sampler.needs_joining)
         pthread_join(sampler.thread, NULL);
 }

@@ -15,18 +15,7 @@ typedef struct Totals {
     wf_rt_tally total, funcs[];
 } Totals;
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static Totals *all_totals;
-
-static void lock(void)
-{
-    pthread_mutex_lock(&mutex);
-}
-
-static void unlock(void)
-{
-    pthread_mutex_unlock(&mutex);
-}
 
 static Totals **link_to(const void *owner)
 {
@@ -77,7 +66,7 @@ static void add_tally(wf_rt_tally *sum, const wf_rt_tally *part)
 
 bool wf_rt_add_to_totals(const void *owner, const wf_rt_recording *recording, int64_t nanoseconds)
 {
-    lock();
+    wf_rt_enter(WF_RT_PROFILES_MUTEX);
     Totals *totals = totals_for(owner, recording);
     if (totals) {
         totals->runs++;
@@ -86,7 +75,7 @@ bool wf_rt_add_to_totals(const void *owner, const wf_rt_recording *recording, in
         for (int i = 0; i < totals->func_count; i++)
             add_tally(&totals->funcs[i], &recording->funcs[i]);
     }
-    unlock();
+    wf_rt_leave(WF_RT_PROFILES_MUTEX);
     return totals != NULL;
 }
 
@@ -132,7 +121,7 @@ wf_profile *wf_profile_new(const wf_pipeline *pipeline)
         wf_rt_set_error(WF_ERROR_ARGUMENT, "wf_profile_new: the pipeline is null");
         return NULL;
     }
-    lock();
+    wf_rt_enter(WF_RT_PROFILES_MUTEX);
     const Totals *totals = *link_to(pipeline);
     size_t count = totals ? (size_t)totals->func_count : 0, names_size = totals ? strlen(totals->names) + 1 : 0;
     wf_profile *profile = calloc(1, sizeof *profile + count * sizeof(wf_profile_row) + names_size);
@@ -144,7 +133,7 @@ wf_profile *wf_profile_new(const wf_pipeline *pipeline)
     } else {
         profile->total.name = "(all)";
     }
-    unlock();
+    wf_rt_leave(WF_RT_PROFILES_MUTEX);
     return profile;
 }
 
@@ -155,12 +144,7 @@ void wf_profile_free(wf_profile *profile)
 
 void wf_profile_clear(const wf_pipeline *pipeline)
 {
-    lock();
+    wf_rt_enter(WF_RT_PROFILES_MUTEX);
     drop(pipeline);
-    unlock();
-}
-
-__attribute__((constructor)) static void guard_totals_across_fork(void)
-{
-    pthread_atfork(lock, unlock, unlock);
+    wf_rt_leave(WF_RT_PROFILES_MUTEX);
 }

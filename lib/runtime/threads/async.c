@@ -111,18 +111,9 @@ int32_t wf_rt_fork(wf_rt_run *run, wf_rt_function *first, const wf_rt_slot *firs
     return wf_rt_status(run);
 }
 
-/* A coroutine runs outside its thread's stack, in an unknown amount of room. */
 static bool has_room(int64_t bytes)
 {
-    static _Thread_local void *low;
-    static _Thread_local size_t size;
-    pthread_attr_t attributes;
-    if (!size && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &low, &size);
-        pthread_attr_destroy(&attributes);
-    }
-    size_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)low;
-    return left < size && left > (size_t)bytes + ROOM_FOR_CALLEES;
+    return wf_rt_stack_left() > (size_t)bytes + ROOM_FOR_CALLEES;
 }
 
 typedef struct Loan {

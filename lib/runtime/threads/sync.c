@@ -4,7 +4,6 @@
 
 #include <linux/futex.h>
 #include <sched.h>
-#include <signal.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -116,19 +115,5 @@ static size_t stack_bytes(void)
 
 bool wf_rt_start_thread(pthread_t *thread, void *(*body)(void *), void *argument)
 {
-    static const int own_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF};
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < sizeof own_signals / sizeof *own_signals; i++)
-        sigdelset(&blocked, own_signals[i]);
-
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0)
-        return false;
-    pthread_attr_setstacksize(&attributes, stack_bytes());
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    bool started = pthread_create(thread, &attributes, body, argument) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return started;
+    return wf_rt_start_thread_with(stack_bytes(), thread, body, argument) == 0;
 }
