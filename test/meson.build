@@ -37,6 +37,7 @@ criterion_tests = [
   'runtime/calls',
   'runtime/cpus',
   'runtime/memory',
+  'support/attempts',
   'targets/accesses',
   'targets/c',
   'targets/instructions',

@@ -2,6 +2,7 @@
 #include "targets/llvm/compile.h"
 
 #include "ir/node.h"
+#include "runtime/threads.h"
 #include "support/address_space.h"
 
 #include <pthread.h>
@@ -154,12 +155,8 @@ static void work_on_all_cores(Plan *plan)
     int wanted = (int)min64(plan->cores, plan->batches.count) - 1, started = 0;
     wanted = (int)min64(wanted, (int64_t)(address_space_left() / THREAD_ROOM_BYTES));
     pthread_t helpers[MOST_THREADS];
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
-    while (started < wanted && pthread_create(&helpers[started], &attributes, work, plan) == 0)
+    while (started < wanted && wf_rt_start_thread_with(THREAD_STACK_BYTES, &helpers[started], work, plan) == 0)
         started++;
-    pthread_attr_destroy(&attributes);
     work(plan);
     while (started > 0)
         pthread_join(helpers[--started], NULL);

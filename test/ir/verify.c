@@ -2,6 +2,7 @@
 
 #include "ir/algebra.h"
 #include "ir/simplify.h"
+#include "support/stack.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -21,17 +22,22 @@ static const Node *counter_of(LoopKind kind)
                         make_index(ir, 3));
 }
 
+typedef struct Claim {
+    const Node *statement;
+    Form form;
+} Claim;
+
+static void verify(void *state)
+{
+    const Claim *claim = state;
+    verify_ir(ir, claim->statement, (Nodes){0}, claim->form, "test");
+}
+
 /* The message, or "" if the statement is well formed. */
 static const char *fault_in(const Node *statement, Form form)
 {
-    Trap trap;
-    ir->arena.error.status = WF_OK;
-    TRY(&ir->arena, &trap) {
-        verify_ir(ir, statement, (Nodes){0}, form, "test");
-        trap_leave(&ir->arena);
-        return "";
-    }
-    return ir->arena.error.message;
+    const Error *error = arena_attempt(&ir->arena, WALK_NOTHING, verify, &(Claim){statement, form});
+    return error ? error->message : "";
 }
 
 Test(verify, finds_each_kind_of_fault)

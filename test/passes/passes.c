@@ -11,6 +11,7 @@
  * pass would have it, to compare with or to copy. */
 #include "lowering/passes.h"
 #include "passes/reader.h"
+#include "support/stack.h"
 #include "support/text.h"
 #include "targets/backend.h"
 
@@ -107,15 +108,25 @@ static const char *run_pass(Ir *ir, const NamedPass *pass, const char *text, con
     return after == before ? NULL : without_declarations(print_in_full(arena, after), text);
 }
 
+typedef struct Trial {
+    Ir *ir;
+    const NamedPass *pass;
+    const char *text, *target, *after;
+} Trial;
+
+static void run_trial(void *state)
+{
+    Trial *trial = state;
+    trial->after = run_pass(trial->ir, trial->pass, trial->text, trial->target);
+}
+
 static const char *outcome_in(Ir *ir, const NamedPass *pass, const char *text, const char *target)
 {
-    Trap trap;
-    TRY(&ir->arena, &trap) {
-        const char *after = run_pass(ir, pass, text, target);
-        trap_leave(&ir->arena);
-        return after ? arena_format(arena, "-- becomes\n%s", after) : "-- stays\n";
-    }
-    return arena_format(arena, "-- is refused\n%s\n", ir->arena.error.message);
+    Trial trial = {ir, pass, text, target, NULL};
+    const Error *error = arena_attempt(&ir->arena, WALK_NOTHING, run_trial, &trial);
+    if (error)
+        return arena_format(arena, "-- is refused\n%s\n", error->message);
+    return trial.after ? arena_format(arena, "-- becomes\n%s", trial.after) : "-- stays\n";
 }
 
 static const char *outcome_of(const NamedPass *pass, const char *shared, const char *text)
@@ -162,19 +173,27 @@ Test(passes, each_has_cases_and_does_what_they_say)
         check_cases(pass);
 }
 
+typedef struct RoundTrip {
+    const char *listing, *name;
+    Form form;
+    Ir ir;
+} RoundTrip;
+
+static void read_and_print(void *state)
+{
+    RoundTrip *trip = state;
+    const Node *read = read_ir(&trip->ir, trip->listing, READ_VERBATIM);
+    verify_ir(&trip->ir, read, parameters_of(read), trip->form, "reading");
+    for (const char *again = print_in_full(arena, read), *rest = trip->listing; *again || *rest;)
+        cr_assert_str_eq(cut_before(&again, ""), cut_before(&rest, ""), "in %s", trip->name);
+}
+
 static void expect_round_trip(const char *listing, const char *name, Form form)
 {
-    Ir ir = {0};
-    Trap trap;
-    TRY(&ir.arena, &trap) {
-        const Node *read = read_ir(&ir, listing, READ_VERBATIM);
-        verify_ir(&ir, read, parameters_of(read), form, "reading");
-        for (const char *again = print_in_full(arena, read), *rest = listing; *again || *rest;)
-            cr_assert_str_eq(cut_before(&again, ""), cut_before(&rest, ""), "in %s", name);
-        trap_leave(&ir.arena);
-    }
-    cr_expect_eq(ir.arena.error.status, WF_OK, "in %s: %s", name, ir.arena.error.message);
-    arena_free(&ir.arena);
+    RoundTrip trip = {listing, name, .form = form};
+    const Error *error = arena_attempt(&trip.ir.arena, WALK_NOTHING, read_and_print, &trip);
+    cr_expect_null(error, "in %s: %s", name, trip.ir.arena.error.message);
+    arena_free(&trip.ir.arena);
 }
 
 static void expect_round_trips(const char *text, const char *target)

@@ -102,19 +102,19 @@ Test(dependence, a_refusal_says_what_would_work)
     expect_error(WF_ERROR_SCHEDULE, "r.y of f.update(0)", "atomic", "rfactor");
 }
 
+static void check_strict_float(void *state)
+{
+    const Program *program = state;
+    stage_check_strict_float(&program->context->ir, program->outputs.at[0]->stages.at[1]);
+}
+
 static bool suits_strict_float(const char *directives)
 {
     char text[256];
     snprintf(text, sizeof text, "rdom r(0, 4, 0, 4); f(x) += f32(r.x) / 3; f.update().%s; output f;", directives);
     Program *program = program_of(text);
     cr_assert(program, "%s", wf_last_error());
-    wf_context *scratch = program->context;
-    Trap trap;
-    TRY(arena_of(scratch), &trap) {
-        stage_check_strict_float(&scratch->ir, program->outputs.at[0]->stages.at[1]);
-        trap_leave(arena_of(scratch));
-    }
-    bool suits = arena_of(scratch)->error.status == WF_OK;
+    bool suits = !context_attempt(program->context, WALK_NOTHING, check_strict_float, program);
     program_free(program);
     return suits;
 }

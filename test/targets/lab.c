@@ -2,6 +2,7 @@
 
 #include "ir/scalar.h"
 #include "runtime/run.h"
+#include "support/stack.h"
 #include "targets/printed.h"
 
 #include <math.h>
@@ -125,15 +126,19 @@ static size_t input_bytes(Type type)
     return (size_t)LAB_ELEMENTS * (size_t)type_bytes(type);
 }
 
+static void expect_none(const Error *error)
+{
+    cr_assert_null(error, "%s", lab.ir.arena.error.message);
+}
+
+static void parse_target(void *name)
+{
+    lab.target = target_parse(&lab.ir.arena, name);
+}
+
 void lab_begin(const char *target)
 {
-    Trap trap;
-    TRY(&lab.ir.arena, &trap) {
-        lab.target = target_parse(&lab.ir.arena, target);
-        trap_leave(&lab.ir.arena);
-    } else {
-        cr_assert_fail("%s", lab.ir.arena.error.message);
-    }
+    expect_none(arena_attempt(&lab.ir.arena, WALK_NOTHING, parse_target, (void *)target));
     lab.target.features |= FEATURE_VERIFY;
     lab.round = lab_counter(0, lab_int(0), lab_int(LAB_ROUNDS - 1));
     EACH_TYPE(type) {
@@ -173,22 +178,35 @@ static const Node *loop_of_cases(int first, int count)
     return STATEMENT(BLOCK, block(lets), lab_for(lab.round, stores));
 }
 
+typedef struct Request {
+    const Module *module;
+    Code *code;
+    LabPrinter *hook;
+    const char *text;
+} Request;
+
+static void load(void *state)
+{
+    const Request *request = state;
+    Pieces objects = llvm_backend.compile(&lab.ir.arena, request->module, &lab.target);
+    *request->code = llvm_backend.link(&lab.ir.arena, &objects);
+}
+
+const Error *lab_link(const Module *module, Code *code)
+{
+    return arena_attempt(&lab.ir.arena, WALK_NOTHING, load, &(Request){module, .code = code});
+}
+
 static int32_t run_module(const Module *module, const wf_rt_slot *slots)
 {
     static wf_rt_run run;
-    Trap trap;
-    TRY(&lab.ir.arena, &trap) {
-        Pieces objects = llvm_backend.compile(&lab.ir.arena, module, &lab.target);
-        Code code = llvm_backend.link(&lab.ir.arena, &objects);
-        trap_leave(&lab.ir.arena);
-        wf_rt_run_begin(&run, &run);
-        int32_t status = code.entry(&run, slots, 0);
-        wf_rt_run_end(&run, status);
-        llvm_backend.unload(code);
-        return status;
-    }
-    cr_assert_fail("%s", lab.ir.arena.error.message);
-    return -1;
+    Code code = {0};
+    expect_none(lab_link(module, &code));
+    wf_rt_run_begin(&run, &run);
+    int32_t status = code.entry(&run, slots, 0);
+    wf_rt_run_end(&run, status);
+    llvm_backend.unload(code);
+    return status;
 }
 
 int32_t lab_run(const Node *body, const Function *other, const wf_rt_slot *slots)
@@ -197,18 +215,24 @@ int32_t lab_run(const Node *body, const Function *other, const wf_rt_slot *slots
     return run_module(&(Module){.functions = {.at = functions + !other, .count = other ? 2 : 1}}, slots);
 }
 
-const char *lab_listing(const char *(*hook)(Ir *, const Module *, const Target *))
+static void print(void *state)
+{
+    Request *request = state;
+    request->text = request->hook(&lab.ir, request->module, &lab.target);
+}
+
+const char *lab_print(LabPrinter *hook, const Module *module)
+{
+    Request request = {module, .hook = hook};
+    expect_none(arena_attempt(&lab.ir.arena, WALK_NOTHING, print, &request));
+    return request.text;
+}
+
+const char *lab_listing(LabPrinter *hook)
 {
     const Function *entry = function("entry", loop_of_cases(0, lab.stores.count));
     lab.stores.count = 0;
-    Trap trap;
-    TRY(&lab.ir.arena, &trap) {
-        const char *text = hook(&lab.ir, &(Module){.functions = {.at = &entry, .count = 1}}, &lab.target);
-        trap_leave(&lab.ir.arena);
-        return text;
-    }
-    cr_assert_fail("%s", lab.ir.arena.error.message);
-    return "";
+    return lab_print(hook, &(Module){.functions = {.at = &entry, .count = 1}});
 }
 
 static Scalar expected(const Node *node, int64_t round, int lane);

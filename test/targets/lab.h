@@ -51,8 +51,13 @@ void lab_end(void);
 void lab_case(const Node *value);
 void lab_store(const Node *index, const Node *value, StoreMode mode);
 
-/* What the back end's `source` or `assembly` hook gives for the cases so far, which it drops. */
-const char *lab_listing(const char *(*hook)(Ir *, const Module *, const Target *));
+/* What a hook like a back end's `source` gives for a Module, or for the cases so far, which it drops. */
+typedef const char *LabPrinter(Ir *ir, const Module *module, const Target *target);
+const char *lab_print(LabPrinter *hook, const Module *module);
+const char *lab_listing(LabPrinter *hook);
+
+/* Compiles and links it with LLVM. */
+const Error *lab_link(const Module *module, Code *code);
 
 /* Runs the body as an entry, in a Module with one other Function or none. Returns its status. */
 int32_t lab_run(const Node *body, const Function *other, const wf_rt_slot *slots);

@@ -1,23 +1,24 @@
 /* Targets by name. */
 #include "runtime/call/features.h"
+#include "support/stack.h"
 #include "targets/backend.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
 
 static Arena arena;
+static Target parsed;
+
+static void parse_into(void *text)
+{
+    parsed = target_parse(&arena, text);
+}
 
 static Target parse(const char *text)
 {
     arena_free(&arena);
     arena = (Arena){0};
-    Trap trap;
-    TRY(&arena, &trap) {
-        Target target = target_parse(&arena, text);
-        trap_leave(&arena);
-        return target;
-    }
-    return (Target){0};
+    return arena_attempt(&arena, WALK_NOTHING, parse_into, (void *)text) ? (Target){0} : parsed;
 }
 
 Test(target_names, features_imply_the_lesser_ones)

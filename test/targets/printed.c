@@ -9,18 +9,16 @@
 #include <string.h>
 #include <unistd.h>
 
+static const char *as_c(Ir *ir, const Module *module, const Target *target)
+{
+    Entry entry = {"entry", true, *module, *target};
+    return c_backend.object(&ir->arena, &(Object){.entries = {.at = &entry, .count = 1}}, OUTPUT_SOURCE).start;
+}
+
 static const char *print_as_c(const Node *body)
 {
     const Function function = {.name = "entry", .body = body}, *only = &function;
-    Entry entry = {"entry", true, {.functions = {.at = &only, .count = 1}}, lab.target};
-    Trap trap;
-    TRY(&lab.ir.arena, &trap) {
-        Bytes text = c_backend.object(&lab.ir.arena, &(Object){.entries = {.at = &entry, .count = 1}}, OUTPUT_SOURCE);
-        trap_leave(&lab.ir.arena);
-        return text.start;
-    }
-    cr_assert_fail("%s", lab.ir.arena.error.message);
-    return "";
+    return lab_print(as_c, &(Module){.functions = {.at = &only, .count = 1}});
 }
 
 static void run_as_c(const char *compiler, const Node *body, const Bytes *memory, int count)
@@ -65,15 +63,7 @@ static wf_rt_api lab_api(void)
 
 const char *print_kernel(const Kernel *kernel)
 {
-    Trap trap;
-    TRY(&lab.ir.arena, &trap) {
-        const char *text =
-            lab.target.gpu->backend->source(&lab.ir, &(Module){.kernels = {.at = &kernel, .count = 1}}, &lab.target);
-        trap_leave(&lab.ir.arena);
-        return text;
-    }
-    cr_assert_fail("%s", lab.ir.arena.error.message);
-    return "";
+    return lab_print(lab.target.gpu->backend->source, &(Module){.kernels = {.at = &kernel, .count = 1}});
 }
 
 static void copy(wf_rt_run *run, bool to_device, Bytes host, void *device)

@@ -152,14 +152,10 @@ Test(statements, c_functions_are_called_for_each_lane_even_if_they_share_a_name)
 Test(statements, a_faulty_module_is_an_error)
 {
     const Function entry = {.name = "entry", .body = put(0, lab_int(1))}, *only = &entry;
-    Trap trap;
-    TRY(&lab.ir.arena, &trap) {
-        Module module = {.functions = {.at = &only, .count = 1}};
-        Pieces objects = llvm_backend.compile(&lab.ir.arena, &module, &lab.target);
-        llvm_backend.link(&lab.ir.arena, &objects);
-    }
-    cr_expect_eq(lab.ir.arena.error.status, WF_ERROR_INTERNAL);
-    cr_expect_str_eq(lab.ir.arena.error.message, "'out' is used where it has no value");
+    const Error *error = lab_link(&(Module){.functions = {.at = &only, .count = 1}}, &(Code){0});
+    cr_assert_not_null(error);
+    cr_expect_eq(error->status, WF_ERROR_INTERNAL);
+    cr_expect_str_eq(error->message, "'out' is used where it has no value");
 }
 
 Test(statements, warming_up_leaves_the_back_end_usable)
