@@ -139,14 +139,28 @@ static Syntax *parse_step(Parser *parser, Syntax **place, int least_precedence)
     return parse_operator(parser, place, builtin->precedence + 1);
 }
 
+static bool is_bare_number(const Syntax *syntax)
+{
+    return syntax->kind == SYNTAX_TOKEN && syntax->token.kind == TOKEN_NUMBER && !syntax->steps;
+}
+
 static Syntax *parse_expression(Parser *parser, Syntax **place, int least_precedence)
 {
     if (++parser->depth > MAX_TEXT_NESTING)
         arena_fail(parser->arena, in_hand(parser).site, WF_ERROR_LIMIT,
                    "the text nests deeper than the limit of %d; name some parts with let", MAX_TEXT_NESTING);
     Syntax *operand = parse_operand(parser, place);
-    for (Syntax **step = &operand->steps; parse_step(parser, step, least_precedence);)
-        step = &(*step)->next;
+    bool folds = is_bare_number(operand);
+    int height = 0;
+    for (Syntax **step = &operand->steps; parse_step(parser, step, least_precedence); step = &(*step)->next) {
+        if ((*step)->kind != SYNTAX_OPERATOR)
+            continue;
+        folds &= is_bare_number((*step)->parts);
+        /* Evaluation would refuse it too, but only once all of it had been read. */
+        if (!folds && ++height > MAX_EXPRESSION_HEIGHT)
+            arena_fail(parser->arena, (*step)->token.site, WF_ERROR_LIMIT,
+                       "an expression nests deeper than the limit of %d", MAX_EXPRESSION_HEIGHT);
+    }
     parser->depth--;
     return operand;
 }
