@@ -82,21 +82,24 @@ static Magnitude resized(Ir *ir, Magnitude a, int bits)
     return (Magnitude){make_cast(ir, TYPE_UINT(bits), a.node), a.most};
 }
 
-/* d is never 0. */
-static const Node *quotient(Ir *ir, Magnitude a, Magnitude d)
+/* d is never 0. A GPU works a lane at a time, and on OpenCL its floats may divide inexactly or have no f64. */
+static const Node *quotient(Ir *ir, const Processor *processor, Magnitude a, Magnitude d)
 {
     Type type = a.node->type;
     if (is_const(d.node) && __builtin_popcountll((uint64_t)d.node->value) == 1)
         return make_with(ir, OP_SHR, a.node, __builtin_ctzll((uint64_t)d.node->value));
     if (type.lanes > 1 && (type.bits == 8 || (type.bits == 64 && (a.most | d.most) <= UINT32_MAX))) {
         int bits = type.bits == 8 ? 16 : 32;
-        return make_cast(ir, type, quotient(ir, resized(ir, a, bits), resized(ir, d, bits)));
+        return make_cast(ir, type, quotient(ir, processor, resized(ir, a, bits), resized(ir, d, bits)));
     }
     if (type.lanes == 1 || type.bits == 64 || (is_uniform(a.node) && is_uniform(d.node)))
         return make_binary(ir, OP_QUOTIENT, a.node, d.node);
     if (is_const(d.node))
         return by_multiplier(ir, a, (uint64_t)d.node->value);
-    return d.node->op == OP_BROADCAST ? by_reciprocal(ir, a, d) : by_floats(ir, a, d);
+    if (d.node->op == OP_BROADCAST)
+        return by_reciprocal(ir, a, d);
+    return processor_has(processor, NATIVE_VECTORS) ? by_floats(ir, a, d)
+                                                    : make_binary(ir, OP_QUOTIENT, a.node, d.node);
 }
 
 /* -1 where it is negative, and 0 elsewhere. */
@@ -125,7 +128,7 @@ static Magnitude magnitude_of(Ir *ir, Operand a)
 }
 
 /* Rounded down. For a negative `a`, that is ~(~a / d). */
-static const Node *floor_quotient(Ir *ir, Operand a, Magnitude d)
+static const Node *floor_quotient(Ir *ir, const Processor *processor, Operand a, Magnitude d)
 {
     Type type = a.node->type;
     if (exact_log2(d.node) >= 0)
@@ -133,7 +136,7 @@ static const Node *floor_quotient(Ir *ir, Operand a, Magnitude d)
     const Node *mask = sign_mask(ir, a);
     uint64_t most = a.range.min >= 0 ? largest_size(a) : (uint64_t)max64(~a.range.min, a.range.max);
     Magnitude size = {make_cast(ir, d.node->type, complement_where(ir, mask, a.node)), most};
-    return complement_where(ir, mask, make_cast(ir, type, quotient(ir, size, d)));
+    return complement_where(ir, mask, make_cast(ir, type, quotient(ir, processor, size, d)));
 }
 
 /* As coordinates are, which come as 64-bit vectors. */
@@ -144,13 +147,13 @@ static bool is_better_in_i32(Operand a, Operand b)
            (a.range.min > INT32_MIN || b.range.min >= 0);
 }
 
-const Node *expand_division(Ir *ir, Op op, Operand a, Operand b)
+const Node *expand_division(Ir *ir, const Processor *processor, Op op, Operand a, Operand b)
 {
     Type type = a.node->type;
     if (is_better_in_i32(a, b)) {
         a.node = make_resized(ir, TYPE_INT(32), a.node);
         b.node = make_resized(ir, TYPE_INT(32), b.node);
-        return make_cast(ir, type, expand_division(ir, op, a, b));
+        return make_cast(ir, type, expand_division(ir, processor, op, a, b));
     }
     bool to_zero = (op == OP_DIV_ROUND_TO_ZERO || op == OP_MOD_ROUND_TO_ZERO) && a.range.min < 0;
     bool wants_remainder = op == OP_MOD || op == OP_MOD_ROUND_TO_ZERO;
@@ -161,9 +164,9 @@ const Node *expand_division(Ir *ir, Op op, Operand a, Operand b)
     if (wants_remainder && !to_zero && exact_log2(d.node) >= 0)
         return make_with(ir, OP_AND, a.node, d.node->value - 1);
 
-    const Node *whole =
-        to_zero ? negate_where(ir, sign_mask(ir, a), make_cast(ir, type, quotient(ir, magnitude_of(ir, a), d)))
-                : floor_quotient(ir, a, d);
+    const Node *whole = to_zero ? negate_where(ir, sign_mask(ir, a),
+                                               make_cast(ir, type, quotient(ir, processor, magnitude_of(ir, a), d)))
+                                : floor_quotient(ir, processor, a, d);
     /* With 1 in place of a zero divisor, the remainder is 0 already. */
     if (wants_remainder)
         return make_sub(ir, a.node, make_mul(ir, whole, make_cast(ir, type, d.node)));

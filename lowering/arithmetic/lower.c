@@ -60,7 +60,8 @@ static const Node *expand(Lowerer *pass, const Node *node, const Node *const *ki
         return expand_elementary(ir, owner->processor, &owner->formulas, node->op, a, b);
     }
     if (is_division(node->op) && is_integer(node->type))
-        return expand_division(ir, node->op, (Operand){a, node->kids[0]->range}, (Operand){b, node->kids[1]->range});
+        return expand_division(ir, pass->processor, node->op, (Operand){a, node->kids[0]->range},
+                               (Operand){b, node->kids[1]->range});
     if (node->op == OP_MOD)
         return make_sub(ir, a, make_mul(ir, b, make_unary(ir, OP_FLOOR, make_div(ir, a, b))));
     if (node->op == OP_SELECT)

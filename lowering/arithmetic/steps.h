@@ -46,7 +46,7 @@ typedef struct Operand {
 } Operand;
 
 /* DIV, MOD or their kin that round to zero. */
-const Node *expand_division(Ir *ir, Op op, Operand a, Operand b);
+const Node *expand_division(Ir *ir, const Processor *processor, Op op, Operand a, Operand b);
 
 /* A function of one operand ignores `b`. Calls that share `formulas`, which starts empty, share their slow paths. */
 const Node *expand_elementary(Ir *ir, const Processor *processor, Map *formulas, Op op, const Node *a, const Node *b);

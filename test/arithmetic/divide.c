@@ -44,7 +44,7 @@ Test(divide, every_16_bit_constant_where_it_is_hardest)
     const Node *a = unknown(type, (Range){0});
     for (int divisor = 1; divisor <= UINT16_MAX; divisor++) {
         Operand d = {node_int(ir, type, divisor), {divisor, divisor}};
-        const Node *quotient = expand_division(ir, OP_DIV, (Operand){a, a->range}, d);
+        const Node *quotient = expand_division(ir, probe_x86.cpu, OP_DIV, (Operand){a, a->range}, d);
         int top = UINT16_MAX / divisor * divisor, hardest[] = {divisor - 1, divisor, top - 1, top, UINT16_MAX};
         for (int i = 0; i < COUNT_OF(hardest); i++)
             if (value_at(quotient, &a, KIDS(node_int(ir, type, hardest[i])))->value != hardest[i] / divisor)

@@ -14,6 +14,7 @@ foreach topic, places : {
   'buffers': ['pocl', 'oclgrind', 'stand-in'],
   'copies': ['pocl', 'oclgrind', 'stand-in'],
   'devices': ['pocl', 'oclgrind', 'stand-in'],
+  'division': ['pocl', 'stand-in'],
   'launches': ['pocl', 'oclgrind'],
   'memories': ['pocl', 'oclgrind', 'stand-in'],
   'standin': ['stand-in'],
