@@ -165,6 +165,12 @@ static inline const Node *steering_of(const Update *update)
 /* declare.c: a Func for the field that has no entry among the context's names. The Vars may be null. */
 wf_func *field_stand_in(wf_context *context, wf_site site, wf_field *field, wf_var *const *vars);
 
+/* Moves the stage to a new Func of the same name, without its own store. */
+wf_func *task_func(wf_stage *stage);
+
+/* The definition with `place = value` as its own store. */
+Definition definition_storing(Arena *arena, Definition definition, const Node *place, const Node *value);
+
 /* kernel.c */
 
 /* Adds a kernel to the queue, unless filling it fails its arena. Then it sets the error and gives null. */

@@ -50,7 +50,6 @@ struct wf_queue {
     uint64_t kinds_of_loops; /* that their updates have had */
     bool has_freed;          /* some kernel or layout */
     wf_context *scratch;     /* that the latest task was built in */
-    wf_buffer *no_output;    /* a task works by its writes, but a pipeline must have an output */
     wf_queue_counters counters;
     Fusion fusion;
     struct Tape *tape;

@@ -1,5 +1,5 @@
-/* Tasks: ordinary pipelines, with the arrays of layouts and fields as their inputs, that do some updates in one loop.
- */
+/* Tasks: pipelines of one stage, whose writes do some updates in one loop. Their inputs are the arrays of layouts and
+ * fields. */
 #ifndef WEFT_FIELDS_TASK_H
 #define WEFT_FIELDS_TASK_H
 
@@ -84,7 +84,6 @@ typedef struct Builder {
 
     wf_stage *stage;
     bool is_vectorized;
-    Nodes writes;
 
     wf_layout *listed;
     wf_var *block;
@@ -112,7 +111,7 @@ const Node *bit_in_word(Ir *ir, const Node *bit);
 const Node *bit_at(Builder *builder, wf_buffer *const *bits, const Node *bit);
 
 /* A null condition holds. */
-void add_write(Builder *builder, const Node *place, const Node *value, const Node *condition, unsigned flags);
+void add_write(Builder *builder, Write write);
 
 const Node *clamped_node(Ir *ir, const Node *a, const Node *low, const Node *high);
 

@@ -135,15 +135,6 @@ typedef enum Fence { FENCE_SHARED = 1, FENCE_GLOBAL = 2 } Fence;
 /* Streamed stores pass the cache. The Function that makes them fences before it returns or calls the runtime. */
 typedef enum StoreMode { STORE_PLAIN, STORE_STREAM } StoreMode;
 
-/* An OP_WRITE stores where it stands among a stage's predicates, and is true. Its `value` is these flags, plus a
- * multiple of WRITE_ORDER that keeps equal writes apart. */
-typedef enum WriteFlag {
-    WRITE_ATOMIC = 1,
-    WRITE_RARE = 2, /* lanes that skip it must not touch the element */
-    WRITE_STREAM = 4,
-    WRITE_ORDER = 8
-} WriteFlag;
-
 /* The node exactly as described; ir/simplify.h has the constructors that simplify. */
 const Node *node_make(Ir *ir, Op op, Type type, int64_t value, const void *info, const Node *const *kids, int count);
 

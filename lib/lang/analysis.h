@@ -47,6 +47,7 @@ typedef struct Body {
     Nodes coordinates, values;
     Nodes constraints; /* the predicates that call nothing */
     Nodes predicates;  /* the others, in order */
+    Writes writes;
 } Body;
 
 const Body *algebra_body(Algebra *algebra, const Definition *definition);
@@ -100,7 +101,8 @@ const Node *fold_apply(Ir *ir, const Fold *folds, int element, const Node *const
 
 /* conflict.c: what two iterations of an update must have in common to touch the same element. */
 
-/* The coordinates of every access that an update makes to its own Func: its write, then its distinct reads. */
+/* The coordinates of every access that an update makes to its own Func: its write, then its distinct reads. A task
+ * makes none. */
 typedef VEC(const Node *const *) Accesses;
 
 Accesses stage_accesses(Arena *arena, const wf_stage *stage);

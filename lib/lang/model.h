@@ -46,14 +46,29 @@ struct wf_rdom {
     wf_var *block;     /* then the loop over their blocks, which is last in a Definition's domain */
 };
 
-/* func(coordinates) = values, over the domain and wherever all the predicates hold. Expressions are typed and
- * unsimplified. Inline reductions are Funcs of their own, and so are boundary conditions. */
+typedef enum WriteMode { WRITE_PLAIN, WRITE_STREAM, WRITE_ATOMIC } WriteMode;
+
+/* A store to an input. Its place may come from tables that no analysis can follow, so whoever makes it has the
+ * dependence check judge the update that it comes from. */
+typedef struct Write {
+    const Node *place; /* the call that would read that element */
+    const Node *value, *condition;
+    WriteMode mode;
+    bool is_rare; /* lanes that skip it must not touch the element */
+} Write;
+
+typedef VEC(Write) Writes;
+
+/* Over the domain, and wherever all the predicates hold: the writes in order, and then func(coordinates) = values. A
+ * task is an output that has only writes, and so takes no buffer. Expressions are typed and unsimplified. Inline
+ * reductions are Funcs of their own, and so are boundary conditions. */
 typedef struct Definition {
     wf_site site;
     Nodes coordinates; /* a dimension is pure if its coordinate is a bare Var that is not of the domain */
     Nodes values;
     VEC(Span) domain; /* innermost first */
     Nodes predicates;
+    Writes writes;
 } Definition;
 
 typedef enum Tail { TAIL_AUTO, TAIL_GUARD_WITH_IF, TAIL_ROUND_UP, TAIL_SHIFT_INWARDS } Tail;
@@ -118,7 +133,6 @@ struct wf_stage {
     VEC(Setting) counts; /* i64 numbers of points that rfactor counts in i32, so a run must check that they fit */
     Place compute_with;
     bool atomic, allow_race_conditions, reduce_per_block;
-    bool is_task;     /* it works by OP_WRITEs, whose order lib/fields has checked */
     bool is_factored; /* rfactor has left it to merge partial results */
     Flag reordered;   /* by the latest directive that moved a loop */
     Flag gpu_single_thread;
@@ -178,7 +192,6 @@ struct wf_func {
     bool is_measured;       /* in a Program: some expression asks for its size */
     bool is_differentiated; /* a gradient rests on its definitions, so it can have no more */
     bool is_state;          /* an input that kernels update; `undef` stands in for its pure definition */
-    bool is_written;        /* an input that a task has OP_WRITEs of */
     bool is_trusted;        /* an input of a task, which keeps within it by how its layout is built */
     struct wf_field *field; /* that an input stands for, in place of an argument */
     uint64_t field_serial;  /* tells whether that still exists, as a context may outlast it */

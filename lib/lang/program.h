@@ -34,8 +34,11 @@ Graph graph_new(Arena *arena, wf_func *const *outputs, int count);
 Nodes nodes_rewrite(Rewriter *rewriter, Nodes nodes);
 Definition definition_rewrite(Rewriter *rewriter, Definition definition);
 
-/* Its coordinates, values and predicates under one node, to walk. */
+/* Its coordinates, values, predicates and writes under one node, to walk. */
 const Node *definition_expressions(Ir *ir, const Definition *definition);
+
+/* Whether any of them has a Write to that input. */
+bool outputs_write(Funcs outputs, const wf_func *input);
 
 /* A stage of that Func with lists of its own, and without specializations. */
 wf_stage *stage_copy(const wf_stage *stage, wf_func *func);

@@ -50,14 +50,17 @@ const Node *emit_nest(Plan *plan, const Nest *nest, const Producer *thread)
     return make_if(plan->ir, nest_condition(plan, nest), loops);
 }
 
-/* A failed check starts the run over in the general variant, unless outputs may have been updated in place. */
+/* A failed check starts the run over in the general variant, unless a buffer may have been updated in place. */
 static bool can_retry(const Plan *plan)
 {
     EACH(output, plan->program->outputs)
-        EACH(definition, (*output)->definitions)
+        EACH(definition, (*output)->definitions) {
+            if (definition->writes.count)
+                return false;
             EACH(value, definition->values)
                 if (((*value)->flags & HAS_UNDEF) && (*output)->definitions.count > 1)
                     return false;
+        }
     return is_fast(plan);
 }
 

@@ -1,4 +1,4 @@
-/* The innermost statement of a stage: its predicates, prints and requirements, and then its stores. */
+/* The innermost statement of a stage: its predicates, prints and requirements, and then its writes and stores. */
 #include "lowering/emit/emit.h"
 #include "lowering/plan/steps.h"
 #include "support/text.h"
@@ -66,45 +66,47 @@ static const Node *take_requirement(Flattener *flattener, const Node *require)
     return rewrite_node(&flattener->rewriter, require->kids[1]);
 }
 
-static const Node *atomic_store(Ir *ir, const Node *pointer, const Node *index, const Node *value)
-{
-    const Node *old = make_variable(ir, value->type, "old");
-    return make_op(ir, OP_ATOMIC, TYPE_VOID, 0, NULL,
-                   KIDS(pointer, index, old, substitute_node(ir, value, make_load(ir, pointer, index), old)));
-}
-
-/* What the value prints or requires happens only where it is written. */
-static const Node *take_write(Flattener *flattener, const Node *write)
-{
-    Ir *ir = flattener->plan->ir;
-    const Node *condition = rewrite_node(&flattener->rewriter, write->kids[2]);
-    Nodes earlier = flattener->effects;
-    flattener->effects = (Nodes){0};
-    const Node *const *place = rewrite_node(&flattener->rewriter, write->kids[0])->kids;
-    const Node *value = rewrite_node(&flattener->rewriter, write->kids[1]);
-    PUSH(&ir->arena, flattener->effects,
-         write->value & WRITE_ATOMIC
-             ? atomic_store(ir, place[0], place[1], value)
-             : make_op(ir, OP_STORE, TYPE_VOID, write->value & WRITE_STREAM ? STORE_STREAM : STORE_PLAIN, NULL,
-                       KIDS(place[0], place[1], value)));
-    PUSH(&ir->arena, earlier,
-         make_branch(ir, write->value & WRITE_RARE ? BRANCH_RARELY : BRANCH_EITHER, condition,
-                     make_block(ir, flattener->effects.at, flattener->effects.count), make_nothing(ir)));
-    flattener->effects = earlier;
-    return node_bool(ir, true);
-}
-
 static const Node *flatten(Rewriter *rewriter, const Node *node)
 {
     Flattener *flattener = (Flattener *)rewriter;
     switch (node->op) {
     case OP_CALL: return flatten_call(flattener, node);
     case OP_UNDEF: return node_int(rewriter->ir, node->type, 0);
-    case OP_WRITE: return take_write(flattener, node);
     case OP_PRINT: return take_print(flattener, node);
     case OP_REQUIRE: return take_requirement(flattener, node);
     default: return node->flags & (HAS_VARYING | HAS_READ | HAS_UNDEF) ? rewrite_kids(rewriter, node) : node;
     }
+}
+
+/* Those that have been met since the last call, as one statement. */
+static const Node *take_effects(Flattener *flattener)
+{
+    const Node *effects = make_block(flattener->plan->ir, flattener->effects.at, flattener->effects.count);
+    flattener->effects = (Nodes){0};
+    return effects;
+}
+
+static const Node *emit_store(Ir *ir, WriteMode mode, const Node *pointer, const Node *index, const Node *value)
+{
+    if (mode != WRITE_ATOMIC)
+        return make_op(ir, OP_STORE, TYPE_VOID, mode == WRITE_STREAM ? STORE_STREAM : STORE_PLAIN, NULL,
+                       KIDS(pointer, index, value));
+    const Node *old = make_variable(ir, value->type, "old");
+    return make_op(ir, OP_ATOMIC, TYPE_VOID, 0, NULL,
+                   KIDS(pointer, index, old, substitute_node(ir, value, make_load(ir, pointer, index), old)));
+}
+
+/* What the value prints or requires happens only where it is written. */
+static const Node *emit_write(Flattener *flattener, const Write *write)
+{
+    Ir *ir = flattener->plan->ir;
+    const Node *condition = rewrite_node(&flattener->rewriter, write->condition), *effects = take_effects(flattener);
+    const Node *const *place = rewrite_node(&flattener->rewriter, write->place)->kids;
+    const Node *store =
+        emit_store(ir, write->mode, place[0], place[1], rewrite_node(&flattener->rewriter, write->value));
+    return make_block(
+        ir, KIDS(effects, make_branch(ir, write->is_rare ? BRANCH_RARELY : BRANCH_EITHER, condition,
+                                      make_block(ir, KIDS(take_effects(flattener), store)), make_nothing(ir))));
 }
 
 /* Rewrites a value to the condition under which it is not undef. */
@@ -153,6 +155,7 @@ static const Node *emit_elements(Flattener *flattener)
         arena_fail(&ir->arena, nest->stage->definition.site, WF_ERROR_SCHEDULE,
                    "the schedule updates the tuple %s atomically on a GPU, which has no locks; use rfactor",
                    producer->func->name);
+    WriteMode mode = atomic && !is_tuple ? WRITE_ATOMIC : nest->streams ? WRITE_STREAM : WRITE_PLAIN;
     Rewriter defined = {.ir = ir, .rule = definedness};
     Nodes reads = {0}, writes = {0};
     const Node *first_element = NULL, *at[WF_MAX_RANK];
@@ -171,10 +174,7 @@ static const Node *emit_elements(Flattener *flattener)
             value = held(ir, &reads, value);
             wanted = held(ir, &reads, wanted);
         }
-        const Node *store = atomic && !is_tuple
-                                ? atomic_store(ir, pointer, index, value)
-                                : make_op(ir, OP_STORE, TYPE_VOID, nest->streams ? STORE_STREAM : STORE_PLAIN, NULL,
-                                          KIDS(pointer, index, value));
+        const Node *store = emit_store(ir, mode, pointer, index, value);
         if (traces)
             store = make_block(ir, KIDS(store, trace_access(flattener->plan, nest, WF_TRACE_STORE, producer, i, at)));
         PUSH(&ir->arena, writes, make_if(ir, wanted, store));
@@ -190,14 +190,19 @@ static const Node *emit_elements(Flattener *flattener)
 static const Node *emit_from_predicate(Flattener *flattener, int predicate)
 {
     Ir *ir = flattener->plan->ir;
-    const Nodes *predicates = &flattener->nest->body.predicates;
-    const Node *condition =
-        predicate < predicates->count ? rewrite_node(&flattener->rewriter, predicates->at[predicate]) : NULL;
-    const Node *stores = condition ? NULL : emit_elements(flattener);
-    const Node *effects = make_block(ir, flattener->effects.at, flattener->effects.count);
-    flattener->effects = (Nodes){0};
-    return make_block(
-        ir, KIDS(effects, condition ? make_if(ir, condition, emit_from_predicate(flattener, predicate + 1)) : stores));
+    const Body *body = &flattener->nest->body;
+    if (predicate < body->predicates.count) {
+        const Node *condition = rewrite_node(&flattener->rewriter, body->predicates.at[predicate]);
+        const Node *effects = take_effects(flattener);
+        return make_block(ir, KIDS(effects, make_if(ir, condition, emit_from_predicate(flattener, predicate + 1))));
+    }
+    Nodes statements = {0};
+    EACH(write, body->writes)
+        PUSH(&ir->arena, statements, emit_write(flattener, write));
+    const Node *elements = emit_elements(flattener);
+    PUSH(&ir->arena, statements, take_effects(flattener));
+    PUSH(&ir->arena, statements, elements);
+    return make_block(ir, statements.at, statements.count);
 }
 
 const Node *emit_stores(Plan *plan, const Nest *nest)

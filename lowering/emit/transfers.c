@@ -1,5 +1,6 @@
 /* Keeps data where it is needed. The compiler knows who writes and reads each stored Func, so it copies just the part
  * that was computed, just after. The caller's buffers track their newest data themselves, and are asked for views. */
+#include "lang/program.h"
 #include "lowering/emit/emit.h"
 #include "lowering/plan/steps.h"
 #include "runtime/device/abi.h"
@@ -118,7 +119,7 @@ const Node *emit_views(Plan *plan, const Nest *nest, bool to_write)
         for (Side side = SIDE_HOST; side <= SIDE_DEVICE; side++)
             if (sides & side)
                 add_views(plan, &statements, *producer, side,
-                          WF_RT_READ | ((*producer)->func->is_written ? WF_RT_WRITE : 0));
+                          WF_RT_READ | (outputs_write(plan->program->outputs, (*producer)->func) ? WF_RT_WRITE : 0));
     }
     bool overwrites = nest->index == 0 && !(body_expressions(plan->ir, &nest->body)->flags & HAS_UNDEF);
     if (to_write && is_output(nest->producer) && !is_undefined(nest))

@@ -1,5 +1,6 @@
 /* Symbols for what the caller passes, with the promises about it. */
 #include "ir/node.h"
+#include "lang/program.h"
 #include "lowering/plan/steps.h"
 
 /* Within these, the fast variant can prove that most arithmetic on coordinates fits 32-bit lanes. */
@@ -52,7 +53,7 @@ static const Buffer *describe_buffer(Plan *plan, int number, const wf_func *func
         .name = func->name, .func = func->name, .element = type, .alignment = type_bytes(type), .site = func->site};
     if (func->types.count > 1)
         buffer->name = arena_format(plan->arena, "%s.%d", func->name, element);
-    buffer->read_only = func->kind == FUNC_INPUT && !func->is_written;
+    buffer->read_only = func->kind == FUNC_INPUT && !outputs_write(plan->program->outputs, func);
     buffer->small = is_fast(plan);
     if (!buffer->read_only && is_fast(plan) && !plan->target->gpu && !func->schedule.stream_stores.is_set)
         buffer->streams_when = node_symbol(plan->ir, TYPE_BOOL, (Symbol){.name = "streams"});
@@ -99,8 +100,14 @@ static void read_buffer(Plan *plan, int number, const wf_func *func, int element
     }
     if (is_fast(plan))
         plan_assume(plan, node_bool(ir, true), make_le(ir, reach, make_index(ir, INT32_MAX / 2)));
-    if (element == 0)
-        map_put(plan->arena, &plan->first_argument, func, argument);
+}
+
+/* One for each element of its tuple, so a task has an empty run of them. */
+static void read_buffers(Plan *plan, int first, const wf_func *func)
+{
+    for (int element = 0; element < func->types.count; element++)
+        read_buffer(plan, first + element, func, element);
+    map_put(plan->arena, &plan->first_argument, func, plan->arguments + first);
 }
 
 /* Checks that the field has the promised value, and gives that value to use in its place. */
@@ -168,14 +175,15 @@ void plan_arguments(Plan *plan)
 
     EACH(parameter, program->parameters) {
         if (parameter->input)
-            read_buffer(plan, number, parameter->input, 0);
+            read_buffers(plan, number, parameter->input);
         else
             read_param(plan, parameter->param);
         number++;
     }
-    EACH(output, program->outputs)
-        for (int element = 0; element < (*output)->types.count; element++)
-            read_buffer(plan, number++, *output, element);
+    EACH(output, program->outputs) {
+        read_buffers(plan, number, *output);
+        number += (*output)->types.count;
+    }
     for (BufferArgument *argument = plan->arguments; argument < plan->arguments + count; argument++)
         for (int d = 0; argument->func && d < argument->func->vars.count; d++)
             keep_promises(plan, argument, d);

@@ -91,7 +91,7 @@ void plan_streaming(Plan *plan, Nest *nest)
     const wf_func *func = producer->func;
     bool asked = func->schedule.stream_stores.is_set && func->stages.count == 1 && !LAST(nest->levels)->on_device;
     nest->streams = asked;
-    if (!is_output(producer) || !is_fast(plan) || plan->target->gpu || func->stages.count > 1 ||
+    if (!is_output(producer) || !producer->rank || !is_fast(plan) || plan->target->gpu || func->stages.count > 1 ||
         (producer->uses.count && !asked))
         return;
     const Node *const *strides = plan->arguments[producer->argument].array.strides;

@@ -52,7 +52,7 @@ static void add_extern(Hasher *h, const wf_rt_extern *stage);
 /* clang-format off */
 #define RECORDS(X)                                                                                                   \
     X(wf_site) X(Type) X(Span) X(Definition) X(Axis) X(Split) X(Place) X(Prefetch) X(Specialization) X(Flag)         \
-    X(Setting) X(FuncSchedule) X(ExternStage) X(Parameter) X(KnownSlot) X(Overlap)
+    X(Setting) X(FuncSchedule) X(ExternStage) X(Parameter) X(KnownSlot) X(Overlap) X(Write)
 
 #define X(T) static void add_##T(Hasher *h, T record);
 RECORDS(X)
@@ -79,7 +79,8 @@ RECORD(Type, ONE(kind), ONE(bits), ONE(lanes))
 RECORD(wf_var, SKIP(context), ONE(name), SKIP(node), SKIP(rdom))
 RECORD(wf_param, SKIP(context), ONE(name), ONE(site), ONE(node), ONE(fallback))
 RECORD(Span, ONE(var), ONE(min), ONE(extent))
-RECORD(Definition, ONE(site), LIST(coordinates), LIST(values), LIST(domain), LIST(predicates))
+RECORD(Write, ONE(place), ONE(value), ONE(condition), ONE(mode), ONE(is_rare))
+RECORD(Definition, ONE(site), LIST(coordinates), LIST(values), LIST(domain), LIST(predicates), LIST(writes))
 RECORD(Axis, ONE(var), ONE(root), ONE(is_reduction), ONE(never_partition), ONE(kind), ONE(has_kind), ONE(site))
 RECORD(Split, ONE(is_fuse), ONE(whole), ONE(outer), ONE(inner), ONE(factor), ONE(tail), ONE(site))
 RECORD(Place, ONE(is_set), ONE(func), ONE(stage), ONE(var), ONE(site))
@@ -88,7 +89,7 @@ RECORD(Specialization, ONE(condition), ONE(stage))
 RECORD(Flag, ONE(is_set), ONE(site))
 RECORD(wf_stage, ONE(func), ONE(index), ONE(definition), LIST(axes), LIST(splits), LIST(loops), LIST(specializations),
        LIST(prefetches), LIST(counts), ONE(compute_with), ONE(atomic), ONE(allow_race_conditions),
-       ONE(reduce_per_block), ONE(is_task), ONE(is_factored), ONE(reordered), ONE(gpu_single_thread), ONE(general))
+       ONE(reduce_per_block), ONE(is_factored), ONE(reordered), ONE(gpu_single_thread), ONE(general))
 RECORD(Setting, ONE(value), ONE(site))
 RECORD(DimSchedule, ONE(bound_min), ONE(bound_extent), ONE(align_modulus), ONE(align_remainder), ONE(fold),
        ONE(align_storage), ONE(bound_storage), ONE(promised_min), ONE(promised_extent), ONE(promised_stride))
@@ -98,7 +99,7 @@ RECORD(FuncSchedule, ONE(compute), ONE(store), ONE(hoist), SKIP(dims), LIST(stor
 RECORD(ExternStage, ONE(description), ONE(function), LIST(inputs), LIST(scalars))
 RECORD(wf_func, SKIP(context), ONE(name), ONE(site), ONE(kind), LIST(vars), LIST(types), LIST(definitions),
        LIST(stages), ONE(external), ONE(schedule), SKIP(wrappers), ONE(is_measured), SKIP(is_differentiated),
-       ONE(is_state), ONE(is_written), ONE(is_trusted), SKIP(field), SKIP(field_serial), ONE(making), ONE(origin))
+       ONE(is_state), ONE(is_trusted), SKIP(field), SKIP(field_serial), ONE(making), ONE(origin))
 RECORD(Parameter, ONE(input), ONE(param))
 RECORD(Program, SKIP(context), LIST(parameters), LIST(outputs), LIST(funcs))
 RECORD(Target, ROW(cpu), ROW(gpu), ONE(is_host), ONE(features))

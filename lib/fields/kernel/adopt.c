@@ -24,35 +24,35 @@ static Program *add_copy(wf_kernel *kernel, wf_context *context, wf_func *const 
     return program;
 }
 
-/* An update on its way out of the caller's context, as the one stage of a Func that a Program can be made of. */
+/* An update leaves its caller's context as a task of one write, which a Program can be made of. */
 typedef struct Carrier {
     const wf_stage *stage;
-    wf_func *func;
+    wf_func *task;
 } Carrier;
 
 static void pack(void *state)
 {
     Carrier *carrier = state;
-    wf_func *target = carrier->stage->func, *func = carrier->func = func_unnamed(target->context, target->site);
-    Arena *arena = arena_of(target->context);
-    /* As with the partial results of rfactor, its calls go to the target's wrappers. */
-    *func = (wf_func){target->context,           target->name,    func->site, .types = target->types,
-                      .making = MADE_BY_RFACTOR, .origin = target};
-    wf_stage *stage = stage_copy(carrier->stage, func);
+    wf_func *target = carrier->stage->func;
+    Ir *ir = &target->context->ir;
+    wf_stage *stage = stage_copy(carrier->stage, target);
     stage->specializations = carrier->stage->specializations;
-    stage->is_task = true;
-    UNSHARE(arena, stage->definition.values);
-    PUSH(arena, stage->definition.values, func_call(target, 0, stage->definition.coordinates.at));
-    PUSH(arena, func->definitions, stage->definition);
-    PUSH(arena, func->stages, stage);
+    Definition *definition = &stage->definition;
+    PUSH(&ir->arena, definition->writes,
+         (Write){func_call(target, 0, definition->coordinates.at), definition->values.at[0],
+                 .condition = node_bool(ir, true)});
+    carrier->task = task_func(stage);
+    /* As with the partial results of rfactor, its calls go to the target's wrappers. */
+    carrier->task->making = MADE_BY_RFACTOR;
+    carrier->task->origin = target;
 }
 
 static wf_stage *unpack(const Program *program)
 {
     wf_stage *stage = program->outputs.at[0]->stages.at[0];
-    stage->func = func_of(LAST(stage->definition.values));
-    stage->definition.values.count--;
-    stage->is_task = false;
+    Write write = stage->definition.writes.at[--stage->definition.writes.count];
+    stage->func = func_of(write.place);
+    stage->definition = definition_storing(arena_of(program->context), stage->definition, write.place, write.value);
     return stage;
 }
 
@@ -71,7 +71,7 @@ static void add_stage(wf_kernel *kernel, const wf_stage *stage)
     Carrier carrier = {.stage = stage};
     within_context(&kernel->arena, context, pack, &carrier);
     wf_layout *active = active_layout(kernel, &stage->definition);
-    Program *program = add_copy(kernel, context, &carrier.func, 1);
+    Program *program = add_copy(kernel, context, &carrier.task, 1);
     kernel_add_update(kernel, (Update){.program = program, .stage = unpack(program), .active = active});
 }
 

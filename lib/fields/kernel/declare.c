@@ -42,6 +42,27 @@ wf_func *field_stand_in(wf_context *context, wf_site site, wf_field *field, wf_v
     return make_state(func);
 }
 
+wf_func *task_func(wf_stage *stage)
+{
+    wf_func *task = func_unnamed(stage->func->context, stage->definition.site);
+    task->name = stage->func->name;
+    func_set_vars(task, NULL, 0);
+    stage->func = task;
+    stage->definition.coordinates = stage->definition.values = (Nodes){0};
+    PUSH(arena_of(task->context), task->definitions, stage->definition);
+    PUSH(arena_of(task->context), task->stages, stage);
+    return task;
+}
+
+Definition definition_storing(Arena *arena, Definition definition, const Node *place, const Node *value)
+{
+    definition.coordinates = (Nodes){(const Node **)place->kids, place->count, 0};
+    definition.values = (Nodes){0};
+    UNSHARE(arena, definition.coordinates);
+    PUSH(arena, definition.values, value);
+    return definition;
+}
+
 static wf_func *declare_field(wf_context *context, wf_site site, wf_field *field, wf_var *const *vars, int count)
 {
     Arena *arena = arena_of(context);

@@ -108,7 +108,6 @@ void wf_queue_free(wf_queue *queue)
     tape_discard(queue);
     queue_run(queue);
     wf_context_free(queue->scratch);
-    wf_buffer_free(queue->no_output);
     arena_free(&queue->batch);
     arena_free(&queue->arena);
     free(queue);

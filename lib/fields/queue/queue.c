@@ -83,8 +83,6 @@ static void set_up(wf_queue *queue, const wf_queue_options *options)
                    "a queue needs machine code that runs here, and the target %s gives none", queue->target_name);
     if (options->without & ~(unsigned)WF_ALL_OPTIMIZATIONS)
         arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "%#x is no set of wf_optimization flags", options->without);
-    queue->no_output = wf_buffer_new_array(WF_U8, 0, NULL);
-    check(arena, queue->no_output ? WF_OK : wf_last_status());
 }
 
 static wf_status try_set_up(wf_queue *queue, const wf_queue_options *options)

@@ -96,11 +96,7 @@ static const Node *gradient_at(Reversal *reversal, const Node *call)
 static void add_stage(Reversal *reversal, const Node *place, const Node *value)
 {
     Arena *arena = arena_of(reversal->copy.program->context);
-    Definition definition = reversal->copy.stage->definition;
-    definition.coordinates = (Nodes){(const Node **)place->kids, place->count, 0};
-    definition.values = (Nodes){0};
-    UNSHARE(arena, definition.coordinates);
-    PUSH(arena, definition.values, value);
+    Definition definition = definition_storing(arena, reversal->copy.stage->definition, place, value);
     PUSH(arena, reversal->stages, stage_new(func_of(place), 1, definition));
 }
 

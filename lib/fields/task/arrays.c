@@ -80,13 +80,10 @@ const Node *bit_at(Builder *builder, wf_buffer *const *bits, const Node *bit)
     return operation(ir, OP_NE, KIDS(masked, node_int(ir, masked->type, 0)));
 }
 
-void add_write(Builder *builder, const Node *place, const Node *value, const Node *condition, unsigned flags)
+void add_write(Builder *builder, Write write)
 {
-    Ir *ir = builder->ir;
-    func_of(place)->is_written = true;
-    PUSH(builder->arena, builder->writes,
-         node_make(ir, OP_WRITE, TYPE_BOOL, (int64_t)builder->writes.count * WRITE_ORDER + flags, NULL,
-                   KIDS(place, value, condition ? condition : node_bool(ir, true))));
+    write.condition = write.condition ? write.condition : node_bool(builder->ir, true);
+    PUSH(builder->arena, builder->stage->definition.writes, write);
 }
 
 const Node *clamped_node(Ir *ir, const Node *a, const Node *low, const Node *high)

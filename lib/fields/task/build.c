@@ -59,27 +59,16 @@ static void copy_stored(Builder *builder, Copier *copier, Member *member)
     }
 }
 
+/* The task takes the first update's loops. */
 static void start_stage(Builder *builder, wf_stage *stage)
 {
-    wf_func *task = func_unnamed(builder->context, stage->definition.site);
-    task->name = stage->func->name;
-    Definition nothing = {.site = task->site};
-    PUSH(builder->arena, nothing.values, node_make(builder->ir, OP_UNDEF, TYPE_UINT(8), 0, NULL, NULL, 0));
-    func_add_definition(task, nothing);
-    nothing.domain = stage->definition.domain;
-    UNSHARE(builder->arena, nothing.domain);
-    *stage = (wf_stage){task,
-                        1,
-                        nothing,
-                        stage->axes,
-                        stage->splits,
-                        stage->loops,
-                        .is_task = true,
-                        .gpu_single_thread = stage->gpu_single_thread};
-    PUSH(builder->arena, task->definitions, nothing);
-    PUSH(builder->arena, task->stages, builder->stage = stage);
-    PUSH(builder->arena, builder->funcs, task);
-    PUSH(builder->arena, builder->outputs, task);
+    Definition loops = {stage->definition.site, .domain = stage->definition.domain};
+    UNSHARE(builder->arena, loops.domain);
+    *stage = (wf_stage){
+        stage->func, 0, loops, stage->axes, stage->splits, stage->loops, .gpu_single_thread = stage->gpu_single_thread};
+    builder->stage = stage;
+    PUSH(builder->arena, builder->outputs, task_func(stage));
+    PUSH(builder->arena, builder->funcs, stage->func);
 }
 
 static Member copy_member(Builder *builder, Copier **copiers, int item)
@@ -141,9 +130,7 @@ static void finish_stage(Builder *builder, const Member *first)
     EACH(predicate, first->definition.predicates)
         if (limits_loops(first->update, *predicate))
             PUSH(builder->arena, *predicates, *predicate);
-    EACH(write, builder->writes)
-        PUSH(builder->arena, *predicates, *write);
-    stage->func->definitions.at[1] = stage->definition;
+    stage->func->definitions.at[0] = stage->definition;
     /* Only the loops of a reduction must run from first to last. */
     bool is_free = true;
     for (int i = 0; i < builder->count; i++)
@@ -151,9 +138,7 @@ static void finish_stage(Builder *builder, const Member *first)
     EACH(axis, stage->axes)
         axis->is_reduction = !is_free;
     for (int i = 0; i < builder->sources.count; i++)
-        builder->sources.at[i].is_written =
-            builder->context->parameters.at[i].input && builder->context->parameters.at[i].input->is_written;
-    PUSH(builder->arena, builder->sources, (Source){.array = &builder->queue->no_output});
+        builder->sources.at[i].is_written = outputs_write(builder->outputs, builder->context->parameters.at[i].input);
 }
 
 static void build_updates(Builder *builder)

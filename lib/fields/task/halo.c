@@ -77,6 +77,6 @@ void add_halo_store(Builder *builder, const Member *members)
                        builder->corner[a], leaf_of(layout)->extent[a]);
     Member anywhere = {&(Update){.needs_marks = true}, .target = members->target};
     const Node *place = cell_place(builder, &anywhere, coordinates);
-    add_write(builder, place, fold_apply(ir, &fold, 0, &place, &partial), any,
-              WRITE_ATOMIC | (builder->is_vectorized ? WRITE_RARE : 0));
+    add_write(builder, (Write){place, fold_apply(ir, &fold, 0, &place, &partial), any, WRITE_ATOMIC,
+                               .is_rare = builder->is_vectorized});
 }

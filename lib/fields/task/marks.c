@@ -3,7 +3,8 @@
 
 static void add_atomic(Builder *builder, Op op, const Node *place, const Node *value, const Node *condition)
 {
-    add_write(builder, place, operation(builder->ir, op, KIDS(place, value)), condition, WRITE_ATOMIC | WRITE_RARE);
+    add_write(builder,
+              (Write){place, operation(builder->ir, op, KIDS(place, value)), condition, WRITE_ATOMIC, .is_rare = true});
 }
 
 static void add_report(Builder *builder, wf_layout *layout, int word, const Node *value, const Node *condition)

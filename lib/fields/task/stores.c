@@ -63,12 +63,13 @@ static void add_store(Builder *builder, const Member *members, const Member *mem
 
     bool is_each_lanes_own = update->order == ORDER_FREE && !update->needs_marks;
     bool is_one_element = update->is_atomic && !(place->flags & HAS_VARYING);
-    unsigned flags = update->is_atomic ? WRITE_ATOMIC : 0;
-    if (condition && !is_each_lanes_own && !is_one_element && (condition->flags & HAS_READ))
-        flags |= WRITE_RARE;
-    if (!condition && fills_rows(builder, members, member))
-        flags |= WRITE_STREAM;
-    add_write(builder, place, value, condition, flags);
+    bool streams = !condition && fills_rows(builder, members, member);
+    add_write(builder,
+              (Write){place, value, condition,
+                      update->is_atomic ? WRITE_ATOMIC
+                      : streams         ? WRITE_STREAM
+                                        : WRITE_PLAIN,
+                      .is_rare = condition && !is_each_lanes_own && !is_one_element && (condition->flags & HAS_READ)});
 }
 
 void add_stores(Builder *builder, const Member *members)

@@ -20,8 +20,10 @@ static int64_t count_operations(const Builder *builder)
 {
     int64_t count = 0;
     EACH(func, builder->funcs)
-        EACH(stage, (*func)->stages)
+        EACH(stage, (*func)->stages) {
             visit_nodes(builder->arena, definition_expressions(builder->ir, &(*stage)->definition), count_node, &count);
+            count += (*stage)->definition.writes.count;
+        }
     return count;
 }
 

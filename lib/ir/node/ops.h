@@ -134,8 +134,6 @@ enum {
     X(PRINT, "print", -1, SOURCE, 1000)              /* (result, further values and STRINGs...) */                   \
     /* (condition, result, further values...); `info` is a wf_site */                                                \
     X(REQUIRE, "require", -1, SOURCE, 10)                                                                            \
-    /* (CALL of an input, value, condition) as a predicate: see WriteFlag */                                         \
-    X(WRITE, "write", 3, SOURCE, 0)                                                                                  \
     X(SUM, "sum", -1, EXPANDED, 0)                   /* an index in linear form: see ir/index.h */                  \
     X(EXTERN_BOUND, "extern_bound", -1, EXPANDED, 0) /* an extern stage's answer to a bounds query */                \
     /* calls the function of runtime/abi.h named `info`, with the run first */                                       \

@@ -228,12 +228,19 @@ const Body *algebra_body(Algebra *algebra, const Definition *definition)
         PUSH(algebra->arena, body->coordinates, lift_index(&algebra->lifting, read_node(frame, *coordinate)));
     EACH(value, definition->values)
         PUSH(algebra->arena, body->values, read_node(frame, *value));
+    EACH(write, definition->writes) {
+        const Node *place = read_node(frame, write->place), *value = read_node(frame, write->value);
+        PUSH(algebra->arena, body->writes,
+             (Write){place, value, read_node(frame, write->condition), write->mode, write->is_rare});
+    }
     map_put(algebra->arena, &algebra->bodies, definition, body);
     return body;
 }
 
 const Node *body_expressions(Ir *ir, const Body *body)
 {
-    return definition_expressions(
-        ir, &(Definition){.coordinates = body->coordinates, .values = body->values, .predicates = body->predicates});
+    return definition_expressions(ir, &(Definition){.coordinates = body->coordinates,
+                                                    .values = body->values,
+                                                    .predicates = body->predicates,
+                                                    .writes = body->writes});
 }

@@ -29,6 +29,8 @@ Accesses stage_accesses(Arena *arena, const wf_stage *stage)
 {
     const Definition *definition = &stage->definition;
     Finder finder = {.arena = arena, .stage = stage};
+    if (!definition->values.count)
+        return finder.accesses;
     PUSH(arena, finder.accesses, definition->coordinates.at);
     const Nodes parts[] = {definition->predicates, definition->coordinates, definition->values};
     for (int i = 0; i < COUNT_OF(parts); i++)

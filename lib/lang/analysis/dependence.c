@@ -4,7 +4,7 @@
 
 bool stage_axis_collides(Ir *ir, const wf_stage *stage, int axis)
 {
-    if (!stage->axes.at[axis].is_reduction || stage->is_task)
+    if (!stage->axes.at[axis].is_reduction)
         return false;
     Conflicts *conflicts = conflicts_of(ir, stage);
     EACH(access, conflicts->accesses) {
@@ -123,7 +123,7 @@ static _Noreturn void refuse_race(Arena *arena, const wf_stage *stage, int loop,
 void stage_check_dependences(Ir *ir, const wf_stage *stage)
 {
     Arena *arena = &ir->arena;
-    if (stage->definition.domain.count == 0 || stage->is_task)
+    if (stage->definition.domain.count == 0)
         return;
     int loop = stage->allow_race_conditions ? -1 : racing_loop(ir, stage), misplaced = 0;
     bool in_order = stage_keeps_order(ir, stage, stage->loops.at, stage->loops.count, &misplaced);

@@ -90,7 +90,6 @@ wf_func *copy_func(Copier *copier, wf_func *func)
     copy->field = func->field;
     copy->field_serial = func->field_serial;
     copy->is_state = func->is_state;
-    copy->is_written = func->is_written;
     copy->is_trusted = func->is_trusted;
     copy->types = func->types;
     UNSHARE(copier->arena, copy->types);

@@ -13,6 +13,12 @@ Definition definition_rewrite(Rewriter *rewriter, Definition definition)
     definition.coordinates = nodes_rewrite(rewriter, definition.coordinates);
     definition.values = nodes_rewrite(rewriter, definition.values);
     definition.predicates = nodes_rewrite(rewriter, definition.predicates);
+    UNSHARE(&rewriter->ir->arena, definition.writes);
+    EACH(write, definition.writes) {
+        write->place = rewrite_node(rewriter, write->place);
+        write->value = rewrite_node(rewriter, write->value);
+        write->condition = rewrite_node(rewriter, write->condition);
+    }
     UNSHARE(&rewriter->ir->arena, definition.domain);
     EACH(span, definition.domain)
         *span = (Span){var_of(rewrite_node(rewriter, span->var->node)), rewrite_node(rewriter, span->min),
@@ -26,7 +32,22 @@ const Node *definition_expressions(Ir *ir, const Definition *definition)
     for (int i = 0; i < COUNT_OF(parts); i++)
         EACH(node, parts[i])
             PUSH(&ir->arena, all, *node);
+    EACH(write, definition->writes) {
+        PUSH(&ir->arena, all, write->place);
+        PUSH(&ir->arena, all, write->value);
+        PUSH(&ir->arena, all, write->condition);
+    }
     return node_make(ir, OP_SLOTS, TYPE_POINTER, 0, NULL, all.at, all.count);
+}
+
+bool outputs_write(Funcs outputs, const wf_func *input)
+{
+    EACH(output, outputs)
+        EACH(stage, (*output)->stages)
+            EACH(write, (*stage)->definition.writes)
+                if (func_of(write->place) == input)
+                    return true;
+    return false;
 }
 
 wf_stage *stage_copy(const wf_stage *stage, wf_func *func)

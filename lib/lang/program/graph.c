@@ -40,6 +40,8 @@ static Vertex *vertex_new(Arena *arena, Graph *graph, wf_func *func)
         add_edges(arena, vertex, &seen, definition->coordinates.at, definition->coordinates.count);
         add_edges(arena, vertex, &seen, definition->predicates.at, definition->predicates.count);
         add_edges(arena, vertex, &seen, definition->values.at, definition->values.count);
+        EACH(write, definition->writes)
+            add_edges(arena, vertex, &seen, KIDS(write->place, write->value, write->condition));
     }
     EACH(input, func->external.inputs)
         add_edge(arena, vertex, &seen, *input);

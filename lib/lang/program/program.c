@@ -12,7 +12,7 @@ static void check_outputs(Arena *arena, const wf_context *source, wf_func *const
         if (!output || output->context != source)
             arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "output %d %s", i,
                        output ? "belongs to another context" : "is null");
-        if (output->kind == FUNC_INPUT || !output->types.count)
+        if (output->kind == FUNC_INPUT || !(output->types.count || output->stages.count))
             arena_fail(arena, output->site, WF_ERROR_DEFINITION, "the output '%s' %s", output->name,
                        output->types.count ? "is an input; define a Func that copies it" : "has no definition");
     }

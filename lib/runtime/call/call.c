@@ -28,7 +28,8 @@ static bool computes_nothing(const wf_rt_request *request)
     for (int i = request->pipeline->first_output; i < request->pipeline->count; i++)
         if (!wf_rt_buffer_is_empty(request->values[i].pointer))
             return false;
-    return true;
+    /* One with no outputs works by writing its inputs. */
+    return request->pipeline->first_output < request->pipeline->count;
 }
 
 static wf_status enter(const wf_rt_request *request, Mode mode, Purpose purpose, bool *suited)
