@@ -162,6 +162,25 @@ static inline const Node *steering_of(const Update *update)
     return definition_expressions(&update->program->context->ir, &steering);
 }
 
+/* coordinates.c: arithmetic on the i32 coordinates of definitions. */
+
+/* Equal sums give the same node. */
+const Node *tidy_coordinate(Ir *ir, const Node *coordinate);
+
+/* Its atoms are a definition's nodes, so the sum can be looked at but not added to. */
+void read_coordinate(Ir *ir, Linear *sum, const Node *coordinate);
+
+/* These are tidy too: a + b * factor, a + constant, a / divisor and a % divisor. */
+const Node *plus_times(Ir *ir, const Node *a, const Node *b, int64_t factor);
+const Node *plus_constant(Ir *ir, const Node *a, int64_t constant);
+const Node *divided_by(Ir *ir, const Node *a, int64_t divisor);
+const Node *remainder_by(Ir *ir, const Node *a, int64_t divisor);
+
+static inline const Node *i32(Ir *ir, int64_t value)
+{
+    return node_int(ir, TYPE_INT(32), value);
+}
+
 /* declare.c: a Func for the field that has no entry among the context's names. The Vars may be null. */
 wf_func *field_stand_in(wf_context *context, wf_site site, wf_field *field, wf_var *const *vars);
 

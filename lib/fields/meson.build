@@ -1,8 +1,8 @@
 compiler_sources += files(
-  'affine.c',
   'errors.c',
   'kernel/adopt.c',
   'kernel/classify.c',
+  'kernel/coordinates.c',
   'kernel/declare.c',
   'kernel/inline.c',
   'kernel/kernel.c',

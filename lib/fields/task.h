@@ -4,7 +4,6 @@
 #define WEFT_FIELDS_TASK_H
 
 #include "driver/pipeline.h"
-#include "fields/affine.h"
 #include "fields/kernel.h"
 #include "gradient/formula.h"
 

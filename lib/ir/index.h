@@ -67,6 +67,7 @@ const Node *spell_out(Ir *ir, Op op, Type type, int64_t value, const Node *const
 typedef struct Lifting {
     Ir *ir;
     Map lifted, restored, unrestorable;
+    bool has_large_constants; /* that mean what they say, as no bounds are among what is restored */
 } Lifting;
 
 /* An integer as an index, with the i32 arithmetic at its top done exactly, so that overflow cannot upset its bounds. */

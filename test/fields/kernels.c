@@ -66,6 +66,23 @@ Test(kernels, a_stored_func_is_computed_for_active_blocks_only)
     cr_expect(int_at(f, AT(802)) == 3 && int_at(f, AT(400000007)) == 7);
 }
 
+Test(kernels, corners_cancel_at_the_ends_of_i32)
+{
+    static const int32_t mins[] = {INT32_MIN, -1500000000, INT32_MAX - 63};
+    for (int i = 0; i < 3; i++) {
+        wf_layout *layout = LAYOUT(.levels = {{WF_POINTER, {8}}, {WF_DENSE, {8}}}, .min = {mins[i]});
+        wf_field *u = wf_field_new(layout, "u", WF_I32), *v = wf_field_new(layout, "v", WF_I32);
+        set_int(u, AT(mins[i] + 23), 3);
+        set_int(u, AT(mins[i] + 24), 4);
+        OK(wf_launch(KERNEL("twice(i) = 2 * u(i); v(cell) = twice(cell) + twice(cell + 1) + u(cell - 1);"
+                            "twice.compute_at(v, cell.block);",
+                            u, v)));
+        const int32_t expected[] = {0, 6, 14, 11, 4, 0};
+        for (int x = 0; x < 6; x++)
+            cr_expect_eq(int_at(v, AT(mins[i] + 21 + x)), expected[x], "from %d, at %d", mins[i], x);
+    }
+}
+
 Test(kernels, every_schedule_of_a_scatter_agrees)
 {
     static const char *const directives[] = {"serial(cell.block)", "atomic()", "reduce_per_block()"};

@@ -136,7 +136,7 @@ static bool writes_a_box(Ir *ir, const Update *update)
     bool is_box = !definition->predicates.count && !listed_layout(update);
     EACH(coordinate, definition->coordinates) {
         Linear sum;
-        affine_read(ir, &sum, *coordinate);
+        read_coordinate(ir, &sum, *coordinate);
         EACH_TERM(term, &sum)
             is_box &= !term->atom->count && term->atom->op != OP_CALL;
     }

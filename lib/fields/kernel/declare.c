@@ -1,7 +1,6 @@
 /* What a context needs to describe kernels: Funcs for fields and inouts, and RDoms over active cells. */
 #include "lang/builtins.h"
 
-#include "fields/affine.h"
 #include "fields/kernel.h"
 #include "lang/context.h"
 

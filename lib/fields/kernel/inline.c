@@ -1,5 +1,4 @@
 /* Inlines Funcs before lowering would, so that an update shows at which cells it reads each field. */
-#include "fields/affine.h"
 #include "fields/kernel.h"
 #include "lang/program.h"
 
@@ -40,7 +39,7 @@ static const Node *inline_rule(Rewriter *rewriter, const Node *node)
         return rewrite_kids(rewriter, node);
     const Node *coordinates[WF_MAX_RANK];
     for (int d = 0; d < node->count; d++)
-        coordinates[d] = affine(rewriter->ir, rewrite_node(rewriter, node->kids[d]));
+        coordinates[d] = tidy_coordinate(rewriter->ir, rewrite_node(rewriter, node->kids[d]));
     const Node *call = node_with_kids(rewriter->ir, node, coordinates), *known = map_get(inliner->values, call);
     const wf_func *func = func_of(call);
     if (func->kind != FUNC_DEFINED || func->stages.count > 1 || (func->schedule.compute.is_set && !inliner->everywhere))
@@ -90,6 +89,6 @@ void inline_calls(Update *update, bool everywhere)
     Definition *definition = &update->stage->definition;
     inline_in(&inliner, &update->stage, 1);
     EACH(coordinate, definition->coordinates)
-        *coordinate = affine(ir, *coordinate);
+        *coordinate = tidy_coordinate(ir, *coordinate);
     find_stored(&(Finder){update, &inliner, {0}}, definition_expressions(ir, definition));
 }

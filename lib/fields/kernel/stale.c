@@ -1,6 +1,5 @@
 /* An expression names a read and not its value. One that was built before an update of its field, and is used after it,
  * would see the new value where its author may have meant the old. */
-#include "fields/affine.h"
 #include "fields/kernel.h"
 #include "lang/context.h"
 

@@ -1,5 +1,4 @@
 /* What the queue needs to know of an update to reorder, fuse and remove it. */
-#include "fields/affine.h"
 #include "fields/kernel.h"
 #include "lang/builtins.h"
 
@@ -10,7 +9,7 @@ static const Pattern *place_pattern(const Update *update, const Node *call)
     Pattern *pattern = NEW(&ir->arena, Pattern);
     for (int d = 0; d < call->count; d++) {
         Linear sum;
-        affine_read(ir, &sum, call->kids[d]);
+        read_coordinate(ir, &sum, call->kids[d]);
         EACH_TERM(term, &sum)
             if (term->atom->op != OP_VAR)
                 return NULL;

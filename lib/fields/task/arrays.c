@@ -64,13 +64,14 @@ const Node *count_at(Builder *builder, const int64_t *count)
 
 const Node *word_at(Builder *builder, wf_buffer *const *bits, const Node *bit)
 {
-    return array_at(builder, bits, WF_U32, "bits", quotient(builder->ir, bit, WORD_BITS));
+    return array_at(builder, bits, WF_U32, "bits", divided_by(builder->ir, bit, WORD_BITS));
 }
 
 const Node *bit_in_word(Ir *ir, const Node *bit)
 {
-    return operation(ir, OP_SHL,
-                     KIDS(node_int(ir, TYPE_UINT(32), 1), node_convert(ir, modulo(ir, bit, WORD_BITS), TYPE_UINT(32))));
+    return operation(
+        ir, OP_SHL,
+        KIDS(node_int(ir, TYPE_UINT(32), 1), node_convert(ir, remainder_by(ir, bit, WORD_BITS), TYPE_UINT(32))));
 }
 
 const Node *bit_at(Builder *builder, wf_buffer *const *bits, const Node *bit)

@@ -37,8 +37,8 @@ static Address address_of(Ir *ir, const wf_layout *layout, const Node *const *co
     Address address = {0};
     for (int a = 0; a < layout->rank; a++) {
         const Node *distance = plus_constant(ir, coordinates[a], -(int64_t)layout->min[a]);
-        address.block[a] = quotient(ir, distance, leaf_of(layout)->extent[a]);
-        address.offset[a] = modulo(ir, distance, leaf_of(layout)->extent[a]);
+        address.block[a] = divided_by(ir, distance, leaf_of(layout)->extent[a]);
+        address.offset[a] = remainder_by(ir, distance, leaf_of(layout)->extent[a]);
     }
     return address;
 }
@@ -56,7 +56,7 @@ static const Node *descend_to_block(Builder *builder, wf_layout *layout, const N
     for (LayoutLevel *level = layout->levels; level < leaf_of(layout); level++) {
         const Node *digits[WF_MAX_AXES];
         for (int a = 0; a < layout->rank; a++)
-            digits[a] = modulo(ir, quotient(ir, kept[a], level->span[a] / size[a]), level->extent[a]);
+            digits[a] = remainder_by(ir, divided_by(ir, kept[a], level->span[a] / size[a]), level->extent[a]);
         container = descent->slots[level - layout->levels] = slot_in(ir, layout, level, container, digits);
         if (level->kind == WF_POINTER)
             container = array_at(builder, &level->table, WF_I32, "table", container);
@@ -148,7 +148,7 @@ static const Node *running_part(const Reader *reader, const wf_layout *layout, i
     const Node *var = reader->cursor && axis < builder->listed->rank ? reader->cursor->offset[axis] : NULL;
     var = !axis && reader->lanes ? reader->lanes->var->node : var;
     Linear sum;
-    affine_read(builder->ir, &sum, coordinate);
+    read_coordinate(builder->ir, &sum, coordinate);
     if (!builder->is_vectorized || !var || linear_factor(&sum, var) != 1 || leaf_of(layout)->extent[axis] == 1)
         return NULL;
     return !axis && reader->lanes ? plus_times(builder->ir, var, reader->lanes->min, -1) : var;
@@ -171,10 +171,10 @@ static const Node *read_across(const Reader *reader, wf_field *field, const Node
     bool fits =
         reader->cursor && running == reader->cursor->offset[axis] && leaf_of(builder->listed)->extent[axis] <= size;
     const Node *rest = plus_constant(ir, plus_times(ir, coordinates[axis], running, -1), -(int64_t)layout->min[axis]);
-    const Node *shift = modulo(ir, rest, size),
-               *offset = plus_times(ir, fits ? running : modulo(ir, running, size), shift, 1);
-    address.block[axis] = plus_times(ir, quotient(ir, rest, size), quotient(ir, running, size), !fits);
-    address.offset[axis] = axis && !is_value(shift, 0) ? modulo(ir, offset, size) : offset;
+    const Node *shift = remainder_by(ir, rest, size),
+               *offset = plus_times(ir, fits ? running : remainder_by(ir, running, size), shift, 1);
+    address.block[axis] = plus_times(ir, divided_by(ir, rest, size), divided_by(ir, running, size), !fits);
+    address.offset[axis] = axis && !is_value(shift, 0) ? remainder_by(ir, offset, size) : offset;
     const Node *near = read_across(reader, field, coordinates, address, axis + 1);
     if (is_value(shift, 0))
         return near;

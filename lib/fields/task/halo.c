@@ -3,17 +3,16 @@
 #include "fields/task.h"
 
 /* How far from the cell the update writes along that axis. */
-static int32_t distance(Builder *builder, const Update *update, int axis)
+static int32_t distance(Builder *builder, const Member *member, int axis)
 {
-    const Definition *definition = &update->stage->definition;
-    const Node *coordinate = definition->coordinates.at[axis], *var = definition->domain.at[axis].var->node;
-    if (coordinate == var)
-        return 0;
-    if (coordinate->op != OP_ADD || coordinate->kids[0] != var || !is_const(coordinate->kids[1]))
+    const Definition *definition = &member->definition;
+    const Node *away =
+        plus_times(builder->ir, definition->coordinates.at[axis], definition->domain.at[axis].var->node, -1);
+    if (!is_const(away))
         arena_fail(builder->arena, definition->site, WF_ERROR_SCHEDULE,
                    "the schedule gives %s reduce_per_block, but its coordinate %d is no fixed distance from the cell's",
-                   stage_name(builder->arena, update->stage), axis);
-    return (int32_t)coordinate->kids[1]->value;
+                   stage_name(builder->arena, member->update->stage), axis);
+    return (int32_t)away->value;
 }
 
 static void check_member(Builder *builder, const Update *update)
@@ -36,7 +35,7 @@ void place_halo_cursors(Builder *builder, Member *members)
         Span *span = &builder->stage->definition.domain.at[a];
         int64_t size = span->extent->value, low = INT32_MAX, high = INT32_MIN;
         for (int i = 0; i < builder->count; i++) {
-            int32_t away = distance(builder, members[i].update, a);
+            int32_t away = distance(builder, &members[i], a);
             low = away < low ? away : low;
             high = away > high ? away : high;
             members[i].cursor.offset[a] =

@@ -27,7 +27,7 @@ static void add_mark(Builder *builder, wf_layout *layout, const Descent *descent
     Ir *ir = builder->ir;
     const Node *slot = descent->slots[level];
     add_atomic(builder, OP_OR, word_at(builder, &layout->levels[level].wanted, slot), bit_in_word(ir, slot), condition);
-    const Node *word = node_convert(ir, quotient(ir, slot, WORD_BITS), TYPE_UINT(32));
+    const Node *word = node_convert(ir, divided_by(ir, slot, WORD_BITS), TYPE_UINT(32));
     add_report(builder, layout, report_of_marks(layout, level), operation(ir, OP_NOT, &word, 1), condition);
     add_report(builder, layout, report_of_marks(layout, level) + 1,
                operation(ir, OP_ADD, KIDS(word, node_int(ir, word->type, 1))), condition);

@@ -31,13 +31,13 @@ static bool find_corner(void *state, const Node *node)
 
 static const Node *anchor_in(const Builder *builder, const Node *coordinate)
 {
-    Linear sum, anchor;
-    affine_read(builder->ir, &sum, coordinate);
-    linear_start(&anchor, 0);
+    Linear sum;
+    read_coordinate(builder->ir, &sum, coordinate);
+    const Node *anchor = i32(builder->ir, 0);
     EACH_TERM(term, &sum)
         if (is_corner(builder, term->atom))
-            linear_add(&anchor, term->atom, term->factor);
-    return affine_node(builder->ir, &anchor);
+            anchor = plus_times(builder->ir, anchor, term->atom, term->factor);
+    return anchor;
 }
 
 static bool is_anchored(const Node *const *anchors, int rank)
@@ -81,7 +81,7 @@ static const Node *move_rule(Rewriter *rewriter, const Node *node)
         return rewrite_kids(rewriter, node);
     const Node *coordinates[WF_MAX_RANK + 1];
     for (int d = 0; d < node->count; d++)
-        coordinates[d] = affine(rewriter->ir, rewrite_node(rewriter, node->kids[d]));
+        coordinates[d] = tidy_coordinate(rewriter->ir, rewrite_node(rewriter, node->kids[d]));
     return func_of(node)->kind == FUNC_INPUT ? node_with_kids(rewriter->ir, node, coordinates)
                                              : relative_call((Mover *)rewriter, node, coordinates);
 }
@@ -145,7 +145,7 @@ void make_relative(Builder *builder, Member *member)
     definition->values = nodes_rewrite(&mover.rewriter, definition->values);
     definition->predicates = nodes_rewrite(&mover.rewriter, definition->predicates);
     EACH(coordinate, definition->coordinates)
-        *coordinate = affine(ir, *coordinate);
+        *coordinate = tidy_coordinate(ir, *coordinate);
     for (int i = member->stored.count - 1; i >= 0; i--)
         move_func(builder, &anchors, member->stored.at[i]);
 }

@@ -66,6 +66,7 @@ static const Node *lift_operation(Lifting *lifting, const Node *value)
     case OP_MOD:
     case OP_MIN:
     case OP_MAX: return lift_binary(ir, value->op, lift_index(lifting, kids[0]), lift_index(lifting, kids[1]));
+    case OP_NEG: return make_with(ir, OP_MUL, lift_index(lifting, kids[0]), -1);
     case OP_SHL:
     case OP_SHR:
     case OP_AND: return is_const(kids[1]) ? lift_by_constant(lifting, value->op, kids[0], kids[1]->value) : NULL;

@@ -4,9 +4,11 @@
 /* A bound with a larger constant in it is a type's limit in disguise. */
 enum { LARGEST_CONSTANT = 1 << 30 };
 
-static const Node *restore_constant(Ir *ir, int64_t value)
+static const Node *restore_constant(const Lifting *lifting, int64_t value)
 {
-    return value > -LARGEST_CONSTANT && value < LARGEST_CONSTANT ? node_int(ir, TYPE_INT(32), value) : NULL;
+    bool fits =
+        lifting->has_large_constants ? value == (int32_t)value : value > -LARGEST_CONSTANT && value < LARGEST_CONSTANT;
+    return fits ? node_int(lifting->ir, TYPE_INT(32), value) : NULL;
 }
 
 static const Node *written(Ir *ir, Op op, const Node *a, const Node *b)
@@ -20,12 +22,13 @@ static const Node *restore_sum(Lifting *lifting, const Node *index)
     Ir *ir = lifting->ir;
     Linear terms;
     linear_read(&terms, index);
-    const Node *sum = NULL, *constant = restore_constant(ir, terms.constant);
+    const Node *sum = NULL, *constant = restore_constant(lifting, terms.constant);
     for (int sign = 1; sign >= -1 && constant; sign -= 2) {
         EACH_TERM(term, &terms) {
             if (term->factor * sign < 0)
                 continue;
-            const Node *atom = restore_lifted(lifting, term->atom), *size = restore_constant(ir, term->factor * sign);
+            const Node *atom = restore_lifted(lifting, term->atom),
+                       *size = restore_constant(lifting, term->factor * sign);
             if (!atom || !size)
                 return NULL;
             atom = size->value == 1 ? atom : written(ir, OP_MUL, atom, size);
@@ -38,8 +41,8 @@ static const Node *restore_sum(Lifting *lifting, const Node *index)
     }
     if (!sum || !terms.constant)
         return sum;
-    return written(ir, terms.constant > 0 ? OP_ADD : OP_SUB, sum,
-                   restore_constant(ir, max64(terms.constant, -terms.constant)));
+    const Node *opposite = terms.constant < 0 ? restore_constant(lifting, -terms.constant) : NULL;
+    return opposite ? written(ir, OP_SUB, sum, opposite) : written(ir, OP_ADD, sum, constant);
 }
 
 /* OP_COUNT if the language has none. */
@@ -60,7 +63,7 @@ static const Node *restore_node(Lifting *lifting, const Node *node)
     Ir *ir = lifting->ir;
     bool is_index = node->type.kind == KIND_INDEX;
     if (is_const(node))
-        return is_index ? restore_constant(ir, node->value) : node;
+        return is_index ? restore_constant(lifting, node->value) : node;
     if (node->op == OP_SUM)
         return restore_sum(lifting, node);
     Op op = written_op(node);
