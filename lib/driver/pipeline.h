@@ -43,6 +43,9 @@ wf_pipeline *pipeline_new(Arena *arena, Program *program, const char *target, In
 wf_pipeline *pipeline_for_user(wf_context *context, wf_func *const *outputs, int count, const char *target,
                                Intent intent);
 
+/* Fails the arena if planning the program's loops would. It takes the program. */
+void pipeline_rehearse(Arena *arena, Program *program, const char *target);
+
 /* A pipeline of program_for_parts, with no code yet; or null with wf_last_error(). */
 wf_pipeline *pipeline_for_parts(const wf_pipeline *whole, const wf_argument *arguments);
 
@@ -51,9 +54,6 @@ const Compiled *pipeline_variant(wf_pipeline *pipeline, const Variant *variant);
 
 /* A Module that is ready for the host's back end, with its kernels as device code. */
 Module lower_for(Ir *ir, const Program *program, const Target *target, const Variant *variant);
-
-/* Moves the arena's failure, if it has one, to wf_last_error(). */
-wf_status report_failure(Arena *arena);
 
 /* Its `input` may be an output too, and then the element is one of its tuple's. */
 wf_rt_parameter describe_parameter(Parameter parameter, int element);

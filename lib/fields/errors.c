@@ -1,7 +1,5 @@
 #include "fields/errors.h"
 
-#include "lang/context.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,13 +46,8 @@ void *new_part(size_t size, const char *what)
     return part;
 }
 
-void check(Arena *arena, wf_status status)
+void check_runtime(Arena *arena, wf_status status)
 {
     if (status != WF_OK)
         arena_fail(arena, NOWHERE, status, "%s", wf_last_error());
-}
-
-void within_context(Arena *arena, wf_context *context, void (*work)(void *state), void *state)
-{
-    check(arena, context_walk(context, work, state));
 }

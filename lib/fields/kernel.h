@@ -184,6 +184,9 @@ static inline const Node *i32(Ir *ir, int64_t value)
 /* declare.c: a Func for the field that has no entry among the context's names. The Vars may be null. */
 wf_func *field_stand_in(wf_context *context, wf_site site, wf_field *field, wf_var *const *vars);
 
+/* The same as a public function would make it: null, with the context's error, after a failure. */
+wf_func *field_func_unnamed(wf_context *context, wf_field *field);
+
 /* Moves the stage to a new Func of the same name, without its own store. */
 wf_func *task_func(wf_stage *stage);
 
@@ -192,13 +195,16 @@ Definition definition_storing(Arena *arena, Definition definition, const Node *p
 
 /* kernel.c */
 
-/* Adds a kernel to the queue, unless filling it fails its arena. Then it sets the error and gives null. */
+/* Adds a kernel to the queue, unless filling it fails its arena. Then it fills in the error and gives null. */
 typedef void Filler(wf_kernel *kernel, const void *state);
-wf_kernel *kernel_new(wf_queue *queue, const char *name, const char *suffix, Filler *fill, const void *state);
+wf_kernel *kernel_new(wf_queue *queue, const char *name, const char *suffix, Filler *fill, const void *state,
+                      Error *error);
 void kernel_destroy(wf_kernel *kernel);
 
-/* For a Filler. The Program is a new context that the kernel owns. Finishing readies it for a caller's launches. */
-Program *kernel_add_program(wf_kernel *kernel);
+/* An empty one to copy the update into, for wf_context_free. */
+wf_context *context_for(Arena *arena, const Update *update);
+
+/* For a Filler. Finishing readies the kernel for a caller's launches. */
 void kernel_add_update(wf_kernel *kernel, Update update);
 void kernel_finish(wf_kernel *kernel);
 

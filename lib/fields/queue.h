@@ -36,6 +36,26 @@ Task *fused_task_for(const Item *items, int count);
 
 typedef VEC(Launch *) Launches;
 
+typedef VEC(Item) Items;
+
+/* The clearing or the generation of one level's list. */
+typedef struct Listing {
+    wf_layout *layout;
+    int level;
+    wf_kernel *kernel; /* that needs it */
+} Listing;
+
+typedef enum GroupKind { GROUP_SERIAL, GROUP_LIST, GROUP_LOOP, GROUP_SOLITARY } GroupKind;
+
+/* Tasks that run as one. */
+typedef struct Group {
+    GroupKind kind;
+    Items items;
+    VEC(Listing) listings; /* that a serial group clears, or the one that a GROUP_LIST generates */
+} Group;
+
+typedef VEC(Group) Groups;
+
 struct wf_queue {
     wf_rt_pending pending; /* that the launches' buffers point at */
     Arena arena;
@@ -53,12 +73,12 @@ struct wf_queue {
     wf_queue_counters counters;
     Fusion fusion;
     struct Tape *tape;
-    wf_status unreported; /* the error of a run whose caller could give none */
-    char unreported_message[WF_RT_MESSAGE_SIZE];
+    Error unreported; /* of a run whose caller could give none */
 
     Arena batch; /* holds the launches and their plan, until they have run */
     Launches launches;
     int queued_updates;
+    Groups groups;
 };
 
 static inline bool optimizes(const wf_queue *queue, wf_optimization optimization)
@@ -84,32 +104,12 @@ void queue_sweep(wf_queue *queue);
 
 /* dead_stores.c, plan.c and execute.c: the steps of a run. */
 
-typedef VEC(Item) Items;
-
-/* The clearing or the generation of one level's list. */
-typedef struct Listing {
-    wf_layout *layout;
-    int level;
-    wf_kernel *kernel; /* that needs it */
-} Listing;
-
-typedef enum GroupKind { GROUP_SERIAL, GROUP_LIST, GROUP_LOOP, GROUP_SOLITARY } GroupKind;
-
-/* Tasks that run as one. */
-typedef struct Group {
-    GroupKind kind;
-    Items items;
-    VEC(Listing) listings; /* that a serial group clears, or the one that a GROUP_LIST generates */
-} Group;
-
-typedef VEC(Group) Groups;
-
 /* These fail the queue's batch, and allocate in it. */
 void remove_dead_stores(wf_queue *queue, Items items);
 Groups plan_tasks(wf_queue *queue, Items items);
 
 /* Runs all that can run, and gives the first error. */
-wf_status run_groups(wf_queue *queue, Groups groups);
+wf_status run_groups(wf_queue *queue);
 
 /* Whether the item would write just the cells that were all made active at the visit. */
 bool repeats_visit(const Item *item, const Visit *visit, uint64_t listed, uint64_t releases);

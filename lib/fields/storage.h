@@ -125,8 +125,8 @@ wf_status buffer_lengthen(wf_buffer **buffer, wf_type type, int64_t length);
 /* Gives the levels from this one down to the next pointer, and the fields, room for so many of its containers. */
 wf_status make_room(wf_layout *layout, int level, int64_t containers);
 
-/* As wf_field_new, with a suffix to the name. */
-wf_field *field_new(wf_layout *layout, const char *name, const char *suffix, wf_type type);
+/* It is the last of the layout's fields, and has the suffix after its name. */
+const Error *layout_add_field(wf_layout *layout, const char *name, const char *suffix, wf_type type);
 
 void layout_destroy(wf_layout *layout);
 

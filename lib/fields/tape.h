@@ -6,17 +6,16 @@
 
 typedef struct Tape Tape;
 
-/* Refuses a launch that cannot be differentiated, or that overwrites what an adjoint needs. The tape may be null. */
-wf_status tape_record(Tape *tape, const Launch *launch);
+/* Refuses a launch that cannot be differentiated, or that overwrites what an adjoint needs. There may be no tape. */
+const Error *tape_record(Launch *launch);
 
 const wf_field *tape_loss(const Tape *tape);
 
 /* Leaves the queue with no tape. */
 void tape_discard(wf_queue *queue);
 
-/* adjoint.c: made once, or else null with an error. It takes the same Launch. Each of its updates names the one that it
- * comes from. */
-wf_kernel *adjoint_of(wf_kernel *kernel);
+/* adjoint.c: made once. It takes the same Launch, and each of its updates names the one that it comes from. */
+wf_kernel *adjoint_of(Arena *arena, wf_kernel *kernel);
 
 /* boxes.c: a set of boxes that finds one that meets another, without looking at those that are far from it. */
 

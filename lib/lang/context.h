@@ -55,19 +55,6 @@ static inline Arena *arena_of(wf_context *context)
 /* The site, with a file name that lasts as long as the context. */
 wf_site site_keep(wf_context *context, wf_site site);
 
-/* Runs a public function's block unless the context has failed. A failure leaves it and sets wf_last_error():
- *
- *     GUARDED(context)
- *         return leave(context, work(context));
- *     return NULL;
- */
-#define GUARDED(context)                                                  \
-    Trap trap;                                                            \
-    if (wf_context_status(context) != WF_OK) {                            \
-    } else if (setjmp(trap_enter(arena_of(context), &trap)->jump) != 0) { \
-        wf_context_status(context);                                       \
-    } else
-
 /* The context's first error, or null. A null context has one. */
 const Error *context_error(const wf_context *context);
 
@@ -82,12 +69,6 @@ const Error *context_fail(wf_context *context, const Error *error);
 
 /* A public function's work, if it walks expressions, with room for that. It returns the context's status. */
 wf_status context_walk(wf_context *context, Work *work, void *state);
-
-static inline void *leave(wf_context *context, void *result)
-{
-    trap_leave(arena_of(context));
-    return result;
-}
 
 /* A Var, or a Func with no definition yet, for the caller to name. */
 wf_var *var_unnamed(wf_context *context);

@@ -195,8 +195,3 @@ void trap_spring(Trap *trap)
     own_detour->goal = trap;
     longjmp(own_detour->end, 1);
 }
-
-void trap_leave(Arena *arena)
-{
-    arena->trap = arena->trap->outer;
-}

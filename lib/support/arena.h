@@ -88,16 +88,8 @@ static inline const Error *sticky_error(const Arena *arena)
 /* "FILE:LINE:COLUMN: " as messages start, or "" for no place. */
 const char *site_prefix(Arena *arena, wf_site site);
 
-/*     Trap trap;
- *     TRY(arena, &trap) {
- *         work(arena);
- *         trap_leave(arena);
- *     }
- *
- * A failure leaves the trap and continues after the block, or in its `else`. */
-#define TRY(arena, trap) if (setjmp(trap_enter(arena, trap)->jump) == 0)
+/* For support/stack.c, where attempts are made. */
 Trap *trap_enter(Arena *arena, Trap *trap);
-void trap_leave(Arena *arena);
 _Noreturn void trap_spring(Trap *trap);
 
 #endif

@@ -66,13 +66,6 @@ static const Error *run_job(Job *job, Work *work)
     return error;
 }
 
-wf_status report_failure(Arena *arena)
-{
-    wf_status status = error_report(arena->error.status == WF_OK ? NULL : &arena->error);
-    arena->error.status = WF_OK;
-    return status;
-}
-
 bool same_variant(const Variant *a, const Variant *b)
 {
     bool same = a->mode == b->mode && a->known.count == b->known.count && a->overlaps.count == b->overlaps.count;
@@ -268,6 +261,16 @@ char *wf_show_array(wf_context *context, const char *target, wf_listing listing,
 char *wf_show_ir_array(wf_context *context, const char *target, const char *pass, wf_func *const *outputs, int count)
 {
     return show(context, target, WF_LISTING_IR, pass, outputs, count);
+}
+
+void pipeline_rehearse(Arena *arena, Program *program, const char *target)
+{
+    wf_pipeline *pipeline = pipeline_new(arena, program, target, INTENT_SHOW);
+    Job job = {.pipeline = pipeline, .variant = &pipeline->usual, .listing = WF_LISTING_LOOPS};
+    const Error *error = run_job(&job, make_listing);
+    free(job.text);
+    wf_pipeline_free(pipeline);
+    arena_raise(arena, error);
 }
 
 void wf_pipeline_free(wf_pipeline *pipeline)

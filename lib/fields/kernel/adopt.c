@@ -69,7 +69,7 @@ static void add_stage(wf_kernel *kernel, const wf_stage *stage)
 {
     wf_context *context = stage->func->context;
     Carrier carrier = {.stage = stage};
-    within_context(&kernel->arena, context, pack, &carrier);
+    arena_raise(&kernel->arena, context_attempt(context, WALK_EXPRESSIONS, pack, &carrier));
     wf_layout *active = active_layout(kernel, &stage->definition);
     Program *program = add_copy(kernel, context, &carrier.task, 1);
     kernel_add_update(kernel, (Update){.program = program, .stage = unpack(program), .active = active});
@@ -111,7 +111,7 @@ typedef struct Outputs {
 static void adopt_updates(wf_kernel *kernel, const void *source)
 {
     wf_context *context = ((const Outputs *)source)->context;
-    check(&kernel->arena, wf_context_status(context));
+    arena_raise(&kernel->arena, context_error(context));
     int first = context->kernel_history;
     context->kernel_history = context->history.count;
     Changes changes = {0};
@@ -130,11 +130,6 @@ static void adopt_updates(wf_kernel *kernel, const void *source)
     kernel_finish(kernel);
 }
 
-wf_kernel *wf_kernel_new(wf_queue *queue, wf_context *context, const char *name)
-{
-    return hand_over(HANDLE_KERNEL, kernel_new(queue, name, "", adopt_updates, &(Outputs){.context = context}));
-}
-
 static void adopt_pipeline(wf_kernel *kernel, const void *state)
 {
     const Outputs *source = state;
@@ -142,8 +137,25 @@ static void adopt_pipeline(wf_kernel *kernel, const void *state)
     kernel_finish(kernel);
 }
 
+static wf_kernel *adopt(wf_queue *queue, const char *name, Filler *fill, Outputs source)
+{
+    if (!queue) {
+        refuse_null(HANDLE_QUEUE);
+        return hand_over(HANDLE_KERNEL, NULL);
+    }
+    Error error;
+    wf_kernel *kernel = kernel_new(queue, name, "", fill, &source, &error);
+    error_report(kernel ? NULL : &error);
+    return hand_over(HANDLE_KERNEL, kernel);
+}
+
+wf_kernel *wf_kernel_new(wf_queue *queue, wf_context *context, const char *name)
+{
+    return adopt(queue, name, adopt_updates, (Outputs){.context = context});
+}
+
 wf_kernel *wf_kernel_new_pipeline_array(wf_queue *queue, wf_context *context, const char *name, wf_func *const *outputs,
                                         int count)
 {
-    return hand_over(HANDLE_KERNEL, kernel_new(queue, name, "", adopt_pipeline, &(Outputs){context, outputs, count}));
+    return adopt(queue, name, adopt_pipeline, (Outputs){context, outputs, count});
 }

@@ -62,67 +62,96 @@ Definition definition_storing(Arena *arena, Definition definition, const Node *p
     return definition;
 }
 
-static wf_func *declare_field(wf_context *context, wf_site site, wf_field *field, wf_var *const *vars, int count)
+/* The operands of a public function, and its result. */
+typedef struct Declaration {
+    wf_site site;
+    wf_context *context;
+    const char *name;
+    wf_var *const *vars;
+    int count;
+    wf_type type;
+    wf_field *field;
+    wf_func *func;
+    void *made;
+} Declaration;
+
+static void *declared(Work *declare, Declaration declaration)
 {
-    Arena *arena = arena_of(context);
+    error_report(context_attempt(declaration.context, WALK_NOTHING, declare, &declaration));
+    return declaration.made;
+}
+
+static void declare_field(void *state)
+{
+    Declaration *it = state;
+    Arena *arena = arena_of(it->context);
+    wf_field *field = it->field;
+    wf_var *const *vars = it->vars;
     if (!field)
-        arena_fail(arena, site, refuse_null(HANDLE_FIELD), "%s", wf_last_error());
+        arena_fail(arena, it->site, refuse_null(HANDLE_FIELD), "%s", wf_last_error());
     Map seen = {0};
-    bool is_named = count == field->layout->rank && vars;
-    for (int a = 0; is_named && a < count; a++)
-        is_named = vars[a] && vars[a]->context == context && !vars[a]->rdom && map_add(arena, &seen, vars[a]);
-    if (count && !is_named)
-        arena_fail(arena, site, WF_ERROR_DEFINITION,
+    bool is_named = it->count == field->layout->rank && vars;
+    for (int a = 0; is_named && a < it->count; a++)
+        is_named = vars[a] && vars[a]->context == it->context && !vars[a]->rdom && map_add(arena, &seen, vars[a]);
+    if (it->count && !is_named)
+        arena_fail(arena, it->site, WF_ERROR_DEFINITION,
                    "each of the %d dimensions of the field '%s' needs a Var of its own", field->layout->rank,
                    field->name);
-    wf_func *func = field_stand_in(context, site, field, count ? vars : NULL);
-    name_declare(context, site, field->name, NAME_FIXED, wf_expr_func(func));
-    return func;
+    wf_func *func = field_stand_in(it->context, it->site, field, it->count ? vars : NULL);
+    if (it->name)
+        name_declare(it->context, it->site, it->name, NAME_FIXED, wf_expr_func(func));
+    it->made = func;
 }
 
 wf_func *wf_field_func_array(wf_site site, wf_context *context, wf_field *field, wf_var *const *vars, int count)
 {
-    GUARDED(context)
-        return leave(context, declare_field(context, site, field, vars, count));
-    return NULL;
+    return declared(declare_field,
+                    (Declaration){site, context, field ? field->name : NULL, vars, count, .field = field});
+}
+
+wf_func *field_func_unnamed(wf_context *context, wf_field *field)
+{
+    return declared(declare_field, (Declaration){.context = context, .field = field});
+}
+
+static void declare_inout(void *state)
+{
+    Declaration *it = state;
+    wf_func *input = declare_input(it->context, it->site, it->name, it->type, it->vars, it->count);
+    forget_declaration(it->context);
+    it->made = make_state(input);
 }
 
 wf_func *wf_inout_new_array(wf_site site, wf_context *context, const char *name, wf_type type, wf_var *const *vars,
                             int count)
 {
-    GUARDED(context) {
-        wf_func *input = declare_input(context, site, name, type, vars, count);
-        forget_declaration(context);
-        return leave(context, make_state(input));
-    }
-    return NULL;
+    return declared(declare_inout, (Declaration){site, context, name, vars, count, .type = type});
 }
 
-static wf_rdom *declare_active(wf_site site, wf_func *func, const char *name)
+static void declare_active(void *state)
 {
-    wf_context *context = func->context;
+    Declaration *it = state;
+    wf_context *context = it->context;
+    wf_func *func = it->func;
     if (!func->field || !func->vars.count)
-        arena_fail(arena_of(context), site, WF_ERROR_DEFINITION, "'%s' is %s, so it has no active cells to run over",
-                   func->name, func->field ? "a scalar" : "no field");
+        arena_fail(arena_of(context), it->site, WF_ERROR_DEFINITION,
+                   "'%s' is %s, so it has no active cells to run over", func->name,
+                   func->field ? "a scalar" : "no field");
     Value ends[2 * WF_MAX_AXES];
     for (int a = 0; a < func->vars.count; a++) {
         ends[2 * a] = wf_expr_int(shape_node(func, OP_DIM_MIN, a)->value);
         ends[2 * a + 1] = wf_expr_int(shape_node(func, OP_DIM_EXTENT, a)->value);
     }
-    wf_rdom *rdom = declare_rdom(context, site, name, false, ends, 2 * func->vars.count);
+    wf_rdom *rdom = declare_rdom(context, it->site, it->name, false, ends, 2 * func->vars.count);
     forget_declaration(context);
     rdom->active = func;
     rdom->block = var_unnamed(context);
     rdom->block->rdom = rdom;
     rdom->block->name = arena_format(arena_of(context), "%s.block", rdom->name);
-    return rdom;
+    it->made = rdom;
 }
 
 wf_rdom *wf_active_at(wf_site site, wf_func *func, const char *name)
 {
-    if (!func)
-        return NULL;
-    GUARDED(func->context)
-        return leave(func->context, declare_active(site, func, name));
-    return NULL;
+    return func ? declared(declare_active, (Declaration){site, func->context, name, .func = func}) : NULL;
 }

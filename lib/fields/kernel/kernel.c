@@ -8,39 +8,33 @@
 #include <string.h>
 
 typedef struct Filling {
-    Filler *fill;
     wf_kernel *kernel;
+    const char *name, *suffix;
+    Filler *fill;
     const void *state;
 } Filling;
 
-static void do_filling(void *state)
+static void fill_kernel(void *state)
 {
     const Filling *filling = state;
-    filling->fill(filling->kernel, filling->state);
+    wf_kernel *kernel = filling->kernel;
+    if (!filling->name)
+        arena_fail(&kernel->arena, NOWHERE, WF_ERROR_ARGUMENT, "a kernel needs a name");
+    kernel->name = arena_format(&kernel->arena, "%s%s", filling->name, filling->suffix);
+    filling->fill(kernel, filling->state);
 }
 
-static wf_status try_fill(wf_kernel *kernel, const char *name, const char *suffix, Filler *fill, const void *state)
+wf_kernel *kernel_new(wf_queue *queue, const char *name, const char *suffix, Filler *fill, const void *state,
+                      Error *error)
 {
-    Trap trap;
-    TRY(&kernel->arena, &trap) {
-        if (!name)
-            arena_fail(&kernel->arena, NOWHERE, WF_ERROR_ARGUMENT, "a kernel needs a name");
-        kernel->name = arena_format(&kernel->arena, "%s%s", name, suffix);
-        stack_call(&kernel->arena, WALK_PIPELINE, do_filling, &(Filling){fill, kernel, state});
-        trap_leave(&kernel->arena);
-    }
-    return report_failure(&kernel->arena);
-}
-
-wf_kernel *kernel_new(wf_queue *queue, const char *name, const char *suffix, Filler *fill, const void *state)
-{
-    if (!queue)
-        refuse_null(HANDLE_QUEUE);
-    wf_kernel *kernel = queue ? new_part(sizeof *kernel, "a kernel") : NULL;
-    if (!kernel)
+    wf_kernel *kernel = calloc(1, sizeof *kernel);
+    if (!kernel) {
+        *error = (Error){WF_ERROR_MEMORY, .message = "out of memory for a kernel"};
         return NULL;
+    }
     kernel->queue = queue;
-    if (try_fill(kernel, name, suffix, fill, state) != WF_OK) {
+    if (arena_attempt(&kernel->arena, WALK_PIPELINE, fill_kernel, &(Filling){kernel, name, suffix, fill, state})) {
+        *error = kernel->arena.error;
         kernel_destroy(kernel);
         return NULL;
     }
@@ -50,13 +44,11 @@ wf_kernel *kernel_new(wf_queue *queue, const char *name, const char *suffix, Fil
     return *end = kernel;
 }
 
-Program *kernel_add_program(wf_kernel *kernel)
+wf_context *context_for(Arena *arena, const Update *update)
 {
-    Arena *arena = &kernel->arena;
-    PUSH(arena, kernel->programs, NEW(arena, Program));
-    LAST(kernel->programs)->context = wf_context_new();
-    check(arena, wf_context_status(LAST(kernel->programs)->context));
-    return LAST(kernel->programs);
+    wf_context *context = context_new(update->program->context->vocabulary);
+    arena_raise(arena, context ? NULL : &no_memory_for_context);
+    return context;
 }
 
 void kernel_destroy(wf_kernel *kernel)
@@ -118,7 +110,7 @@ void kernel_add_update(wf_kernel *kernel, Update update)
     Arena *arena = &kernel->arena;
     Update *kept = arena_copy(arena, &update, 1, sizeof update);
     kept->kernel = kernel;
-    within_context(arena, kept->program->context, study, kept);
+    arena_raise(arena, context_attempt(kept->program->context, WALK_EXPRESSIONS, study, kept));
     kept->joins_previous = joins_previous(kernel, kept);
     PUSH(arena, kernel->updates, kept);
     Update **first = &LAST(kernel->updates);

@@ -125,7 +125,7 @@ static void check_users(void *state)
 void refuse_stale_reads(Arena *arena, wf_context *context, int since, Changes changes)
 {
     Checker checker = {context, since, .changes = changes};
-    within_context(arena, context, check_users, &checker);
+    arena_raise(arena, context_attempt(context, WALK_EXPRESSIONS, check_users, &checker));
     if (checker.complaint)
         arena_fail(arena, checker.site, WF_ERROR_DEFINITION, "%s", checker.complaint);
 }

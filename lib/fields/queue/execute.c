@@ -7,16 +7,16 @@
 
 typedef struct Runner {
     wf_queue *queue;
-    wf_status status; /* of the first failure */
-    char message[WF_RT_MESSAGE_SIZE];
+    Error error; /* the first */
     double started_ms;
 } Runner;
 
 static bool succeeds(Runner *runner, const wf_kernel *kernel, wf_status status)
 {
-    if (status != WF_OK && runner->status == WF_OK) {
-        runner->status = status;
-        snprintf(runner->message, sizeof runner->message, "in the kernel %s: %s", kernel->name, wf_last_error());
+    if (status != WF_OK && runner->error.status == WF_OK) {
+        runner->error.status = status;
+        snprintf(runner->error.message, sizeof runner->error.message, "in the kernel %s: %s", kernel->name,
+                 wf_last_error());
     }
     return status == WF_OK;
 }
@@ -214,12 +214,12 @@ static void run_group(Runner *runner, const Group *group)
     run_items(runner, group->items);
 }
 
-wf_status run_groups(wf_queue *queue, Groups groups)
+wf_status run_groups(wf_queue *queue)
 {
     Runner runner;
     runner.queue = queue;
-    runner.status = WF_OK;
-    EACH(group, groups)
+    runner.error.status = WF_OK;
+    EACH(group, queue->groups)
         run_group(&runner, group);
-    return runner.status == WF_OK ? WF_OK : wf_rt_set_error(runner.status, "%s", runner.message);
+    return error_report(runner.error.status == WF_OK ? NULL : &runner.error);
 }

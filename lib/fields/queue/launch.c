@@ -29,7 +29,7 @@ Launch *launch_keep(Arena *arena, Launches *launches, const Launch *model)
             !(launch->values[i].pointer = argument.as.buffer = wf_rt_new_reference(argument.as.buffer))) {
             launch_release(launch);
             launches->count--;
-            check(arena, wf_last_status());
+            check_runtime(arena, wf_last_status());
         }
         launch->arguments[i] = argument;
     }
@@ -96,11 +96,17 @@ static void give_key(wf_kernel *kernel)
     kernel->reading.values[kernel->key].i = key;
 }
 
-/* Says whether it must run now, as memory that the caller wrapped is theirs to use between calls. */
-static bool enqueue(wf_queue *queue, const Launch *model)
+static void enqueue(void *state)
 {
-    const Launch *launch = launch_keep(&queue->batch, &queue->launches, model);
-    queue->queued_updates += launch->kernel->updates.count;
+    const Launch *model = state;
+    wf_queue *queue = model->kernel->queue;
+    launch_keep(&queue->batch, &queue->launches, model);
+    queue->queued_updates += model->kernel->updates.count;
+}
+
+/* Says whether it must run now, as memory that the caller wrapped is theirs to use between calls. */
+static bool claim_buffers(wf_queue *queue, const Launch *launch)
+{
     bool is_urgent = false;
     for (int i = 0; i < launch->kernel->argument_count; i++) {
         if (launch->arguments[i].kind != WF_ARGUMENT_BUFFER)
@@ -137,13 +143,10 @@ wf_status queue_launch(const Launch *model)
         if (buffer && !buffer->storage->block)
             earlier = either(earlier, queue_run(queue));
     }
-    Trap trap;
-    TRY(&queue->batch, &trap) {
-        bool is_urgent = enqueue(queue, model);
-        trap_leave(&queue->batch);
-        return either(earlier, is_urgent ? queue_run(queue) : WF_OK);
-    }
-    return report_failure(&queue->batch);
+    const Error *error = arena_attempt(&queue->batch, WALK_NOTHING, enqueue, (Launch *)model);
+    if (error)
+        return error_report(error);
+    return either(earlier, claim_buffers(queue, LAST(queue->launches)) ? queue_run(queue) : WF_OK);
 }
 
 wf_status wf_launch_array(wf_kernel *kernel, const wf_argument *arguments, int count)
@@ -156,7 +159,6 @@ wf_status wf_launch_array(wf_kernel *kernel, const wf_argument *arguments, int c
         return wf_last_status();
     if (kernel->key >= 0)
         give_key(kernel);
-    if (tape_record(kernel->queue->tape, &kernel->reading) != WF_OK)
-        return wf_last_status();
-    return queue_launch(&kernel->reading);
+    const Error *refusal = tape_record(&kernel->reading);
+    return refusal ? error_report(refusal) : queue_launch(&kernel->reading);
 }

@@ -93,8 +93,8 @@ void wf_layout_free(wf_layout *layout)
     layout->is_freed = queue->has_freed = true;
     if (queue->tape && tape_loss(queue->tape)->layout == layout)
         tape_discard(queue);
-    queue->unreported = queue_run(queue);
-    snprintf(queue->unreported_message, sizeof queue->unreported_message, "%s", wf_last_error());
+    queue->unreported.status = queue_run(queue);
+    snprintf(queue->unreported.message, sizeof queue->unreported.message, "%s", wf_last_error());
 }
 
 void wf_queue_free(wf_queue *queue)

@@ -20,18 +20,13 @@ static Items list_items(wf_queue *queue)
     return items;
 }
 
-static wf_status plan_and_run(wf_queue *queue)
+static void plan_run(void *state)
 {
-    Trap trap;
-    TRY(&queue->batch, &trap) {
-        Items items = list_items(queue);
-        if (optimizes(queue, WF_REMOVE_DEAD_STORES))
-            remove_dead_stores(queue, items);
-        Groups groups = plan_tasks(queue, items);
-        trap_leave(&queue->batch);
-        return run_groups(queue, groups);
-    }
-    return report_failure(&queue->batch);
+    wf_queue *queue = state;
+    Items items = list_items(queue);
+    if (optimizes(queue, WF_REMOVE_DEAD_STORES))
+        remove_dead_stores(queue, items);
+    queue->groups = plan_tasks(queue, items);
 }
 
 static wf_status run_launches(wf_queue *queue)
@@ -40,7 +35,8 @@ static wf_status run_launches(wf_queue *queue)
         for (int i = 0; i < (*launch)->kernel->argument_count; i++)
             if ((*launch)->arguments[i].kind == WF_ARGUMENT_BUFFER)
                 (*launch)->arguments[i].as.buffer->storage->pending = NULL;
-    wf_status status = plan_and_run(queue);
+    const Error *error = arena_attempt(&queue->batch, WALK_NOTHING, plan_run, queue);
+    wf_status status = error ? error_report(error) : run_groups(queue);
     EACH(launch, queue->launches)
         launch_release(*launch);
     queue->launches = (Launches){0};
@@ -53,9 +49,9 @@ wf_status queue_run(wf_queue *queue)
 {
     wf_status status = queue->launches.count ? run_launches(queue) : WF_OK;
     queue_sweep(queue);
-    if (queue->unreported != WF_OK)
-        status = wf_rt_set_error(queue->unreported, "%s", queue->unreported_message);
-    queue->unreported = WF_OK;
+    if (queue->unreported.status != WF_OK)
+        status = error_report(&queue->unreported);
+    queue->unreported.status = WF_OK;
     return status;
 }
 
@@ -70,8 +66,16 @@ static wf_status run_pending(wf_rt_pending *pending)
     return queue_run((wf_queue *)pending);
 }
 
-static void set_up(wf_queue *queue, const wf_queue_options *options)
+typedef struct QueueRequest {
+    wf_queue *queue;
+    wf_queue_options options;
+} QueueRequest;
+
+static void set_up(void *state)
 {
+    const QueueRequest *request = state;
+    const wf_queue_options *options = &request->options;
+    wf_queue *queue = request->queue;
     Arena *arena = &queue->arena;
     queue->pending.run = run_pending;
     queue->target_name = arena_format(arena, "%s", options->target ? options->target : "host");
@@ -85,23 +89,14 @@ static void set_up(wf_queue *queue, const wf_queue_options *options)
         arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "%#x is no set of wf_optimization flags", options->without);
 }
 
-static wf_status try_set_up(wf_queue *queue, const wf_queue_options *options)
-{
-    Trap trap;
-    TRY(&queue->arena, &trap) {
-        set_up(queue, options);
-        trap_leave(&queue->arena);
-    }
-    return report_failure(&queue->arena);
-}
-
 wf_queue *wf_queue_new_sized(const wf_queue_options *given, size_t size)
 {
     wf_queue_options options;
     if (READ_SIZED(wf_queue_options, &options, given, size) != WF_OK)
         return hand_over(HANDLE_QUEUE, NULL);
     wf_queue *queue = new_part(sizeof *queue, "a queue");
-    if (queue && try_set_up(queue, &options) == WF_OK)
+    if (queue &&
+        error_report(arena_attempt(&queue->arena, WALK_NOTHING, set_up, &(QueueRequest){queue, options})) == WF_OK)
         return queue;
     wf_queue_free(queue);
     return hand_over(HANDLE_QUEUE, NULL);

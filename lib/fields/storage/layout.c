@@ -121,8 +121,16 @@ static void measure_axis(Arena *arena, wf_layout *layout, int axis, int32_t min)
     layout->extent[axis] = (int32_t)extent;
 }
 
-static void lay_out(wf_layout *layout, const wf_layout_options *options)
+typedef struct LayoutRequest {
+    wf_layout *layout;
+    wf_layout_options options;
+} LayoutRequest;
+
+static void lay_out(void *state)
 {
+    const LayoutRequest *request = state;
+    const wf_layout_options *options = &request->options;
+    wf_layout *layout = request->layout;
     Arena *arena = &layout->arena;
     layout->max_blocks = options->max_blocks;
     for (int i = 0; i < WF_MAX_LEVELS; i++) {
@@ -142,20 +150,10 @@ static void lay_out(wf_layout *layout, const wf_layout_options *options)
     for (int a = 0; a < layout->rank; a++)
         measure_axis(arena, layout, a, options->min[a]);
 
-    check(arena, buffer_lengthen(&layout->report, WF_U32, report_of_marks(layout, layout->last_sparse + 1)));
+    check_runtime(arena, buffer_lengthen(&layout->report, WF_U32, report_of_marks(layout, layout->last_sparse + 1)));
     for (int i = 0; !is_plain(layout) && i < layout->level_count; i++)
         if (i == 0 || layout->levels[i - 1].kind == WF_POINTER)
-            check(arena, make_room(layout, i, 1));
-}
-
-static wf_status try_lay_out(wf_layout *layout, const wf_layout_options *options)
-{
-    Trap trap;
-    TRY(&layout->arena, &trap) {
-        lay_out(layout, options);
-        trap_leave(&layout->arena);
-    }
-    return report_failure(&layout->arena);
+            check_runtime(arena, make_room(layout, i, 1));
 }
 
 wf_layout *wf_layout_new_sized(wf_queue *queue, const wf_layout_options *given, size_t size)
@@ -169,20 +167,29 @@ wf_layout *wf_layout_new_sized(wf_queue *queue, const wf_layout_options *given, 
     if (!layout)
         return hand_over(HANDLE_LAYOUT, NULL);
     *layout = (wf_layout){queue, queue->layouts, .last_sparse = -1, .last_pointer = -1, .version = 1};
-    if (try_lay_out(layout, &options) == WF_OK)
+    if (error_report(arena_attempt(&layout->arena, WALK_NOTHING, lay_out, &(LayoutRequest){layout, options})) == WF_OK)
         return queue->layouts = layout;
     layout_destroy(layout);
     return hand_over(HANDLE_LAYOUT, NULL);
 }
 
-static void add_field(wf_layout *layout, const char *name, const char *suffix, wf_type type)
+typedef struct FieldRequest {
+    wf_layout *layout;
+    const char *name, *suffix;
+    wf_type type;
+} FieldRequest;
+
+static void add_field(void *state)
 {
     static _Atomic uint64_t serials;
+    const FieldRequest *request = state;
+    wf_layout *layout = request->layout;
+    wf_type type = request->type;
     Arena *arena = &layout->arena;
-    if (!name || !wf_type_name(type))
+    if (!request->name || !wf_type_name(type))
         arena_fail(arena, NOWHERE, WF_ERROR_ARGUMENT, "a field needs a name and a wf_type");
     wf_field *field = NEW(arena, wf_field);
-    *field = (wf_field){layout, arena_format(arena, "%s%s", name, suffix), type, .serial = ++serials};
+    *field = (wf_field){layout, arena_format(arena, "%s%s", request->name, request->suffix), type, .serial = ++serials};
     PUSH(arena, layout->fields, field);
     wf_region region = wf_layout_region(layout);
     if (is_plain(layout))
@@ -195,21 +202,15 @@ static void add_field(wf_layout *layout, const char *name, const char *suffix, w
     }
 }
 
-wf_field *field_new(wf_layout *layout, const char *name, const char *suffix, wf_type type)
+const Error *layout_add_field(wf_layout *layout, const char *name, const char *suffix, wf_type type)
 {
-    Trap trap;
-    TRY(&layout->arena, &trap) {
-        add_field(layout, name, suffix, type);
-        trap_leave(&layout->arena);
-    }
-    return report_failure(&layout->arena) == WF_OK ? LAST(layout->fields) : NULL;
+    return arena_attempt(&layout->arena, WALK_NOTHING, add_field, &(FieldRequest){layout, name, suffix, type});
 }
 
 wf_field *wf_field_new(wf_layout *layout, const char *name, wf_type type)
 {
-    if (!layout)
-        refuse_null(HANDLE_LAYOUT);
-    return hand_over(HANDLE_FIELD, layout ? field_new(layout, name, "", type) : NULL);
+    wf_status status = layout ? error_report(layout_add_field(layout, name, "", type)) : refuse_null(HANDLE_LAYOUT);
+    return hand_over(HANDLE_FIELD, layout && status == WF_OK ? LAST(layout->fields) : NULL);
 }
 
 wf_field *wf_field_new_dense_array(wf_queue *queue, const char *name, wf_type type, int rank, const int32_t *extents)

@@ -7,6 +7,18 @@
 
 #include <weft/tape.h>
 
+static const Error *ensure_gradient(wf_field *field)
+{
+    if (field->gradient)
+        return NULL;
+    const Error *error = layout_add_field(field->layout, field->name, "_gradient", field->type);
+    if (!error) {
+        field->gradient = LAST(field->layout->fields);
+        field->gradient->is_gradient = true;
+    }
+    return error;
+}
+
 wf_field *wf_field_gradient(wf_field *field)
 {
     if (!field)
@@ -14,8 +26,8 @@ wf_field *wf_field_gradient(wf_field *field)
     else if (!is_float_type(field->type))
         wf_rt_set_error(WF_ERROR_ARGUMENT, "the field %s is %s, and only floats have gradients", field->name,
                         wf_type_name(field->type));
-    else if (!field->gradient && (field->gradient = field_new(field->layout, field->name, "_gradient", field->type)))
-        field->gradient->is_gradient = true;
+    else
+        error_report(ensure_gradient(field));
     return hand_over(HANDLE_FIELD, field ? field->gradient : NULL);
 }
 
@@ -86,7 +98,7 @@ static const Node *gradient_at(Reversal *reversal, const Node *call)
     const wf_func *func = func_of(call);
     wf_func *gradient = map_get(&reversal->gradients, func->field);
     if (!gradient) {
-        check(arena_of(func->context), wf_field_gradient(func->field) ? WF_OK : wf_last_status());
+        arena_raise(arena_of(func->context), ensure_gradient(func->field));
         gradient = field_stand_in(func->context, func->site, func->field->gradient, func->vars.at);
         map_put(arena_of(func->context), &reversal->gradients, func->field, gradient);
     }
@@ -186,8 +198,10 @@ static void add_adjoints(wf_kernel *adjoint, Update *forward)
                        forward->kernel->name, use->field->name);
     if (!forward->stage)
         return;
-    Reversal reversal = {forward, .copy.program = kernel_add_program(adjoint)};
-    within_context(arena, reversal.copy.program->context, reverse, &reversal);
+    Reversal reversal = {forward, .copy.program = NEW(arena, Program)};
+    PUSH(arena, adjoint->programs, reversal.copy.program);
+    reversal.copy.program->context = context_for(arena, forward);
+    arena_raise(arena, context_attempt(reversal.copy.program->context, WALK_EXPRESSIONS, reverse, &reversal));
     EACH(stage, reversal.stages)
         kernel_add_update(
             adjoint,
@@ -202,9 +216,11 @@ static void fill_adjoint(wf_kernel *adjoint, const void *state)
     adjoint->argument_count = kernel->argument_count;
 }
 
-wf_kernel *adjoint_of(wf_kernel *kernel)
+wf_kernel *adjoint_of(Arena *arena, wf_kernel *kernel)
 {
+    Error error;
     if (!kernel->adjoint)
-        kernel->adjoint = kernel_new(kernel->queue, kernel->name, "_adjoint", fill_adjoint, kernel);
+        kernel->adjoint = kernel_new(kernel->queue, kernel->name, "_adjoint", fill_adjoint, kernel, &error);
+    arena_raise(arena, kernel->adjoint ? NULL : &error);
     return kernel->adjoint;
 }

@@ -10,7 +10,7 @@
 struct Tape {
     wf_field *loss;
     bool is_recording; /* not while it makes launches of its own */
-    Arena arena;       /* its status is the first refusal */
+    Arena arena;       /* sticky, so the first refusal stands */
     Launches launches;
     Map needed; /* a field -> the Boxes of it that adjoints read, each labelled with the forward kernel */
     Map listed; /* a layout -> a kernel whose adjoint runs over its active cells */
@@ -112,18 +112,18 @@ static void copy_buffers(Tape *tape, Launch *kept)
             wf_buffer *given = kept->arguments[use->argument].as.buffer, *copy = wf_buffer_new_like(given);
             wf_status status = copy ? wf_buffer_copy(copy, given) : wf_last_status();
             wf_buffer_free(status == WF_OK ? given : copy);
-            check(&tape->arena, status);
+            check_runtime(&tape->arena, status);
             kept->values[use->argument].pointer = kept->arguments[use->argument].as.buffer = copy;
             is_copied[use->argument] = true;
         }
 }
 
-static void record_launch(Tape *tape, const Launch *launch)
+static void record_launch(void *state)
 {
+    const Launch *launch = state;
+    Tape *tape = launch->kernel->queue->tape;
     check_gradients(tape, launch->kernel);
-    wf_kernel *adjoint = adjoint_of(launch->kernel);
-    if (!adjoint)
-        arena_fail(&tape->arena, NOWHERE, wf_last_status(), "%s", wf_last_error());
+    wf_kernel *adjoint = adjoint_of(&tape->arena, launch->kernel);
     EACH(update, launch->kernel->updates) {
         EACH(reversed, adjoint->updates)
             if ((*reversed)->forward == *update)
@@ -135,24 +135,10 @@ static void record_launch(Tape *tape, const Launch *launch)
                  launch_keep(&tape->arena, &tape->launches, &(Launch){adjoint, launch->arguments, launch->values}));
 }
 
-static wf_status tape_status(const Tape *tape)
+const Error *tape_record(Launch *launch)
 {
-    return tape->arena.error.status == WF_OK
-               ? WF_OK
-               : wf_rt_set_error(tape->arena.error.status, "%s", tape->arena.error.message);
-}
-
-wf_status tape_record(Tape *tape, const Launch *launch)
-{
-    if (!tape || !tape->is_recording)
-        return WF_OK;
-    Trap trap;
-    TRY(&tape->arena, &trap) {
-        if (tape->arena.error.status == WF_OK)
-            record_launch(tape, launch);
-        trap_leave(&tape->arena);
-    }
-    return tape_status(tape);
+    Tape *tape = launch->kernel->queue->tape;
+    return tape && tape->is_recording ? arena_attempt(&tape->arena, WALK_NOTHING, record_launch, launch) : NULL;
 }
 
 const wf_field *tape_loss(const Tape *tape)
@@ -172,19 +158,12 @@ void tape_discard(wf_queue *queue)
     queue->tape = NULL;
 }
 
-static wf_func *unnamed_func(wf_context *context, wf_field *field)
-{
-    GUARDED(context)
-        return leave(context, field_stand_in(context, NOWHERE, field, NULL));
-    return NULL;
-}
-
 /* Queues the setting of all of its active cells. */
 static wf_status set_field(wf_field *field, int value)
 {
     if (!field->setter) {
         wf_context *wf = wf_context_new();
-        wf_func *func = unnamed_func(wf, field);
+        wf_func *func = field_func_unnamed(wf, field);
         wf_rdom *cell = field->layout->rank ? wf_active(func, "cell") : NULL;
         wf_expr coordinates[WF_MAX_AXES];
         for (int a = 0; a < field->layout->rank; a++)
@@ -211,6 +190,7 @@ wf_status wf_tape_begin(wf_field *loss)
     if (!(queue->tape = new_part(sizeof(Tape), "a tape")))
         return wf_last_status();
     queue->tape->loss = loss;
+    queue->tape->arena.is_sticky = true;
     for (const wf_layout *layout = queue->layouts; layout; layout = layout->next)
         EACH(field, layout->fields)
             if (!layout->is_freed && (*field == loss || (*field)->is_gradient) && set_field(*field, 0) != WF_OK) {
@@ -230,7 +210,8 @@ wf_status wf_tape_end(wf_field *loss)
     if (!tape || tape->loss != loss)
         return wf_rt_set_error(WF_ERROR_ARGUMENT, "no tape is open for the loss %s", loss->name);
     tape->is_recording = false;
-    wf_status status = tape_status(tape) == WF_OK ? set_field(loss->gradient, 1) : wf_last_status();
+    const Error *refusal = sticky_error(&tape->arena);
+    wf_status status = refusal ? error_report(refusal) : set_field(loss->gradient, 1);
     for (int i = tape->launches.count - 1; i >= 0 && status == WF_OK; i--)
         status = queue_launch(tape->launches.at[i]);
     tape_discard(queue);

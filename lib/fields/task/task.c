@@ -35,16 +35,17 @@ static void build(void *state)
 }
 
 /* The queue keeps the context, so that a failure leaks nothing. */
-static void start_building(Arena *arena, Builder *builder)
+static Program *build_program(Arena *arena, Builder *builder)
 {
     wf_queue *queue = builder->items->update->kernel->queue;
     wf_context_free(queue->scratch);
     builder->queue = queue;
-    builder->context = queue->scratch = wf_context_new();
-    check(arena, wf_context_status(builder->context));
+    queue->scratch = NULL;
+    builder->context = queue->scratch = context_for(arena, builder->items->update);
     builder->ir = &builder->context->ir;
     builder->arena = arena_of(builder->context);
-    within_context(arena, builder->context, build, builder);
+    arena_raise(arena, context_attempt(builder->context, WALK_EXPRESSIONS, build, builder));
+    return program_new(arena, builder->context, builder->outputs.at, builder->outputs.count);
 }
 
 void task_rehearse(Update *update, bool *is_used)
@@ -53,11 +54,7 @@ void task_rehearse(Update *update, bool *is_used)
     Arena *arena = &update->kernel->arena;
     Builder builder = {
         .items = &(Item){.update = update}, .count = 1, .purpose = update->deactivates ? TO_MARK : TO_STORE};
-    start_building(arena, &builder);
-    char *loops =
-        wf_show_array(builder.context, queue->target_name, WF_LISTING_LOOPS, builder.outputs.at, builder.outputs.count);
-    check(arena, loops ? WF_OK : wf_last_status());
-    free(loops);
+    pipeline_rehearse(arena, build_program(arena, &builder), queue->target_name);
     EACH(source, builder.sources)
         if (!source->array && !source->count && source->argument < update->program->parameters.count)
             is_used[source->argument] = true;
@@ -73,8 +70,16 @@ Source first_source(const Item *items, int item, int argument)
     return (Source){.item = item, .argument = argument};
 }
 
-static void compile(Task *task, const Item *items)
+typedef struct Compilation {
+    Task *task;
+    const Item *items;
+} Compilation;
+
+static void compile(void *state)
 {
+    Task *task = ((Compilation *)state)->task;
+    const Item *items = ((Compilation *)state)->items;
+    wf_queue *queue = items->update->kernel->queue;
     Arena *arena = &task->arena;
     for (int i = 0; i < task->count; i++) {
         task->updates[i] = items[i].update;
@@ -83,25 +88,12 @@ static void compile(Task *task, const Item *items)
                 PUSH(arena, task->sharing, first_source(items, i, use->argument));
     }
     Builder builder = {.items = items, .count = task->count, .purpose = task->purpose};
-    start_building(arena, &builder);
-    wf_queue *queue = builder.queue;
+    task->pipeline = pipeline_new(arena, build_program(arena, &builder), queue->target_name, INTENT_RUN);
     task->sources = builder.sources;
     UNSHARE(arena, task->sources);
     task->arguments = NEW_ARRAY(arena, wf_argument, builder.sources.count);
-    task->pipeline = wf_compile_array(builder.context, queue->target_name, builder.outputs.at, builder.outputs.count);
-    check(arena, task->pipeline ? WF_OK : wf_last_status());
     queue->counters.codegen_offloaded_tasks++;
     queue->counters.codegen_statements += builder.operations;
-}
-
-static wf_status try_compile(Task *task, const Item *items)
-{
-    Trap trap;
-    TRY(&task->arena, &trap) {
-        compile(task, items);
-        trap_leave(&task->arena);
-    }
-    return report_failure(&task->arena);
 }
 
 static bool suits(const Task *task, const Item *items, int count, Purpose purpose)
@@ -150,7 +142,7 @@ Task *task_for(const Item *items, int count, Purpose purpose)
         return task;
     *task = (Task){*tasks, purpose, .count = count};
     *tasks = task;
-    if (try_compile(task, items) == WF_OK)
+    if (error_report(arena_attempt(&task->arena, WALK_NOTHING, compile, &(Compilation){task, items})) == WF_OK)
         return task;
     task_remove(tasks);
     return NULL;
