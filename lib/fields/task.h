@@ -82,6 +82,7 @@ typedef struct Builder {
     int64_t operations;
 
     wf_stage *stage;
+    Schedule schedule; /* the default one, unless the updates have their own */
     bool is_vectorized;
 
     wf_layout *listed;

@@ -1,4 +1,5 @@
 /* The schedule of updates that were given none. */
+#include "lang/schedule.h"
 #include "fields/queue.h"
 #include "ir/node.h"
 
@@ -10,6 +11,11 @@ enum {
     THREADS = 256,
     FOLDS_FOR_A_THREAD = 32
 };
+
+/* Adds a directive on the task's stage. The operands are as for the public macros. */
+#define DIRECT(builder, name, ...)                                                                \
+    schedule_add((builder)->arena, &(builder)->schedule, (builder)->stage->definition.site, name, \
+                 WF_OPERANDS_((builder)->stage, __VA_ARGS__))
 
 static wf_var *new_loop(const Builder *builder, const char *stem)
 {
@@ -57,17 +63,18 @@ static void schedule_for_cpu(Builder *builder, const Member *members)
     for (const Span *inner = spans; inner < outer; inner++)
         share = operation(ir, OP_MAX, KIDS(operation(ir, OP_DIV, KIDS(share, inner->extent)), i32(ir, 1)));
     wf_var *piece = new_loop(builder, "piece");
-    wf_parallel(wf_split(stage, outer->var, piece, outer->var, node_value(builder->context, share)), piece);
+    DIRECT(builder, "split", outer->var, piece, outer->var, node_value(builder->context, share));
+    DIRECT(builder, "parallel", piece);
     int64_t width =
         is_const(spans->extent) && spans->extent->value < 2 ? 1 : vector_width(builder, members, spans->extent);
     if (width > 1 && !scatters(builder, members))
-        wf_vectorize(stage, spans->var, width);
+        DIRECT(builder, "vectorize", spans->var, width);
     /* A core that only reads has more lines on their way if it reads in several places. */
     if (outer == spans && only_folds(builder) && !scatters(builder, members) &&
         (!is_const(spans->extent) || spans->extent->value >= CELLS_FOR_A_CORE)) {
         wf_var *stream = new_loop(builder, "stream");
-        wf_split(stage, spans->var, stream, spans->var, CELLS_FOR_A_CORE / STREAMS / width);
-        wf_reorder(stage, stream, spans->var);
+        DIRECT(builder, "split", spans->var, stream, spans->var, CELLS_FOR_A_CORE / STREAMS / width);
+        DIRECT(builder, "reorder", stream, spans->var);
     }
 }
 
@@ -75,13 +82,13 @@ static void give_block_threads(Builder *builder)
 {
     wf_stage *stage = builder->stage;
     int64_t room = THREADS;
-    wf_gpu_blocks(stage, builder->block);
+    DIRECT(builder, "gpu_blocks", builder->block);
     for (int a = 0; a < builder->listed->rank && a < GPU_AXES && room > 1; a++) {
         const Span *span = &stage->definition.domain.at[a];
-        wf_var *thread = span->var;
-        if (span->extent->value > room)
-            wf_split(stage, span->var, span->var, thread = new_loop(builder, "thread"), room);
-        wf_gpu_threads(stage, thread);
+        wf_var *thread = span->extent->value > room ? new_loop(builder, "thread") : span->var;
+        if (thread != span->var)
+            DIRECT(builder, "split", span->var, span->var, thread, room);
+        DIRECT(builder, "gpu_threads", thread);
         room /= span->extent->value;
     }
 }
@@ -92,13 +99,15 @@ static void give_range_threads(Builder *builder, int first)
     const Span *spans = stage->definition.domain.at;
     wf_var *all = spans[first].var, *block = new_loop(builder, "block"), *thread = new_loop(builder, "thread");
     for (int i = first + 1; i < stage->definition.domain.count; i++)
-        wf_fuse(stage, all, spans[i].var, all);
-    wf_split(stage, all, block, thread, THREADS);
+        DIRECT(builder, "fuse", all, spans[i].var, all);
+    DIRECT(builder, "split", all, block, thread, THREADS);
     if (!first && only_folds(builder)) {
         wf_var *turn = new_loop(builder, "turn");
-        wf_reorder(wf_split(stage, block, block, turn, FOLDS_FOR_A_THREAD), turn, thread);
+        DIRECT(builder, "split", block, block, turn, FOLDS_FOR_A_THREAD);
+        DIRECT(builder, "reorder", turn, thread);
     }
-    wf_gpu_threads(wf_gpu_blocks(stage, block), thread);
+    DIRECT(builder, "gpu_blocks", block);
+    DIRECT(builder, "gpu_threads", thread);
 }
 
 void schedule_by_default(Builder *builder, const Member *members)
@@ -111,12 +120,14 @@ void schedule_by_default(Builder *builder, const Member *members)
         if (is_parallel)
             schedule_for_cpu(builder, members);
         else if (first->pure_loops)
-            wf_parallel(stage, LAST(stage->definition.domain).var);
+            DIRECT(builder, "parallel", LAST(stage->definition.domain).var);
     } else if (is_parallel && builder->listed) {
         give_block_threads(builder);
     } else if (is_parallel || first->pure_loops) {
         give_range_threads(builder, is_parallel ? 0 : loops - first->pure_loops);
     } else {
-        wf_gpu_single_thread(stage);
+        schedule_add(builder->arena, &builder->schedule, stage->definition.site, "gpu_single_thread",
+                     WF_OPERANDS_(stage));
     }
+    schedule_apply(builder->context, builder->schedule);
 }
