@@ -2,7 +2,7 @@
 
 #include "ir/node.h"
 #include "lowering/arithmetic/arithmetic.h"
-#include "lowering/emit/emit.h"
+#include "lowering/emit.h"
 #include "lowering/passes.h"
 #include "support/text.h"
 

@@ -14,7 +14,7 @@ typedef struct Variant {
     VEC(Overlap) overlaps;
 } Variant;
 
-/* What lower_program starts with: see lowering/plan/plan.h. */
+/* What lower_program starts with: see lowering/plan.h. */
 struct Plan *make_plan(Ir *ir, const Program *program, const Target *target, const Variant *variant);
 
 Module lower_program(Ir *ir, const Program *program, const Target *target, const Variant *variant);

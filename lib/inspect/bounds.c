@@ -2,8 +2,7 @@
 #include "inspect/page.h"
 #include "ir/index.h"
 #include "ir/node.h"
-#include "lowering/emit/emit.h"
-#include "lowering/plan/steps.h"
+#include "lowering/emit.h"
 
 /* A constant bound beyond this says only what a type can hold. */
 enum { LARGEST_TELLING_BOUND = 1 << 16 };

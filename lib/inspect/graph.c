@@ -2,7 +2,7 @@
  * behind a Func however many there are. */
 #include "inspect/page.h"
 #include "lang/program.h"
-#include "lowering/plan/steps.h"
+#include "lowering/plan.h"
 
 #include <string.h>
 

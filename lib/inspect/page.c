@@ -1,6 +1,6 @@
 /* wf_show_html: the order of the sections, and those that only set text out. */
 #include "inspect/page.h"
-#include "lowering/emit/emit.h"
+#include "lowering/emit.h"
 #include "runtime/sized.h"
 
 #include <math.h>

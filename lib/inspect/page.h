@@ -3,7 +3,7 @@
 #define WEFT_INSPECT_PAGE_H
 
 #include "driver/pipeline.h"
-#include "lowering/plan/plan.h"
+#include "lowering/plan.h"
 #include "support/text.h"
 
 typedef struct Page {

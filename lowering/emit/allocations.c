@@ -1,6 +1,5 @@
 /* Takes and returns the memory that is not on a stack. */
-#include "lowering/emit/emit.h"
-#include "lowering/plan/steps.h"
+#include "lowering/emit.h"
 
 static const Node *allocation_call(Plan *plan, const Producer *producer, Side side, const Node *bytes)
 {

@@ -1,7 +1,6 @@
 /* What the plan says about the caller's buffers: how much of each a run needs, with how much memory, and which may
  * overlap. */
-#include "lowering/emit/emit.h"
-#include "lowering/plan/steps.h"
+#include "lowering/emit.h"
 
 /* In floats, since nothing has checked these sizes. The pool rounds a block up by at most a quarter. */
 static const Node *heap_bytes(Plan *plan, const Producer *producer)

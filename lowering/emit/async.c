@@ -3,7 +3,7 @@
  * READY counts the iterations that are computed. ROOM holds the producer back: in a ring it counts the free copies, and
  * in a fold it is the least coordinate that the reader still needs. Every wait is for something that comes earlier in
  * the serial order, so none can deadlock. */
-#include "lowering/emit/emit.h"
+#include "lowering/emit.h"
 
 enum { READY, ROOM, TURN, CELLS_PER_CHANNEL = 8 };
 

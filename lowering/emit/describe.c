@@ -1,7 +1,6 @@
 /* The plan as a loop nest for people to read. */
 #include "ir/index.h"
-#include "lowering/emit/emit.h"
-#include "lowering/plan/steps.h"
+#include "lowering/emit.h"
 #include "support/text.h"
 
 enum { LARGEST_SHOWN = 1 << 16 };

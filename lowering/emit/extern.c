@@ -1,6 +1,5 @@
 /* The call of an extern stage, with views of its inputs and outputs. */
-#include "lowering/emit/emit.h"
-#include "lowering/plan/steps.h"
+#include "lowering/emit.h"
 
 static void add_view(Plan *plan, Nodes *slots, const Producer *producer, int element, Region region)
 {

@@ -1,8 +1,7 @@
 /* Emits stages in order, with the loops that compute_with has fused run as one. Fused stages are independent, so their
  * counters need no aligning: the shared loop runs as long as the longest, and each body is guarded by its own bounds.
  */
-#include "lowering/emit/emit.h"
-#include "lowering/plan/steps.h"
+#include "lowering/emit.h"
 
 typedef struct Member {
     const Nest *nest;

@@ -1,5 +1,4 @@
-#include "lowering/emit/emit.h"
-#include "lowering/plan/steps.h"
+#include "lowering/emit.h"
 #include "runtime/abi.h"
 
 /* One level as one thread runs it. */

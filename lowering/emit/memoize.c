@@ -1,6 +1,5 @@
 /* A memoized Func is copied from the runtime's cache, under a key of all that its storage's contents depend on. */
-#include "lowering/emit/emit.h"
-#include "lowering/plan/steps.h"
+#include "lowering/emit.h"
 
 typedef struct Key {
     Plan *plan;

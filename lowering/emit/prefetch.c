@@ -1,6 +1,5 @@
 /* Prefetches: a cache line at a time over what a later iteration will read. */
-#include "lowering/emit/emit.h"
-#include "lowering/plan/steps.h"
+#include "lowering/emit.h"
 
 enum { CACHE_LINE = 64, MOST_LINES = 4096 /* along one dimension; a cache would not keep more */ };
 

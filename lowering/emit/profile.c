@@ -2,8 +2,7 @@
  * computed, and how much memory is held. */
 #include "ir/index.h"
 #include "ir/node.h"
-#include "lowering/emit/emit.h"
-#include "lowering/plan/steps.h"
+#include "lowering/emit.h"
 #include "support/text.h"
 
 /* The operations beside which two calls of the runtime are cheap. */

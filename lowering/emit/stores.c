@@ -1,6 +1,5 @@
 /* The innermost statement of a stage: its predicates, prints and requirements, and then its writes and stores. */
-#include "lowering/emit/emit.h"
-#include "lowering/plan/steps.h"
+#include "lowering/emit.h"
 #include "support/text.h"
 
 typedef struct Flattener {

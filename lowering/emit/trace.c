@@ -1,6 +1,5 @@
 /* The events of traced Funcs. */
-#include "lowering/emit/emit.h"
-#include "lowering/plan/steps.h"
+#include "lowering/emit.h"
 
 static bool has_directive(const wf_func *func, wf_trace_kind kind)
 {

@@ -1,8 +1,7 @@
 /* Keeps data where it is needed. The compiler knows who writes and reads each stored Func, so it copies just the part
  * that was computed, just after. The caller's buffers track their newest data themselves, and are asked for views. */
 #include "lang/program.h"
-#include "lowering/emit/emit.h"
-#include "lowering/plan/steps.h"
+#include "lowering/emit.h"
 #include "runtime/device/abi.h"
 
 static void add_layout(Plan *plan, Nodes *slots, const Producer *producer, int element, int d)

@@ -5,7 +5,7 @@
 #include "ir/index.h"
 #include "ir/node.h"
 #include "lowering/kernels/kernels.h"
-#include "lowering/plan/steps.h"
+#include "lowering/plan.h"
 
 /* The digit of an index that is index / stride % count. */
 typedef struct Digit {

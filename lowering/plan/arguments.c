@@ -1,7 +1,7 @@
 /* Symbols for what the caller passes, with the promises about it. */
 #include "ir/node.h"
 #include "lang/program.h"
-#include "lowering/plan/steps.h"
+#include "lowering/plan.h"
 
 /* Within these, the fast variant can prove that most arithmetic on coordinates fits 32-bit lanes. */
 enum { ORDINARY_COORDINATE = 1 << 22, ORDINARY_LENGTH = 1 << 28 };

@@ -1,4 +1,4 @@
-#include "lowering/plan/steps.h"
+#include "lowering/plan.h"
 
 static Region region_needed(Plan *plan, const Producer *producer, bool sliding)
 {

@@ -2,7 +2,7 @@
  * around it, so a schedule could ask more of an input than computing at the root does. The general variant therefore
  * keeps each region inside the one that the root would have. The fast one does without the clamps, and leaves such runs
  * to it. */
-#include "lowering/plan/steps.h"
+#include "lowering/plan.h"
 
 static Region ceiling_of_uses(Plan *plan, const Producer *producer)
 {

@@ -1,4 +1,4 @@
-#include "lowering/plan/steps.h"
+#include "lowering/plan.h"
 
 #include "ir/index.h"
 #include "runtime/abi.h"

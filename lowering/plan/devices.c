@@ -1,5 +1,5 @@
 /* Finds the kernels, refuses what a GPU cannot do in one, and notes on which side each Func is needed. */
-#include "lowering/plan/steps.h"
+#include "lowering/plan.h"
 
 static bool is_block_loop(const Level *level)
 {

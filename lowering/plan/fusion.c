@@ -1,5 +1,5 @@
 /* compute_with: checks that two stages can share their outer loops, and makes their Funcs neighbours. */
-#include "lowering/plan/steps.h"
+#include "lowering/plan.h"
 
 static _Noreturn void refuse(Plan *plan, const Nest *nest, const char *reason)
 {

@@ -1,6 +1,6 @@
 /* Every loop counts from 0, and a Var is its region's min plus what the splits make of the counters. A tail either
  * shifts its last piece inwards, or is guarded by ending the loops early. */
-#include "lowering/plan/steps.h"
+#include "lowering/plan.h"
 
 #include "ir/index.h"
 #include "ir/node.h"

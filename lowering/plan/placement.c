@@ -2,7 +2,7 @@
  *
  * A Func's place is looked up from each of its consumers outwards, so one that is computed inside several
  * specializations, or inlined with its updates, has a Producer in each. */
-#include "lowering/plan/steps.h"
+#include "lowering/plan.h"
 
 #include "lang/analysis.h"
 

@@ -1,4 +1,4 @@
-#include "lowering/plan/steps.h"
+#include "lowering/plan.h"
 
 bool is_inlined(const Plan *plan, const wf_func *func)
 {

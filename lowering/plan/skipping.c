@@ -1,7 +1,7 @@
 /* Finds when a Func need not be computed: because only the untaken arms of selects on Params read it, or only a
  * specialization that is not chosen, or only a memoized Func that is in the cache. Its storage is still there to read.
  */
-#include "lowering/plan/steps.h"
+#include "lowering/plan.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,7 @@
  * history. In a chain that would make the first iteration as wide as the whole chain's reach, and the folds with it.
  * There the loop starts early instead, and the windows fill one step at a time. */
 #include "ir/index.h"
-#include "lowering/plan/steps.h"
+#include "lowering/plan.h"
 
 enum { LONGEST_REWIND = 1024 };
 

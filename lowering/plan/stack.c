@@ -1,7 +1,6 @@
-#include "lowering/plan/stack.h"
+#include "lowering/plan.h"
 
 #include "ir/node.h"
-#include "lowering/plan/steps.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,8 @@
 /* Folds, layouts and the choice of memory. */
-#include "lowering/plan/steps.h"
+#include "lowering/plan.h"
 
 #include "ir/index.h"
 #include "ir/node.h"
-#include "lowering/plan/stack.h"
 
 enum {
     LARGEST_AUTOMATIC_FOLD = 1024,

@@ -1,6 +1,6 @@
 /* An output that cannot stay in the cache is written past it, which saves reading each line first. That pays only for
  * long, aligned runs of stores. */
-#include "lowering/plan/steps.h"
+#include "lowering/plan.h"
 
 enum {
     CACHED_BYTES = 32 << 20, /* of all buffers together */

@@ -2,7 +2,7 @@
  *
  * An async Func's thread starts at its `fork` level and repeats the loops from there to where the Func is computed,
  * with nothing in them but the Func and what it alone needs. */
-#include "lowering/plan/steps.h"
+#include "lowering/plan.h"
 
 static Producer *started_before(Producer *thread, int depth)
 {

@@ -1,6 +1,6 @@
 /* The constant range of what each stored Func holds, which lets its consumers' arithmetic be narrower. */
 #include "ir/node.h"
-#include "lowering/plan/plan.h"
+#include "lowering/plan.h"
 
 typedef struct Ranger {
     Rewriter rewriter;

@@ -2,7 +2,7 @@
 #ifndef WEFT_LOWERING_EMIT_H
 #define WEFT_LOWERING_EMIT_H
 
-#include "lowering/plan/plan.h"
+#include "lowering/plan.h"
 
 #include <weft/trace.h>
 
