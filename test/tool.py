@@ -13,6 +13,7 @@ import tap
 
 WEFT, SHARPEN = (tap.Program(word) for word in sys.argv[1:])
 succeed, refuse = WEFT.succeed, WEFT.refuse
+ROOT = Path(__file__).resolve().parents[1]
 
 FILES = {
     "copy.weft": "input src(x, y, c): u8;\ncopy(x, y, c) = src(x, y, c);\noutput copy;\n",
@@ -284,6 +285,16 @@ def test_show_stops_after_a_pass() -> None:
     assert succeed("show pair.weft --ir=outline") == succeed("show --ir pair.weft")
     for name in ("vectorise", ""):
         refuse(f"show pair.weft --ir={name}", f"no pass '{name}'; the passes are emit, copies,")
+
+
+def test_the_manual_lists_the_passes() -> None:
+    names = refuse("show pair.weft --ir=none", "no pass")[0].partition("; ")[2]
+    for page in ("docs/tool.md", "packaging/weft.1"):
+        assert names in " ".join((ROOT / page).read_text().replace("`", "").split()), page
+    table = (ROOT / "docs/architecture.md").read_text().partition("## Passes")[2].partition("\n## ")[0]
+    assert re.findall(r"^\| `(\w+)` ", table, re.MULTILINE) == re.split(
+        ", | and ", names.removeprefix("the passes are ")
+    )
 
 
 def test_sharpen_is_an_unsharp_mask_that_keeps_alpha() -> None:
