@@ -6,6 +6,6 @@ compiler_sources += files(
   'builtins/foreign.c', 'builtins/functions.c', 'builtins/literal.c', 'builtins/operators.c', 'builtins/random.c',
   'builtins/reductions.c', 'builtins/shape.c', 'builtins/typing.c',
   'context/advice.c', 'context/context.c', 'context/names.c', 'context/reading.c', 'context/value.c',
-  'program/copier.c', 'program/copy.c', 'program/graph.c', 'program/program.c',
+  'program/copier.c', 'program/copy.c', 'program/graph.c', 'program/members.c', 'program/program.c',
   'schedule/directives.c', 'schedule/loops.c', 'schedule/replay.c', 'schedule/rfactor.c', 'schedule/wrappers.c',
 )

@@ -28,6 +28,22 @@ typedef struct Graph {
  * and allocates only in that arena. */
 Graph graph_new(Arena *arena, wf_func *const *outputs, int count);
 
+/* members.c: copies of definitions and schedules, with lists of their own, that a Mapper has seen each member of. */
+
+typedef enum Referent { REFERENT_NODE, REFERENT_VAR, REFERENT_FUNC, REFERENT_STAGE, REFERENT_FILE } Referent;
+
+/* Either hook may be null. */
+typedef struct Mapper {
+    Arena *arena;
+    void *state;
+    const void *(*pointer)(void *state, Referent referent, const void *pointer); /* gives what takes its place */
+    void (*number)(void *state, int64_t number);                                 /* the length of each list too */
+} Mapper;
+
+Definition definition_map(const Mapper *mapper, Definition definition);
+wf_stage stage_map(const Mapper *mapper, wf_stage stage);
+FuncSchedule func_schedule_map(const Mapper *mapper, FuncSchedule schedule, int rank);
+
 /* copy.c: copies of definitions and stages, with their expressions rewritten. */
 
 /* These allocate in the rewriter's arena, and leave the original as it is. */
@@ -73,7 +89,6 @@ bool copier_knows(const Copier *copier, const void *original, const wf_context *
 const Node *copy_node(Copier *copier, const Node *node);
 wf_var *copy_var(Copier *copier, const wf_var *var);
 Parameter copy_parameter(Copier *copier, Parameter parameter);
-Definition copy_definition(Copier *copier, Definition definition);
 wf_stage *fill_stage(Copier *copier, const wf_stage *stage);
 
 /* Gives only its shape. copier_finish does the rest, so that a long chain of Funcs takes no deep recursion. */

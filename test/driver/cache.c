@@ -100,6 +100,10 @@ Test(cache, whatever_changes_the_code_changes_the_key)
         "g(x) = x; f(x) = g(x) + 1; output f; g.compute_root().align_storage(x, 8);",
         "g(x) = x; f(x) = g(x) + 1; output f; f.vectorize(x, 4);",
         "g(x) = x; f(x) = g(x) + 1; output f; f.vectorize(x, 8);",
+        "g(x) = x; f(x) = g(x) + 1; output f; f.unroll(x, 8);",
+        "g(x) = x; f(x) = g(x) + 1; output f; f.unroll(x, 8, guard_with_if);",
+        "g(x) = x; f(x) = g(x) + 1; output f; f.specialize(f.width() > 8).unroll(x, 2);",
+        "g(x) = x; f(x) = g(x) + 1; output f; f.specialize(f.width() > 8).unroll(x, 4);",
     };
     for (int i = 0; i < (int)(sizeof texts / sizeof *texts); i++) {
         wf_pipeline_free(build_in(wf_context_new(), "host", texts[i]));

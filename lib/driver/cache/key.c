@@ -1,6 +1,7 @@
 /* The hash of a Program's structure, and of what it is compiled for and by. */
 #include "driver/cache.h"
 
+#include "lang/program.h"
 #include "runtime/call.h"
 #include "support/build_id.h"
 
@@ -9,14 +10,16 @@
 
 typedef struct Hasher {
     Arena *arena;
+    Mapper mapper; /* adds each member that it meets */
     struct sha256_ctx state;
     Key key;
     Map numbers; /* of the things that pointers lead to, in the order that they were met */
     Funcs funcs; /* hashed in turn, so that a long chain takes no deep recursion */
 } Hasher;
 
-static void add_number(Hasher *h, int64_t number)
+static void add_number(void *hasher, int64_t number)
 {
+    Hasher *h = hasher;
     sha256_update(&h->state, sizeof number, (const uint8_t *)&number);
 }
 
@@ -49,10 +52,32 @@ static void add_var(Hasher *h, const wf_var *var);
 static void add_param(Hasher *h, const wf_param *param);
 static void add_extern(Hasher *h, const wf_rt_extern *stage);
 
+static const void *add_pointer(void *h, Referent referent, const void *pointer)
+{
+    switch (referent) {
+    case REFERENT_NODE: add_node(h, pointer); break;
+    case REFERENT_VAR: add_var(h, pointer); break;
+    case REFERENT_FUNC: add_func(h, pointer); break;
+    case REFERENT_STAGE: add_stage(h, pointer); break;
+    case REFERENT_FILE: add_string(h, pointer); break;
+    }
+    return pointer;
+}
+
+static void add_site(Hasher *h, wf_site site)
+{
+    add_string(h, site.file);
+    add_number(h, site.line);
+    add_number(h, site.column);
+}
+
+static void add_definition(Hasher *h, Definition definition)
+{
+    definition_map(&h->mapper, definition);
+}
+
 /* clang-format off */
-#define RECORDS(X)                                                                                                   \
-    X(wf_site) X(Type) X(Span) X(Definition) X(Axis) X(Split) X(Place) X(Prefetch) X(Specialization) X(Flag)         \
-    X(Setting) X(FuncSchedule) X(ExternStage) X(Parameter) X(KnownSlot) X(Overlap) X(Write)
+#define RECORDS(X) X(Type) X(ExternStage) X(Parameter) X(KnownSlot) X(Overlap)
 
 #define X(T) static void add_##T(Hasher *h, T record);
 RECORDS(X)
@@ -63,7 +88,7 @@ RECORDS(X)
     _Generic((value), RECORDS(CHOICE) const Node *: add_node, wf_func *: add_func, wf_stage *: add_stage,            \
              wf_var *: add_var, wf_param *: add_param, const wf_rt_extern *: add_extern, const char *: add_string,   \
              bool: add_number, uint8_t: add_number, uint16_t: add_number, int: add_number, unsigned: add_number,     \
-             int64_t: add_number)(h, value)
+             int64_t: add_number, wf_site: add_site, Definition: add_definition)(h, value)
 
 /* A record's fields, in order, also initialize a copy of it. So one that is added to a struct but not here is an error
  * to the compiler, where it could have been a wrong hit. */
@@ -72,33 +97,15 @@ RECORDS(X)
 #define ONE(field) (ADD(record.field), record.field)
 #define LIST(field) __extension__({ ADD(record.field.count); EACH(item, record.field) ADD(*item); record.field; })
 #define ROW(field) (ADD(record.field ? record.field - processors : -1), record.field)
+#define SCHEDULE(field) func_schedule_map(&h->mapper, record.field, record.vars.count)
 #define SKIP(field) record.field
 
-RECORD(wf_site, ONE(file), ONE(line), ONE(column))
 RECORD(Type, ONE(kind), ONE(bits), ONE(lanes))
 RECORD(wf_var, SKIP(context), ONE(name), SKIP(node), SKIP(rdom))
 RECORD(wf_param, SKIP(context), ONE(name), ONE(site), ONE(node), ONE(fallback))
-RECORD(Span, ONE(var), ONE(min), ONE(extent))
-RECORD(Write, ONE(place), ONE(value), ONE(condition), ONE(mode), ONE(is_rare))
-RECORD(Definition, ONE(site), LIST(coordinates), LIST(values), LIST(domain), LIST(predicates), LIST(writes))
-RECORD(Axis, ONE(var), ONE(root), ONE(is_reduction), ONE(never_partition), ONE(kind), ONE(has_kind), ONE(site))
-RECORD(Split, ONE(is_fuse), ONE(whole), ONE(outer), ONE(inner), ONE(factor), ONE(tail), ONE(site))
-RECORD(Place, ONE(is_set), ONE(func), ONE(stage), ONE(var), ONE(site))
-RECORD(Prefetch, ONE(func), ONE(at), ONE(from), ONE(distance), ONE(site))
-RECORD(Specialization, ONE(condition), ONE(stage))
-RECORD(Flag, ONE(is_set), ONE(site))
-RECORD(wf_stage, ONE(func), ONE(index), ONE(definition), LIST(axes), LIST(splits), LIST(loops), LIST(specializations),
-       LIST(prefetches), LIST(counts), ONE(compute_with), ONE(atomic), ONE(allow_race_conditions),
-       ONE(reduce_per_block), ONE(is_factored), ONE(reordered), ONE(gpu_single_thread), ONE(general))
-RECORD(Setting, ONE(value), ONE(site))
-RECORD(DimSchedule, ONE(bound_min), ONE(bound_extent), ONE(align_modulus), ONE(align_remainder), ONE(fold),
-       ONE(align_storage), ONE(bound_storage), ONE(promised_min), ONE(promised_extent), ONE(promised_stride))
-RECORD(FuncSchedule, ONE(compute), ONE(store), ONE(hoist), SKIP(dims), LIST(storage_order), ONE(memory),
-       ONE(memory_site), ONE(ring_buffer), ONE(async), ONE(memoize), ONE(stream_stores), ONE(copy_to_host),
-       ONE(copy_to_device), ONE(trace_loads), ONE(trace_stores), ONE(trace_realizations))
 RECORD(ExternStage, ONE(description), ONE(function), LIST(inputs), LIST(scalars))
 RECORD(wf_func, SKIP(context), ONE(name), ONE(site), ONE(kind), LIST(vars), LIST(types), LIST(definitions),
-       LIST(stages), ONE(external), ONE(schedule), SKIP(wrappers), ONE(is_measured), SKIP(is_differentiated),
+       LIST(stages), ONE(external), SCHEDULE(schedule), SKIP(wrappers), ONE(is_measured), SKIP(is_differentiated),
        ONE(is_state), ONE(is_trusted), SKIP(field), SKIP(field_serial), ONE(making), ONE(origin))
 RECORD(Parameter, ONE(input), ONE(param))
 RECORD(Program, SKIP(context), LIST(parameters), LIST(outputs), LIST(funcs))
@@ -123,7 +130,7 @@ static void add_param(Hasher *h, const wf_param *param)
 static void add_stage(Hasher *h, const wf_stage *stage)
 {
     if (is_new(h, stage))
-        add_wf_stage(h, *stage);
+        stage_map(&h->mapper, *stage);
 }
 
 /* Its counts and types follow from its Func. */
@@ -150,7 +157,7 @@ static void add_info(Hasher *h, const Node *node)
     case OP_PARAM: add_param(h, node->info); break;
     case OP_STRING: add_string(h, node->info); break;
     case OP_C_CALL: add_function(h, node->info); break;
-    case OP_REQUIRE: add_wf_site(h, *(const wf_site *)node->info); break;
+    case OP_REQUIRE: add_site(h, *(const wf_site *)node->info); break;
     case OP_CALL:
     case OP_DIM_MIN:
     case OP_DIM_EXTENT:
@@ -176,18 +183,15 @@ Key cache_key(Arena *arena, const Program *program, const Target *target, const 
 {
     const char *weft = build_id(arena, (uintptr_t)cache_key), *backend = target->cpu->backend->identity(arena);
     Hasher *h = &(Hasher){.arena = arena, .key.is_valid = weft && backend};
+    h->mapper = (Mapper){arena, h, add_pointer, add_number};
     sha256_init(&h->state);
     ADD(weft);
     ADD(backend);
     add_Target(h, *target);
     add_Variant(h, *variant);
     add_Program(h, *program);
-    for (int i = 0; i < h->funcs.count; i++) {
-        const wf_func *func = h->funcs.at[i];
-        add_wf_func(h, *func);
-        for (int d = 0; func->schedule.dims && d < func->vars.count; d++)
-            add_DimSchedule(h, func->schedule.dims[d]);
-    }
+    for (int i = 0; i < h->funcs.count; i++)
+        add_wf_func(h, *h->funcs.at[i]);
     sha256_digest(&h->state, DIGEST_BYTES, h->key.digest);
     return h->key;
 }

@@ -151,90 +151,49 @@ static const Node *copy_rule(Rewriter *rewriter, const Node *node)
                      node->count);
 }
 
-static void keep_site(const Copier *copier, wf_site *site)
+static const void *copy_pointer(void *state, Referent referent, const void *pointer)
 {
-    *site = site_keep(copier->context, *site);
-}
-
-Definition copy_definition(Copier *copier, Definition definition)
-{
-    keep_site(copier, &definition.site);
-    return definition_rewrite(&copier->rewriter, definition);
-}
-
-/* Like copy_func, it leaves the filling for later. */
-static wf_stage *copy_stage(Copier *copier, const wf_stage *stage)
-{
+    Copier *copier = state;
     bool is_new = false;
-    return stage ? copy_once(copier, stage, sizeof *stage, &is_new) : NULL;
+    switch (referent) {
+    case REFERENT_NODE: return copy_node(copier, pointer);
+    case REFERENT_VAR: return copy_var(copier, pointer);
+    case REFERENT_FUNC: return copy_func(copier, (wf_func *)pointer);
+    case REFERENT_FILE: return site_keep(copier->context, (wf_site){.file = pointer}).file;
+    /* Like a Func, a stage is filled later. */
+    case REFERENT_STAGE: return pointer ? copy_once(copier, pointer, sizeof(wf_stage), &is_new) : NULL;
+    }
+    return NULL;
 }
 
-static void copy_place(Copier *copier, Place *place)
+static Mapper mapper_of(Copier *copier)
 {
-    *place = (Place){place->is_set, copy_func(copier, place->func), copy_stage(copier, place->stage),
-                     copy_var(copier, place->var), site_keep(copier->context, place->site)};
+    return (Mapper){copier->arena, copier, .pointer = copy_pointer};
 }
 
 wf_stage *fill_stage(Copier *copier, const wf_stage *stage)
 {
-    wf_stage *copy = copy_stage(copier, stage);
-    *copy = *stage_copy(stage, copy_func(copier, stage->func));
-    copy->general = copy_stage(copier, stage->general);
-    copy->definition = copy_definition(copier, stage->definition);
-    copy_place(copier, &copy->compute_with);
-    keep_site(copier, &copy->gpu_single_thread.site);
-    keep_site(copier, &copy->reordered.site);
-    EACH(axis, copy->axes) {
-        axis->var = copy_var(copier, axis->var);
-        axis->root = copy_var(copier, axis->root);
-        keep_site(copier, &axis->site);
-    }
-    EACH(split, copy->splits) {
-        split->factor = copy_node(copier, split->factor);
-        keep_site(copier, &split->site);
-    }
-    EACH(count, copy->counts)
-        *count = (Setting){copy_node(copier, count->value), site_keep(copier->context, count->site)};
-    EACH(fetch, copy->prefetches)
-        *fetch = (Prefetch){copy_func(copier, fetch->func), copy_var(copier, fetch->at), copy_var(copier, fetch->from),
-                            copy_node(copier, fetch->distance), site_keep(copier->context, fetch->site)};
-    EACH(special, stage->specializations) {
-        const Node *condition = copy_node(copier, special->condition);
-        PUSH(copier->arena, copy->specializations, (Specialization){condition, fill_stage(copier, special->stage)});
-    }
+    Mapper mapper = mapper_of(copier);
+    wf_stage *copy = (wf_stage *)copy_pointer(copier, REFERENT_STAGE, stage);
+    *copy = stage_map(&mapper, *stage);
+    EACH(special, stage->specializations)
+        fill_stage(copier, special->stage);
     return copy;
 }
 
-static void copy_settings(Copier *copier, Setting *const *settings, int count)
+/* Promises hold only for inputs and outputs. */
+static FuncSchedule copy_schedule(Copier *copier, const wf_func *func)
 {
-    for (int i = 0; i < count; i++)
-        *settings[i] = (Setting){copy_node(copier, settings[i]->value), site_keep(copier->context, settings[i]->site)};
-}
-
-static void fill_schedule(Copier *copier, FuncSchedule *copy, const wf_func *func)
-{
-    *copy = func->schedule;
-    copy->dims = arena_copy(copier->arena, copy->dims, (size_t)func->vars.count, sizeof *copy->dims);
-    UNSHARE(copier->arena, copy->storage_order);
-    copy_place(copier, &copy->compute);
-    copy_place(copier, &copy->store);
-    copy_place(copier, &copy->hoist);
-    copy_settings(copier, (Setting *[]){&copy->ring_buffer}, 1);
-    keep_site(copier, &copy->memory_site);
-    keep_site(copier, &copy->async.site);
-    keep_site(copier, &copy->memoize.site);
-    keep_site(copier, &copy->stream_stores.site);
-    keep_site(copier, &copy->copy_to_host.site);
-    keep_site(copier, &copy->copy_to_device.site);
-    for (DimSchedule *dim = copy->dims; dim < copy->dims + func->vars.count; dim++) {
+    DimSchedule dims[WF_MAX_RANK];
+    for (int d = 0; d < func->vars.count; d++) {
+        dims[d] = func->schedule.dims[d];
         if (!has_buffer(copier, func))
-            dim->promised_min = dim->promised_extent = dim->promised_stride = (Setting){0};
-        Setting *settings[] = {&dim->bound_min,       &dim->bound_extent, &dim->align_modulus,
-                               &dim->align_remainder, &dim->fold,         &dim->align_storage,
-                               &dim->bound_storage,   &dim->promised_min, &dim->promised_extent,
-                               &dim->promised_stride};
-        copy_settings(copier, settings, COUNT_OF(settings));
+            dims[d].promised_min = dims[d].promised_extent = dims[d].promised_stride = (Setting){0};
     }
+    FuncSchedule schedule = func->schedule;
+    schedule.dims = dims;
+    Mapper mapper = mapper_of(copier);
+    return func_schedule_map(&mapper, schedule, func->vars.count);
 }
 
 static void fill_external(Copier *copier, wf_func *copy, const wf_func *func)
@@ -265,16 +224,17 @@ static void fill_func(Copier *copier, wf_func *func)
 {
     wf_func *copy = copy_func(copier, func);
     const Vertex *vertex = vertex_of(copier, func);
+    Mapper mapper = mapper_of(copier);
     bool is_scheduled = !copier->drops_schedules && (vertex || !copier->graph || func->kind == FUNC_INPUT);
     for (int i = 0; func->kind != FUNC_INPUT && i < func->definitions.count; i++) {
-        PUSH(copier->arena, copy->definitions, copy_definition(copier, func->definitions.at[i]));
+        PUSH(copier->arena, copy->definitions, definition_map(&mapper, func->definitions.at[i]));
         PUSH(copier->arena, copy->stages,
              is_scheduled ? fill_stage(copier, func->stages.at[i]) : stage_new(copy, i, LAST(copy->definitions)));
     }
     if (func->kind == FUNC_EXTERN)
         fill_external(copier, copy, func);
     if (is_scheduled)
-        fill_schedule(copier, &copy->schedule, func);
+        copy->schedule = copy_schedule(copier, func);
     for (int i = 0; vertex && i < vertex->edges.count; i++)
         if (vertex->edges.at[i].called != vertex->edges.at[i].written)
             redirect(copier, copy, vertex->edges.at[i]);

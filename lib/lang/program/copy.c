@@ -8,22 +8,16 @@ Nodes nodes_rewrite(Rewriter *rewriter, Nodes nodes)
     return nodes;
 }
 
+static const void *rewrite_pointer(void *rewriter, Referent referent, const void *pointer)
+{
+    if (referent == REFERENT_VAR)
+        return var_of(rewrite_node(rewriter, ((const wf_var *)pointer)->node));
+    return referent == REFERENT_NODE ? rewrite_node(rewriter, pointer) : pointer;
+}
+
 Definition definition_rewrite(Rewriter *rewriter, Definition definition)
 {
-    definition.coordinates = nodes_rewrite(rewriter, definition.coordinates);
-    definition.values = nodes_rewrite(rewriter, definition.values);
-    definition.predicates = nodes_rewrite(rewriter, definition.predicates);
-    UNSHARE(&rewriter->ir->arena, definition.writes);
-    EACH(write, definition.writes) {
-        write->place = rewrite_node(rewriter, write->place);
-        write->value = rewrite_node(rewriter, write->value);
-        write->condition = rewrite_node(rewriter, write->condition);
-    }
-    UNSHARE(&rewriter->ir->arena, definition.domain);
-    EACH(span, definition.domain)
-        *span = (Span){var_of(rewrite_node(rewriter, span->var->node)), rewrite_node(rewriter, span->min),
-                       rewrite_node(rewriter, span->extent)};
-    return definition;
+    return definition_map(&(Mapper){&rewriter->ir->arena, rewriter, .pointer = rewrite_pointer}, definition);
 }
 
 const Node *definition_expressions(Ir *ir, const Definition *definition)
@@ -52,16 +46,11 @@ bool outputs_write(Funcs outputs, const wf_func *input)
 
 wf_stage *stage_copy(const wf_stage *stage, wf_func *func)
 {
-    Arena *arena = arena_of(func->context);
-    wf_stage *copy = arena_copy(arena, stage, 1, sizeof *stage);
+    Mapper mapper = {.arena = arena_of(func->context)};
+    wf_stage *copy = arena_copy(mapper.arena, stage, 1, sizeof *stage);
     copy->func = func;
     copy->specializations.count = 0;
-    UNSHARE(arena, copy->specializations);
-    UNSHARE(arena, copy->axes);
-    UNSHARE(arena, copy->splits);
-    UNSHARE(arena, copy->loops);
-    UNSHARE(arena, copy->prefetches);
-    UNSHARE(arena, copy->counts);
+    *copy = stage_map(&mapper, *copy);
     return copy;
 }
 

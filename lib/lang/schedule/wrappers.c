@@ -32,9 +32,7 @@ static void define_clone(wf_func *clone, wf_func *func)
     clone->vars = func->vars;
     clone->types = func->types;
     clone->external = func->external;
-    clone->schedule = func->schedule;
-    clone->schedule.dims = arena_copy(arena, func->schedule.dims, (size_t)func->vars.count, sizeof(DimSchedule));
-    UNSHARE(arena, clone->schedule.storage_order);
+    clone->schedule = func_schedule_map(&(Mapper){.arena = arena}, func->schedule, func->vars.count);
     Rewriter *self_calls = redirection(func, clone);
     EACH(definition, func->definitions)
         PUSH(arena, clone->definitions, definition_rewrite(self_calls, *definition));
