@@ -37,7 +37,7 @@ typedef struct Mapper {
     Arena *arena;
     void *state;
     const void *(*pointer)(void *state, Referent referent, const void *pointer); /* gives what takes its place */
-    void (*number)(void *state, int64_t number);                                 /* the length of each list too */
+    void (*number)(void *state, int64_t number); /* lengths, and which pointers are null */
 } Mapper;
 
 Definition definition_map(const Mapper *mapper, Definition definition);

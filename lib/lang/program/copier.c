@@ -161,7 +161,7 @@ static const void *copy_pointer(void *state, Referent referent, const void *poin
     case REFERENT_FUNC: return copy_func(copier, (wf_func *)pointer);
     case REFERENT_FILE: return site_keep(copier->context, (wf_site){.file = pointer}).file;
     /* Like a Func, a stage is filled later. */
-    case REFERENT_STAGE: return pointer ? copy_once(copier, pointer, sizeof(wf_stage), &is_new) : NULL;
+    case REFERENT_STAGE: return copy_once(copier, pointer, sizeof(wf_stage), &is_new);
     }
     return NULL;
 }

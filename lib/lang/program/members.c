@@ -8,10 +8,16 @@ static int map_number(const Mapper *mapper, int number)
     return number;
 }
 
+static const void *map_pointer(const Mapper *mapper, Referent referent, const void *pointer)
+{
+    if (mapper->number)
+        mapper->number(mapper->state, pointer != NULL);
+    return pointer && mapper->pointer ? mapper->pointer(mapper->state, referent, pointer) : pointer;
+}
+
 /* clang-format off */
 #define POINTER(name, T, referent)                                                                          \
-    static T map_##name(const Mapper *mapper, T pointer)                                                    \
-    { return mapper->pointer ? (T)mapper->pointer(mapper->state, referent, pointer) : pointer; }
+    static T map_##name(const Mapper *mapper, T pointer) { return (T)map_pointer(mapper, referent, pointer); }
 
 POINTER(node, const Node *, REFERENT_NODE)
 POINTER(var, wf_var *, REFERENT_VAR)
