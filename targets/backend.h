@@ -48,10 +48,9 @@ typedef struct Link {
     const char *symbol, *text;
 } Link;
 
-/* Data, aligned to eight bytes. Every target lays out a struct as the host does. */
+/* Constant data, aligned to eight bytes. Every target lays out a struct as the host does. */
 typedef struct Datum {
     const char *symbol;
-    bool exported, writable;
     const void *bytes;
     size_t size;
     VEC(Link) links; /* in any order */

@@ -187,6 +187,12 @@ static inline bool is_const(const Node *node)
     return node->op == OP_CONST;
 }
 
+/* Whether its form shows that all lanes are alike. */
+static inline bool is_uniform(const Node *node)
+{
+    return is_const(node) || node->op == OP_BROADCAST;
+}
+
 /* Whether it is that integer or bool constant. */
 static inline bool is_value(const Node *node, int64_t value)
 {

@@ -51,11 +51,6 @@ const Node *expand_division(Ir *ir, const Processor *processor, Op op, Operand a
 /* A function of one operand ignores `b`. Calls that share `formulas`, which starts empty, share their slow paths. */
 const Node *expand_elementary(Ir *ir, const Processor *processor, Map *formulas, Op op, const Node *a, const Node *b);
 
-static inline bool is_uniform(const Node *node)
-{
-    return is_const(node) || node->op == OP_BROADCAST;
-}
-
 static inline int bit_length(uint64_t value)
 {
     return value ? 64 - __builtin_clzll(value) : 0;

@@ -100,10 +100,10 @@ static const Node *read_from_lane(Exchange *exchange, const Node *own, const Nod
     const Node *neighbours =
         make_with(ir, OP_MOD, make_mul(ir, flat_id(ir, threads, 1), width), exchange->kernel->target->gpu->warp_size);
     const Node *lane = make_cast(ir, TYPE_INT(32), make_add(ir, neighbours, make_mod(ir, index, width))), *value = NULL;
-    bool is_uniform = !(slot->loops & threads->ids[0]->loops);
-    for (int64_t i = 0; i <= (is_uniform ? 0 : last->value); i++) {
+    bool is_common = !(slot->loops & threads->ids[0]->loops);
+    for (int64_t i = 0; i <= (is_common ? 0 : last->value); i++) {
         const Node *held =
-            make_load(ir, own->kids[0], is_uniform ? make_clamp(ir, slot, make_index(ir, 0), last) : make_index(ir, i));
+            make_load(ir, own->kids[0], is_common ? make_clamp(ir, slot, make_index(ir, 0), last) : make_index(ir, i));
         const Node *symbol = make_variable(ir, held->type, "shuffled");
         PUSH(&ir->arena, exchange->reads,
              make_let(ir, symbol, node_make(ir, OP_WARP_READ, held->type, 0, NULL, KIDS(held, lane))));

@@ -164,11 +164,11 @@ static const Node *without_halves(Ir *ir, const Node *node)
 {
     const Node *a = node->kids[0], *kids[MOST_OPERANDS];
     bool casts = node->op == OP_CAST;
-    if (casts && (is_half(a->type) ? node->type.bits == 32 && is_float(node->type) : is_float(a->type)))
+    if (casts && (is_f16(a->type) ? node->type.bits == 32 && is_float(node->type) : is_float(a->type)))
         return node;
     for (int i = 0; i < node->count; i++)
         kids[i] = convert(ir, TYPE_FLOAT(32), node->kids[i]);
-    if (casts || !is_half(node->type))
+    if (casts || !is_f16(node->type))
         return node_with_kids(ir, node, kids);
     return convert(ir, node->type, node_make(ir, node->op, with_bits(node->type, 32), 0, NULL, kids, node->count));
 }
@@ -225,7 +225,7 @@ const Node *expand_node(Ir *ir, const Node *node)
     }
     if (!op_is(node->op, LANEWISE) || node->op == OP_REINTERPRET)
         return node;
-    return is_half(a->type) || is_half(node->type) ? without_halves(ir, node) : expand_arithmetic(ir, node);
+    return is_f16(a->type) || is_f16(node->type) ? without_halves(ir, node) : expand_arithmetic(ir, node);
 }
 
 const Node *one_lane(Ir *ir, const Node *node, const Node *lane, LaneOf *operand, void *state)

@@ -81,8 +81,7 @@ static void print_datum(CUnit *unit, const Datum *datum)
     Printer *p = &unit->printer;
     size_t count = datum->size / sizeof(uint64_t) + 1;
     uint64_t *words = memcpy(NEW_ARRAY(p->arena, uint64_t, count), datum->bytes, datum->size);
-    const char *head = FORMAT(p, "%s%swf_rt_slot %s[%zu]", datum->exported ? "" : "static ",
-                              datum->writable ? "" : "const ", datum->symbol, count);
+    const char *head = FORMAT(p, "static const wf_rt_slot %s[%zu]", datum->symbol, count);
     text_add(&unit->declarations, "%s;\n", head);
     print_line(p, "\n__extension__ %s = {", head);
     EACH(link, datum->links) {

@@ -107,11 +107,6 @@ static inline bool is_dense_access(const Node *access)
     return index->op == OP_RAMP && is_value(index->kids[1], 1);
 }
 
-static inline bool is_half(Type type)
-{
-    return is_float(type) && type.bits == 16;
-}
-
 /* Indexes a table of the four sizes. */
 static inline int size_rank(Type type)
 {

@@ -8,7 +8,7 @@ enum { F64_DIGITS = 53 };
 
 const char *type_text(Printer *p, Type type)
 {
-    if (type.kind == KIND_BOOL || is_half(type))
+    if (type.kind == KIND_BOOL || is_f16(type))
         type = with_lanes(TYPE_UINT(8 * type_bytes(type)), type.lanes);
     return p->dialect->type(p, type);
 }
@@ -90,9 +90,9 @@ static const char *integer_text(Printer *p, Type type, int64_t value)
 static const char *real_text(Printer *p, Type type, double value)
 {
     Type bits = TYPE_UINT(type.bits);
-    if (is_half(type) || !isfinite(value)) {
+    if (is_f16(type) || !isfinite(value)) {
         const char *text = integer_text(p, bits, (int64_t)float_to_bits(type, value));
-        return is_half(type) ? text : fill_pattern(p, p->dialect->patterns[OP_REINTERPRET], type, bits, &text);
+        return is_f16(type) ? text : fill_pattern(p, p->dialect->patterns[OP_REINTERPRET], type, bits, &text);
     }
     int exponent = 0;
     uint64_t digits = (uint64_t)ldexp(frexp(fabs(value), &exponent), F64_DIGITS);
@@ -108,8 +108,8 @@ static const char *cast_pattern(Printer *p, Type from, Type to)
 {
     if (to.kind == KIND_BOOL)
         return "$0 != 0";
-    if (is_half(from) || is_half(to))
-        return is_half(from) ? p->dialect->from_f16 : p->dialect->to_f16;
+    if (is_f16(from) || is_f16(to))
+        return is_f16(from) ? p->dialect->from_f16 : p->dialect->to_f16;
     if (!is_float(from) || is_float(to))
         return from.kind == KIND_POINTER || to.kind == KIND_POINTER ? "($T)(uintptr_t)$0" : "($T)$0";
     if (!is_signed(to) && to.bits >= 32)

@@ -4,7 +4,7 @@
 
 #include "support/process.h"
 #include "targets/backend.h"
-#include "targets/llvm/emitter.h"
+#include "targets/llvm/emit.h"
 
 #include <llvm-c/Error.h>
 #include <llvm-c/TargetMachine.h>
@@ -58,7 +58,7 @@ Bytes unit_result(Arena *arena, const Unit *unit);
 /* All three. */
 Bytes compile_unit_into(Arena *arena, Unit *unit);
 
-/* compile.c */
+/* batches.c */
 
 /* A Function, with what a survey of its nodes has found. */
 typedef struct Part {

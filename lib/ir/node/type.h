@@ -37,6 +37,11 @@ static inline bool is_float(Type type)
     return type.kind == KIND_FLOAT;
 }
 
+static inline bool is_f16(Type type)
+{
+    return is_float(type) && type.bits == 16;
+}
+
 static inline bool is_signed(Type type)
 {
     return type.kind == KIND_INT || type.kind == KIND_INDEX;

@@ -1,4 +1,4 @@
-/* The functions of device_abi.h. */
+/* The functions of abi.h. */
 #include "runtime/buffer/mirror.h"
 #include "runtime/device.h"
 #include "runtime/device/abi.h"

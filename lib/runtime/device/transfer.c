@@ -70,10 +70,8 @@ static bool copy_directly(wf_rt_device *device, void *stream, bool to_device, co
 
 static wf_buffer host_side(const wf_rt_transfer *box)
 {
-    wf_type type = WF_U8;
-    while ((int64_t)wf_type_size(type) < box->element_bytes)
-        type++;
-    wf_buffer side = {.host = box->host, .type = type, .rank = box->rank};
+    static const wf_type by_size[] = {[1] = WF_U8, [2] = WF_U16, [4] = WF_U32, [8] = WF_U64};
+    wf_buffer side = {.host = box->host, .type = by_size[box->element_bytes], .rank = box->rank};
     for (int d = 0; d < box->rank; d++)
         side.dim[d] = (wf_dimension){0, (int32_t)box->axes[d].extent, box->axes[d].host_stride / box->element_bytes};
     return side;

@@ -1,5 +1,5 @@
 /* Moving lanes about. */
-#include "targets/llvm/emitter.h"
+#include "targets/llvm/values.h"
 
 enum { MOST_OPERANDS = 5 };
 

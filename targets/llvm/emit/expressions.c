@@ -1,5 +1,5 @@
 /* Expressions, each emitted once for as long as its value holds. */
-#include "targets/llvm/emitter.h"
+#include "targets/llvm/emit.h"
 
 #include "support/address_space.h"
 

@@ -1,6 +1,6 @@
-/* Turns Functions into LLVM IR. An Emitter only reads nodes, so several can work on one Module at once. */
-#ifndef WEFT_TARGETS_LLVM_EMITTER_H
-#define WEFT_TARGETS_LLVM_EMITTER_H
+/* The Emitter, and LLVM's instructions on values of any type and lanes. Nothing here looks at a node. */
+#ifndef WEFT_TARGETS_LLVM_VALUES_H
+#define WEFT_TARGETS_LLVM_VALUES_H
 
 #include "ir/module.h"
 #include "ir/node.h"
@@ -20,12 +20,20 @@ typedef struct Value {
 /* The operands of a call that takes an array and its length. */
 #define VALUES(...) (const Value[]){__VA_ARGS__}, (int)(sizeof((const Value[]){__VA_ARGS__}) / sizeof(Value))
 
-static inline bool is_f16(Type type)
-{
-    return is_float(type) && type.bits == 16;
-}
-
 typedef struct Emitter Emitter;
+
+/* Lane i is at base[indices[i]], or at base[i * step] if there are no indices. */
+typedef struct Lanes {
+    Value base, indices, step;
+} Lanes;
+
+/* Dense lanes start a constant past the rest of their index, which is given if their elements never change. */
+typedef struct Row {
+    bool is_dense;
+    const Node *pointer;
+    LLVMValueRef origin;
+    int64_t first;
+} Row;
 
 /* What differs between instruction sets. A hook may be null, and gives NO_VALUE to leave a case to the general code. */
 typedef struct Isa {
@@ -44,6 +52,8 @@ typedef struct Isa {
     Value (*partial_sums)(Emitter *e, const Node *terms, int run);
 
     Value (*gather)(Emitter *e, Type type, Value base, Value indices);
+    /* Every store, or load if there is no value, on a processor without vectors. */
+    Value (*access_lanes)(Emitter *e, Type type, Value stored, const Lanes *lanes, const Buffer *buffer, Row row);
 
     /* Whether LLVM needs help to interleave or deinterleave that many vectors. */
     bool (*needs_network)(const Processor *processor, Type type, int ways);
@@ -113,7 +123,7 @@ struct Emitter {
     Frame frame;
 };
 
-/* values.c: types, constants, calls and blocks */
+/* builder.c: types, constants, calls and blocks */
 
 LLVMTypeRef ll_type(Emitter *e, Type type);
 Value ll_int(Emitter *e, Type type, int64_t value);
@@ -201,133 +211,5 @@ Value ll_binary(Emitter *e, Op op, Value a, Value b);
 Value ll_with(Emitter *e, Op op, Value a, int64_t constant);
 Value ll_fma(Emitter *e, Value a, Value b, Value c);
 Value ll_ramp(Emitter *e, Value first, Value step, int lanes);
-
-/* fixed_point.c */
-
-Value emit_rounding_shift(Emitter *e, const Node *node);
-Value emit_multiply_shift(Emitter *e, const Node *node);
-
-/* products.c */
-
-/* The MUL that the node is, or that it converts with no change of value; or null. */
-const Node *exact_product(const Node *node);
-
-/* Multiplies two vectors of i16, and adds neighbouring products into i32. */
-typedef Value PairProduct(Emitter *e, Value a, Value b);
-
-/* A 32-bit sum that takes its products of 16-bit values two at a time; NO_VALUE if it has no two. */
-Value emit_paired_products(Emitter *e, const Node *node, PairProduct *multiply);
-
-/* expressions.c */
-
-Value emit_value(Emitter *e, const Node *node);
-
-/* Its value for a scalar, where the builder stands. */
-Value emit_formula(Emitter *e, const Formula *formula, Value argument);
-
-/* Gives a symbol, a Loop or a pure node its value until the scope ends. */
-void emit_bind(Emitter *e, const void *key, Value value);
-Value emit_bound(Emitter *e, const void *key, Type type);
-
-/* Whether it is a BROADCAST or a constant, and then the scalar in each of its lanes. */
-static inline bool is_uniform(const Node *node)
-{
-    return node->op == OP_BROADCAST || is_const(node);
-}
-Value emit_uniform(Emitter *e, const Node *node);
-
-/* A SHUFFLE's operands, laid end to end. */
-Value emit_joined(Emitter *e, const Node *shuffle);
-
-/* Whether the integer's value is to be had in the narrow type without narrowing a vector, and then that value. */
-bool is_widened(const Node *node, Type narrow);
-Value emit_unwidened(Emitter *e, const Node *node, Type narrow);
-
-/* calls.c */
-
-Value emit_runtime_call(Emitter *e, const Node *node);
-Value emit_c_call(Emitter *e, const Node *node);
-Value emit_slot(Emitter *e, const Node *node);
-Value emit_slots(Emitter *e, const Node *node);
-LLVMValueRef emit_declaration(Emitter *e, const Function *function);
-void emit_stream_fence(Emitter *e);
-const char *module_symbol(Arena *arena, const Naming *naming, const char *name);
-
-/* The symbol of an EXTERN_STAGE or of DEVICE_CODE. */
-Value emit_global(Emitter *e, const Node *node);
-
-/* Defines the second, which is null if there is no code. */
-LLVMValueRef emit_device_code(Emitter *e, const char *code);
-
-/* memory.c. `buffer` may be null, for memory of which nothing is known. */
-
-Value ll_offset(Emitter *e, Value pointer, Type element, Value index);
-Value ll_load(Emitter *e, Type type, Value address, const Buffer *buffer);
-LLVMValueRef ll_store(Emitter *e, Value value, Value address, const Buffer *buffer);
-
-/* What a value is cast to for memory, which differs for bool. */
-Type stored_type(Type type);
-
-/* Notes that what the pointer points into has to stay in memory. */
-void ll_pin(Emitter *e, Value pointer);
-
-Value emit_address(Emitter *e, const Node *pointer, Type element, const Node *index);
-Value emit_load(Emitter *e, const Node *node);
-void emit_store(Emitter *e, const Node *node);
-
-/* order.c: emits the value ahead of its use, if it is a large network of minima and maxima */
-void emit_network(Emitter *e, const Node *value);
-
-/* lane_loops.c: work that goes lane by lane, in functions that a module shares */
-
-/* Lane i is at base[indices[i]], or at base[i * step] if there are no indices. */
-typedef struct Lanes {
-    Value base, indices, step;
-} Lanes;
-
-Value ll_load_in_loop(Emitter *e, Type type, const Lanes *lanes);
-void ll_store_in_loop(Emitter *e, Value value, const Lanes *lanes);
-
-Value ll_formula_in_loop(Emitter *e, const Formula *formula, Value arguments);
-
-/* Element i is base[max(min(first + i, high), low)]. */
-typedef struct Window {
-    Value base, first, low, high;
-    int count;
-} Window;
-
-/* A pointer to the window's elements, in place or else copied, which holds until the next access. */
-Value ll_window(Emitter *e, Type element, const Window *window);
-
-/* thread_memory.c */
-
-enum { GLOBAL_SPACE = 1, SHARED_SPACE = 3 };
-
-/* Dense lanes start a constant past the rest of their index, which is given if their elements never change. */
-typedef struct Row {
-    bool is_dense;
-    const Node *pointer;
-    LLVMValueRef origin;
-    int64_t first;
-} Row;
-
-/* A GPU thread's store, or its load if there is no value. */
-Value ll_thread_access(Emitter *e, Type type, Value stored, const Lanes *lanes, const Buffer *buffer, Row row);
-
-/* frames.c */
-
-/* Has LLVM warn if the present function's frame is much larger than its storage. */
-void frame_watch(Emitter *e);
-
-/* The size that such a warning gives, or 0 for any other text. */
-int64_t frame_size_in(const char *warning);
-
-/* Makes each watched function go through wf_rt_call_with_room. */
-void frames_give_room(Emitter *e, int64_t bytes);
-
-/* statements.c */
-
-void emit_statement(Emitter *e, const Node *node);
-void emit_function(Emitter *e, const Function *function, bool streams, bool cold);
 
 #endif

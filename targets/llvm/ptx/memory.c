@@ -1,5 +1,5 @@
 /* A GPU thread's loads and stores: lane by lane, or up to 16 bytes at once where the address allows. */
-#include "targets/llvm/emitter.h"
+#include "targets/llvm/emit.h"
 
 enum { WIDEST_ACCESS = 16 };
 

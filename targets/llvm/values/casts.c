@@ -1,5 +1,5 @@
 /* Conversions between types. */
-#include "targets/llvm/emitter.h"
+#include "targets/llvm/values.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* Operations on values of any type and lanes. */
-#include "targets/llvm/emitter.h"
+#include "targets/llvm/values.h"
 
 /* An f32 has so many more digits that rounding its result to f16 is as good as computing in f16. */
 static Value as_f32(Emitter *e, Value a)

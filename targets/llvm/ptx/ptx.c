@@ -96,6 +96,7 @@ const Isa ptx_isa = {
     .passes = "function(sroa,infer-address-spaces,scalarizer,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
               "simplifycfg,loop-mssa(licm),gvn,dse,adce,infer-alignment)",
     .match = match,
+    .access_lanes = ll_thread_access,
     .barrier = barrier,
     .atomic_scope = "device",
     .flushes_atomic_sums = true,

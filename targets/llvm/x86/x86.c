@@ -1,6 +1,6 @@
 /* Instructions of x86-64, from SSE2 to AVX-512, that LLVM does not find by itself. */
 #include "runtime/call/features.h"
-#include "targets/llvm/emitter.h"
+#include "targets/llvm/emit.h"
 
 #include <llvm-c/Target.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Loads and stores, by the shape of their indices. */
-#include "targets/llvm/emitter.h"
+#include "targets/llvm/emit.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -368,7 +368,7 @@ static Value access_in_thread(Emitter *e, const Access *access, Value stored)
     Lanes lanes = emit_lanes(e, access);
     if (!LLVMIsConstant(lanes.indices.ref ? lanes.indices.ref : lanes.step.ref))
         ll_pin(e, base_pointer(e, access->pointer));
-    return ll_thread_access(e, access->type, stored, &lanes, access->buffer, dense_row(e, access));
+    return e->isa->access_lanes(e, access->type, stored, &lanes, access->buffer, dense_row(e, access));
 }
 
 static Value load(Emitter *e, const Access *access)

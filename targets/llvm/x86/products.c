@@ -1,5 +1,5 @@
 /* Sums of products, for an instruction that multiplies and adds two at a time. */
-#include "targets/llvm/emitter.h"
+#include "targets/llvm/emit.h"
 
 enum { MOST_SUMMED_TERMS = 256, BLOCK_WORDS = 8 };
 

@@ -3,7 +3,7 @@
  * Given the whole shuffle, LLVM builds each register of the result apart, slowly and with little shared. Vector
  * instructions mostly work within blocks of 16 bytes, so the networks do too, and move whole blocks in one other step.
  */
-#include "targets/llvm/emitter.h"
+#include "targets/llvm/values.h"
 
 enum { BLOCK_BYTES = 16, MOST_WAYS = 32, MOST_BLOCKS = 4, MOST_LANES = BLOCK_BYTES * MOST_BLOCKS };
 

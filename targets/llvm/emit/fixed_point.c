@@ -1,5 +1,5 @@
 /* Shifts that round, and products that are shifted down. */
-#include "targets/llvm/emitter.h"
+#include "targets/llvm/emit.h"
 
 /* By a constant of any size, as if the value had endless digits. */
 static Value shift_right(Emitter *e, Value a, int64_t count, bool round)

@@ -1,6 +1,6 @@
 /* Instructions of AArch64's NEON that LLVM does not find by itself. */
 #include "runtime/call/features.h"
-#include "targets/llvm/emitter.h"
+#include "targets/llvm/emit.h"
 
 #include <llvm-c/Target.h>
 

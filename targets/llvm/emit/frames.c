@@ -1,6 +1,6 @@
 /* Functions whose frames turn out too large for a small stack. Lowering bounds the storage in a frame, but only LLVM
  * knows what it spills. */
-#include "targets/llvm/emitter.h"
+#include "targets/llvm/emit.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

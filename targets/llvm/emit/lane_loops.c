@@ -1,6 +1,6 @@
 /* Work that goes lane by lane. Each kind is a call to a loop that the module shares, with vectors in scratch memory,
  * which is far less for LLVM to compile than scalar code for each lane. */
-#include "targets/llvm/emitter.h"
+#include "targets/llvm/emit.h"
 
 enum { ONLY_ARGUMENT_MEMORY = 3 }; /* memory(argmem: readwrite) */
 

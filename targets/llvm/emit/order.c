@@ -1,6 +1,6 @@
 /* The order in which a network of minima and maxima is emitted. Going depth first would leave both operands of each
  * exchange live until its other half is wanted, which is more than the registers hold. */
-#include "targets/llvm/emitter.h"
+#include "targets/llvm/emit.h"
 
 #include "ir/node.h"
 

@@ -1,5 +1,5 @@
 /* Types, constants, calls and blocks. */
-#include "targets/llvm/emitter.h"
+#include "targets/llvm/values.h"
 
 #include <string.h>
 

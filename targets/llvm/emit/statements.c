@@ -1,7 +1,7 @@
 /* Statements and whole Functions. */
 #include "ir/node.h"
 #include "ir/simplify.h"
-#include "targets/llvm/emitter.h"
+#include "targets/llvm/emit.h"
 
 #include <string.h>
 

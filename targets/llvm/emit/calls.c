@@ -1,5 +1,5 @@
 /* Calls to the runtime and to C, and the slots that carry values between Functions. */
-#include "targets/llvm/emitter.h"
+#include "targets/llvm/emit.h"
 
 #include "runtime/abi.h"
 

@@ -79,9 +79,9 @@ static void declare_datum(Emitter *e, const Datum *datum)
     claim_name(e, datum->symbol);
     LLVMValueRef global =
         LLVMAddGlobal(e->module, LLVMArrayType2(ll_type(e, TYPE_UINT(64)), word_count(datum)), datum->symbol);
-    LLVMSetGlobalConstant(global, !datum->writable);
+    LLVMSetGlobalConstant(global, true);
     LLVMSetAlignment(global, WORD);
-    set_scope(global, datum->exported);
+    set_scope(global, false);
 }
 
 static void define_datum(Emitter *e, const Datum *datum)
