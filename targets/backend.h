@@ -103,6 +103,15 @@ Target target_parse(Arena *arena, const char *text);
 /* Whether this machine can run the target's code. */
 bool target_runs_here(const Target *target);
 
+/* The node in simpler operations, or itself if every back end must have it. A back end turns to this for what it has no
+ * instruction for. The Ir may be another than the node's. */
+const Node *expand_node(Ir *ir, const Node *node, bool converts_f16);
+
+static inline bool is_mul_high(const Node *node)
+{
+    return node->op == OP_MUL_SHIFT_RIGHT && is_value(node->kids[2], node->type.bits);
+}
+
 /* Whether the kernel gets its arguments as slots in the device's memory, as runtime/device/abi.h describes. */
 static inline bool has_packed_arguments(const Kernel *kernel, wf_rt_api api)
 {

@@ -4,10 +4,9 @@
 #ifndef WEFT_TARGETS_C_PRINTER_H
 #define WEFT_TARGETS_C_PRINTER_H
 
-#include "ir/module.h"
-#include "ir/node.h"
 #include "ir/simplify.h"
 #include "support/text.h"
+#include "targets/backend.h"
 
 enum { MOST_OPERANDS = 3 };
 
@@ -19,7 +18,7 @@ typedef struct Dialect {
     const char *(*type)(Printer *p, Type type);
     const char *(*pointer_type)(Printer *p, const Node *pointer, Type element);
     const char *patterns[OP_COUNT]; /* for what C has no operator for; ABS is of a float */
-    const char *from_f16, *to_f16;  /* to f32, and from f32 or f64 */
+    const char *from_f16, *to_f16;  /* to and from f32, or null to expand them */
 
     /* These see each node first, and return null or false to leave it to the printer. */
     const char *(*value)(Printer *p, const Node *node);
@@ -83,10 +82,8 @@ const char *fill_pattern(Printer *p, const char *pattern, Type result, Type oper
 /* The element of that type at a scalar index, as an lvalue. */
 const char *print_element(Printer *p, const Node *pointer, Type type, const Node *index);
 
-/* expand.c */
-
 /* The node in simpler operations, or itself if the printer or a dialect must spell it. */
-const Node *expand_node(Ir *ir, const Node *node);
+const Node *printable_form(Printer *p, const Node *node);
 
 /* Lane `lane` of an operation that keeps its lanes apart, given that lane of its vector operands by `operand`. */
 typedef const Node *LaneOf(void *state, const Node *vector, const Node *lane);

@@ -2,7 +2,6 @@
 #ifndef WEFT_TARGETS_C_UNIT_H
 #define WEFT_TARGETS_C_UNIT_H
 
-#include "targets/backend.h"
 #include "targets/c/printer.h"
 
 typedef struct CUnit {

@@ -172,12 +172,36 @@ static const char *print_slow_path(Printer *p, const Node *node)
     return result;
 }
 
+const Node *printable_form(Printer *p, const Node *node)
+{
+    Ir *ir = p->ir;
+    if (node->op == OP_LOAD && node->type.kind == KIND_BOOL) {
+        Type bytes = with_lanes(TYPE_UINT(8), node->type.lanes);
+        return make_cast(ir, TYPE_BOOL, node_make(ir, OP_LOAD, bytes, 0, NULL, node->kids, node->count));
+    }
+    if ((node->op == OP_BROADCAST || node->op == OP_RAMP) && node->type.lanes == 1)
+        return node->kids[0];
+    return expand_node(ir, node, p->dialect->to_f16 != NULL);
+}
+
+const Node *one_lane(Ir *ir, const Node *node, const Node *lane, LaneOf *operand, void *state)
+{
+    Type type = with_lanes(node->type, 1);
+    const Node **kids = NEW_ARRAY(&ir->arena, const Node *, node->count);
+    for (int i = 0; i < node->count; i++)
+        kids[i] = operand(state, node->kids[i], lane);
+    if (node->op == OP_RAMP)
+        return make_add(ir, kids[0], make_mul(ir, make_cast(ir, type, lane), kids[1]));
+    return node->op == OP_BROADCAST ? kids[0]
+                                    : node_make(ir, node->op, type, node->value, node->info, kids, node->count);
+}
+
 static const char *compute(Printer *p, const Node *node)
 {
     if (node->op == OP_SYMBOL || node->op == OP_COUNTER)
         arena_fail(p->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' is used where it has no value",
                    node->op == OP_COUNTER ? loop_of(node)->name : symbol_of(node)->name);
-    const Node *simpler = expand_node(p->ir, node);
+    const Node *simpler = printable_form(p, node);
     const char *text = simpler != node ? print_value(p, simpler) : p->dialect->value(p, node);
     if (text)
         return text;

@@ -142,7 +142,7 @@ static const char *vector_pattern(Printer *p, const Node *node)
     case OP_REINTERPRET: return "($T)$0";
     case OP_SELECT: return from.lanes == 1 ? "$0 ? $1 : $2" : NULL;
     case OP_CAST:
-        if (to.kind == KIND_BOOL || is_f16(from) || is_f16(to) || (is_float(from) && !is_float(to)))
+        if (to.kind == KIND_BOOL || (is_float(from) && !is_float(to)))
             return NULL;
         return "__builtin_convertvector($0, $T)";
     default: return NULL;

@@ -3,7 +3,6 @@
 #define WEFT_TARGETS_LLVM_COMPILE_H
 
 #include "support/process.h"
-#include "targets/backend.h"
 #include "targets/llvm/emit.h"
 
 #include <llvm-c/Error.h>
@@ -44,7 +43,7 @@ struct Unit {
     Output output;
     bool optimizes;
     void (*build)(Emitter *e, const Unit *unit);
-    Arena arena;
+    Ir ir;
     Bytes result;
     const Error *error;
 };

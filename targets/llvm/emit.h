@@ -1,13 +1,10 @@
-/* Turns Functions into LLVM IR. An Emitter only reads nodes, so several can work on one Module at once. */
+/* Turns Functions into LLVM IR. An Emitter only reads the Module, so several can work on one at once. */
 #ifndef WEFT_TARGETS_LLVM_EMIT_H
 #define WEFT_TARGETS_LLVM_EMIT_H
 
+#include "ir/simplify.h"
+#include "targets/backend.h"
 #include "targets/llvm/values.h"
-
-/* fixed_point.c */
-
-Value emit_rounding_shift(Emitter *e, const Node *node);
-Value emit_multiply_shift(Emitter *e, const Node *node);
 
 /* expressions.c */
 

@@ -44,8 +44,8 @@ typedef struct Isa {
 
     /* A whole node, from operands that it evaluates itself. */
     Value (*match)(Emitter *e, const Node *node);
-    Value (*binary)(Emitter *e, Op op, Value a, Value b);
-    Value (*multiply_high)(Emitter *e, Value a, Value b);
+    /* MIN or MAX of vectors of floats. */
+    Value (*extreme)(Emitter *e, Op op, Value a, Value b);
     /* Narrows a vector of integers within `range`, with saturation. */
     Value (*narrow)(Emitter *e, Value a, Range range, Type to);
     /* Adds up runs of adjacent lanes, of some length that divides `run`. */
@@ -109,6 +109,7 @@ typedef struct Frame {
 
 struct Emitter {
     Arena *arena;
+    Ir *ir; /* the arena's, for expansions */
     const Target *target;
     const Processor *processor; /* the target's CPU, or its GPU in a kernel */
     const Isa *isa;             /* the processor's */
@@ -190,25 +191,25 @@ Value ll_slice(Emitter *e, Value a, int first, int lanes);
 Value ll_piecewise(Emitter *e, const char *name, Overload overload, Type piece, int lanes, const Value *args,
                    int count);
 
-/* Combines runs of adjacent lanes until `lanes` are left. */
-Value ll_reduce(Emitter *e, Op op, Value a, int lanes);
-
 /* transposes.c */
 
 /* The best sequence that is known for the picks. */
 Value ll_shuffle(Emitter *e, Value a, const int *picks, int lanes);
 
-/* casts.c. All keep the operand's lanes. */
+/* casts.c. All keep the operand's lanes. An f16 needs NATIVE_F16, and converts only to and from f32. */
 
 Value ll_cast(Emitter *e, Value a, Type to);
 Value ll_cast_within(Emitter *e, Value a, Range range, Type to);
-Value ll_saturate(Emitter *e, Value a, Range range, Type to);
 
-/* arithmetic.c. Shifts need a count that is less than the width. */
+/* An integer vector narrowed with saturation, or NO_VALUE if there is no instruction for that. */
+Value ll_pack(Emitter *e, Value a, Range range, Type to);
+
+/* arithmetic.c. Shifts need a count that is less than the width, and no operand is an f16. */
 
 Value ll_unary(Emitter *e, Op op, Value a);
 Value ll_binary(Emitter *e, Op op, Value a, Value b);
 Value ll_with(Emitter *e, Op op, Value a, int64_t constant);
+Value ll_mul_high(Emitter *e, Value a, Value b);
 Value ll_fma(Emitter *e, Value a, Value b, Value c);
 Value ll_ramp(Emitter *e, Value first, Value step, int lanes);
 

@@ -1,7 +1,6 @@
 /* Kernels as OpenCL C 1.2. GPUs compute a lane at a time and PoCL vectorizes across threads, so vectors are taken
  * apart, except for dense loads and stores. */
 #include "ir/node.h"
-#include "targets/backend.h"
 #include "targets/c/printer.h"
 
 enum { WIDEST = 16 };
@@ -77,7 +76,7 @@ static const char *print_lane(Printer *p, const Node *vector, int lane)
         const Node *from = shuffle_source(vector, &lane);
         return print_value(p, pick(ir, from, lane));
     }
-    const Node *simpler = vector->op == OP_REDUCE || vector->op == OP_LOAD ? expand_node(ir, vector) : vector;
+    const Node *simpler = vector->op == OP_REDUCE || vector->op == OP_LOAD ? printable_form(p, vector) : vector;
     if (simpler != vector)
         return print_value(p, pick(ir, simpler, lane));
     if (vector->op == OP_LOAD && is_dense_access(vector))
@@ -214,7 +213,7 @@ static const Dialect dialect = {
                  [OP_LEADING_ZEROS] = "clz($0)",
                  [OP_REINTERPRET] = "as_$T($0)"},
     .from_f16 = "from_half($0)",
-    .to_f16 = "half_from_$A($0)",
+    .to_f16 = "to_half($0)",
     .value = own_value,
     .statement = own_statement,
     .atomic = atomic,
@@ -306,15 +305,14 @@ static void print_kernel(Opencl *cl, const Kernel *kernel)
 }
 
 /* Shared memory holds one type after another, and PoCL's barriers are gone by the time that it reorders accesses. */
-static const char prelude[] =
-    "#pragma OPENCL FP_CONTRACT OFF\n"
-    "#define SHARED(T) typedef T __attribute__((may_alias)) shared_##T;\n"
-    "#define HALF_FROM(T) ushort half_from_##T(T a) { ushort h; vstore_half_rte(a, 0, (half *)&h); return h; }\n"
-    "SHARED(char) SHARED(short) SHARED(int) SHARED(long) SHARED(float)\n"
-    "SHARED(uchar) SHARED(ushort) SHARED(uint) SHARED(ulong) HALF_FROM(float)\n"
-    "float from_half(ushort h) { return vload_half(0, (const half *)&h); }\n";
+static const char prelude[] = "#pragma OPENCL FP_CONTRACT OFF\n"
+                              "#define SHARED(T) typedef T __attribute__((may_alias)) shared_##T;\n"
+                              "SHARED(char) SHARED(short) SHARED(int) SHARED(long) SHARED(float)\n"
+                              "SHARED(uchar) SHARED(ushort) SHARED(uint) SHARED(ulong)\n"
+                              "ushort to_half(float a) { ushort h; vstore_half_rte(a, 0, (half *)&h); return h; }\n"
+                              "float from_half(ushort h) { return vload_half(0, (const half *)&h); }\n";
 static const char f64_prelude[] = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
-                                  "SHARED(double) HALF_FROM(double)\n";
+                                  "SHARED(double)\n";
 static const char long_atomics_prelude[] = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
                                            "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n";
 

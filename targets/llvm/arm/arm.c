@@ -23,14 +23,11 @@ static Value apply(Emitter *e, const char *name, Overload overload, Type result,
     return ll_piecewise(e, name, overload, piece, result.lanes, args, count);
 }
 
-static Value binary(Emitter *e, Op op, Value a, Value b)
+static Value on_integers(Emitter *e, const char *name, const Node *node)
 {
-    const char *name = op == OP_HALVING_ADD            ? "hadd"
-                       : op == OP_ROUNDING_HALVING_ADD ? "rhadd"
-                       : op == OP_ABSD                 ? "abd"
-                                                       : NULL;
-    if (!name || !is_integer(a.type) || a.type.bits > 32)
+    if (node->type.lanes == 1 || !is_integer(node->type) || node->type.bits > 32)
         return NO_VALUE;
+    Value a = emit_value(e, node->kids[0]), b = emit_value(e, node->kids[1]);
     return apply(e, by_sign(e, a.type, name), OVERLOAD_RESULT, a.type, VALUES(a, b));
 }
 
@@ -114,8 +111,9 @@ static Value saturate_float(Emitter *e, const Node *node)
     if (!is_float(from) || from.bits < 32 || node->type.bits > from.bits)
         return NO_VALUE;
     Value a = emit_value(e, node->kids[0]);
-    a = ll_call(e, is_signed(whole) ? "llvm.fptosi.sat" : "llvm.fptoui.sat", OVERLOAD_BOTH, whole, &a, 1);
-    return ll_saturate(e, a, type_range(whole), node->type);
+    if (whole.bits > node->type.bits)
+        return emit_value(e, make_saturate(e->ir, node->type, make_saturate(e->ir, whole, node->kids[0])));
+    return ll_call(e, is_signed(whole) ? "llvm.fptosi.sat" : "llvm.fptoui.sat", OVERLOAD_BOTH, whole, &a, 1);
 }
 
 static Value match(Emitter *e, const Node *node)
@@ -123,6 +121,9 @@ static Value match(Emitter *e, const Node *node)
     bool is_vector = node->type.lanes > 1;
     switch (node->op) {
     case OP_FAST_INVERSE_SQRT: return node->type.bits == 32 ? inverse_sqrt(e, emit_value(e, node->kids[0])) : NO_VALUE;
+    case OP_HALVING_ADD: return on_integers(e, "hadd", node);
+    case OP_ROUNDING_HALVING_ADD: return on_integers(e, "rhadd", node);
+    case OP_ABSD: return on_integers(e, "abd", node);
     case OP_MUL_SHIFT_RIGHT:
     case OP_ROUNDING_MUL_SHIFT_RIGHT: return is_vector ? doubling_product(e, node) : NO_VALUE;
     case OP_ROUNDING_SHIFT_RIGHT: return is_vector ? rounding_shift(e, node) : NO_VALUE;
@@ -151,7 +152,6 @@ const Isa arm_isa = {
     .initialize = initialize,
     .is_initialized = &(bool){false},
     .match = match,
-    .binary = binary,
     .narrow = narrow,
     .partial_sums = partial_sums,
     .needs_network = needs_network,

@@ -145,10 +145,10 @@ static void run_llvm(void *state)
 {
     Job *job = state;
     Unit *unit = job->unit;
-    address_space_require(&unit->arena, UNIT_BYTES);
-    job->machine = machine_take(&unit->arena, unit->processor, unit->target, unit->optimizes);
+    address_space_require(&unit->ir.arena, UNIT_BYTES);
+    job->machine = machine_take(&unit->ir.arena, unit->processor, unit->target, unit->optimizes);
     build(job, unit);
-    address_space_require(&unit->arena, memory_to_compile(job->emitter.module));
+    address_space_require(&unit->ir.arena, memory_to_compile(job->emitter.module));
     if (unit->optimizes)
         optimize(job);
     unit->result = write_out(job, unit->output);
@@ -157,12 +157,13 @@ static void run_llvm(void *state)
 /* Returns the largest frame that LLVM warned of. */
 static int64_t compile_with_room(Unit *unit, int64_t room)
 {
-    Job job = {.emitter = {.arena = &unit->arena, .target = unit->target}, .unit = unit, .room = room};
+    Job job = {
+        .emitter = {.arena = &unit->ir.arena, .ir = &unit->ir, .target = unit->target}, .unit = unit, .room = room};
     running = &job;
-    const Error *error = arena_attempt(&unit->arena, WALK_NOTHING, run_llvm, &job);
+    const Error *error = arena_attempt(&unit->ir.arena, WALK_NOTHING, run_llvm, &job);
     running = NULL;
     clean_up(&job);
-    arena_raise(&unit->arena, error);
+    arena_raise(&unit->ir.arena, error);
     return job.largest_frame;
 }
 
@@ -181,12 +182,12 @@ static void use_llvm(void *state)
 
 static void use_llvm_protected(void *unit)
 {
-    process_protect(&((Unit *)unit)->arena, use_llvm, unit);
+    process_protect(&((Unit *)unit)->ir.arena, use_llvm, unit);
 }
 
 void compile_unit(Unit *unit)
 {
-    unit->error = arena_attempt(&unit->arena, WALK_NOTHING, use_llvm_protected, unit);
+    unit->error = arena_attempt(&unit->ir.arena, WALK_NOTHING, use_llvm_protected, unit);
 }
 
 typedef struct Move {
@@ -204,7 +205,7 @@ void unit_hand_over(Arena *arena, Unit *unit)
 {
     if (!unit->error)
         unit->error = arena_attempt(arena, WALK_NOTHING, move, &(Move){arena, &unit->result});
-    arena_free(&unit->arena);
+    arena_free(&unit->ir.arena);
 }
 
 Bytes unit_result(Arena *arena, const Unit *unit)

@@ -84,13 +84,26 @@ Value emit_joined(Emitter *e, const Node *shuffle)
     return ll_concatenate(e, parts, shuffle->count);
 }
 
+/* The operands come first, so that a chain of expansions needs no deeper a stack than the chain itself. */
+static Value emit_expansion(Emitter *e, const Node *node, const Node *expansion)
+{
+    for (int i = 0; i < node->count; i++)
+        emit_value(e, node->kids[i]);
+    return emit_value(e, expansion);
+}
+
 static Value reduce(Emitter *e, const Node *node)
 {
     const Node *terms = node->kids[0];
     Value partial = NO_VALUE;
     if (node->value == OP_ADD && is_integer(node->type) && e->isa->partial_sums)
         partial = e->isa->partial_sums(e, terms, terms->type.lanes / node->type.lanes);
-    return ll_reduce(e, (Op)node->value, partial.ref ? partial : emit_value(e, terms), node->type.lanes);
+    if (partial.ref) {
+        terms = make_variable(e->ir, partial.type, "sums");
+        emit_bind(e, terms, partial);
+        node = node_with_kids(e->ir, node, &terms);
+    }
+    return emit_expansion(e, node, expand_node(e->ir, node, false));
 }
 
 static Value unary(Emitter *e, const Node *node)
@@ -98,7 +111,6 @@ static Value unary(Emitter *e, const Node *node)
     Value a = emit_value(e, node->kids[0]);
     switch (node->op) {
     case OP_CAST: return ll_cast_within(e, a, node->kids[0]->range, node->type);
-    case OP_SATURATE: return ll_saturate(e, a, node->kids[0]->range, node->type);
     case OP_BROADCAST: return ll_broadcast(e, a, node->type.lanes);
     case OP_REINTERPRET:
         return a.type.kind == KIND_BOOL || node->type.kind == KIND_BOOL ? ll_cast(e, a, node->type)
@@ -110,6 +122,8 @@ static Value unary(Emitter *e, const Node *node)
 static Value binary(Emitter *e, const Node *node)
 {
     Value a = emit_value(e, node->kids[0]), b = emit_value(e, node->kids[1]);
+    if (is_mul_high(node))
+        return ll_mul_high(e, a, b);
     return node->op == OP_RAMP ? ll_ramp(e, a, b, node->type.lanes) : ll_binary(e, node->op, a, b);
 }
 
@@ -171,13 +185,31 @@ static Value address(Emitter *e, const Node *node)
     return emit_address(e, pointer, buffer_of(pointer)->element, node->kids[1]);
 }
 
+/* What LLVM does better by itself than from an expansion, or else NO_VALUE. */
+static Value unexpanded(Emitter *e, const Node *node)
+{
+    switch (node->op) {
+    case OP_SATURATING_ADD:
+    case OP_SATURATING_SUB: return binary(e, node);
+    case OP_TRAILING_ZEROS: return unary(e, node);
+    case OP_SATURATE: return ll_pack(e, emit_value(e, node->kids[0]), node->kids[0]->range, node->type);
+    case OP_MUL_SHIFT_RIGHT: return is_mul_high(node) ? binary(e, node) : NO_VALUE;
+    case OP_REDUCE: return reduce(e, node);
+    default: return NO_VALUE;
+    }
+}
+
 static Value compute(Emitter *e, const Node *node)
 {
     if (op_info[node->op].properties & (SOURCE | EXPANDED | STATEMENT))
         arena_fail(e->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' reached the LLVM back end", op_info[node->op].spelling);
     Value special = e->isa->match(e, node);
+    special = special.ref ? special : unexpanded(e, node);
     if (special.ref)
         return special;
+    const Node *expansion = expand_node(e->ir, node, processor_has(e->processor, NATIVE_F16));
+    if (expansion != node)
+        return emit_expansion(e, node, expansion);
     switch (node->op) {
     case OP_CONST: return constant(e, node, node->type.lanes);
     case OP_STRING: return (Value){ll_text(e, NULL, node->info), TYPE_POINTER};
@@ -192,12 +224,8 @@ static Value compute(Emitter *e, const Node *node)
     case OP_LOAD: return emit_load(e, node);
     case OP_ADDRESS: return address(e, node);
     case OP_SHUFFLE: return ll_shuffle(e, emit_joined(e, node), shuffle_picks(node), node->type.lanes);
-    case OP_REDUCE: return reduce(e, node);
     case OP_SHL:
     case OP_SHR: return shift(e, node);
-    case OP_ROUNDING_SHIFT_RIGHT: return emit_rounding_shift(e, node);
-    case OP_MUL_SHIFT_RIGHT:
-    case OP_ROUNDING_MUL_SHIFT_RIGHT: return emit_multiply_shift(e, node);
     default: return node->count == 1 ? unary(e, node) : node->count == 2 ? binary(e, node) : ternary(e, node);
     }
 }

@@ -1,12 +1,6 @@
 /* Operations on values of any type and lanes. */
 #include "targets/llvm/values.h"
 
-/* An f32 has so many more digits that rounding its result to f16 is as good as computing in f16. */
-static Value as_f32(Emitter *e, Value a)
-{
-    return ll_cast(e, a, TYPE_FLOAT(32));
-}
-
 static Value instruction(Emitter *e, LLVMOpcode opcode, Value a, Value b)
 {
     return (Value){LLVMBuildBinOp(e->builder, opcode, a.ref, b.ref, ""), a.type};
@@ -33,22 +27,19 @@ static Value float_unary(Emitter *e, Op op, Value a)
     case OP_ROUND: return intrinsic(e, "llvm.roundeven", &a, 1);
     case OP_TRUNC: return intrinsic(e, "llvm.trunc", &a, 1);
     case OP_SQRT: return intrinsic(e, "llvm.sqrt", &a, 1);
-    case OP_FAST_INVERSE_SQRT: return instruction(e, LLVMFDiv, ll_int(e, a.type, 1), float_unary(e, OP_SQRT, a));
     default: refuse(e, op, a.type);
     }
 }
 
 Value ll_unary(Emitter *e, Op op, Value a)
 {
-    if (is_f16(a.type))
-        return ll_cast(e, float_unary(e, op, as_f32(e, a)), a.type);
     if (is_float(a.type))
         return float_unary(e, op, a);
     Value no_poison = ll_int(e, TYPE_BOOL, false);
     switch (op) {
     case OP_NEG: return instruction(e, LLVMSub, ll_int(e, a.type, 0), a);
     case OP_NOT: return ll_with(e, OP_XOR, a, -1);
-    case OP_ABS: return is_signed(a.type) ? intrinsic(e, "llvm.abs", VALUES(a, no_poison)) : a;
+    case OP_ABS: return intrinsic(e, "llvm.abs", VALUES(a, no_poison));
     case OP_POPCOUNT: return intrinsic(e, "llvm.ctpop", &a, 1);
     case OP_LEADING_ZEROS: return intrinsic(e, "llvm.ctlz", VALUES(a, no_poison));
     case OP_TRAILING_ZEROS: return intrinsic(e, "llvm.cttz", VALUES(a, no_poison));
@@ -79,7 +70,6 @@ static Value float_binary(Emitter *e, Op op, Value a, Value b)
     case OP_NE: return compare_floats(e, LLVMRealUNE, a, b);
     case OP_LT: return compare_floats(e, LLVMRealOLT, a, b);
     case OP_LE: return compare_floats(e, LLVMRealOLE, a, b);
-    case OP_ABSD: return float_unary(e, OP_ABS, instruction(e, LLVMFSub, a, b));
     default: refuse(e, op, a.type);
     }
 }
@@ -92,19 +82,6 @@ static Value quotient(Emitter *e, Value a, Value b)
     Type real = TYPE_FLOAT(a.type.bits == 32 ? 64 : 32);
     Value dividend = ll_cast(e, a, real), divisor = ll_cast(e, b, real);
     return ll_cast(e, instruction(e, LLVMFDiv, dividend, divisor), a.type);
-}
-
-static Value average(Emitter *e, bool round_up, Value a, Value b)
-{
-    Value half_difference = ll_with(e, OP_SHR, instruction(e, LLVMXor, a, b), 1);
-    Value common = instruction(e, round_up ? LLVMOr : LLVMAnd, a, b);
-    return instruction(e, round_up ? LLVMSub : LLVMAdd, common, half_difference);
-}
-
-static Value distance(Emitter *e, Value a, Value b)
-{
-    Value larger = ll_binary(e, OP_MAX, a, b);
-    return instruction(e, LLVMSub, larger, ll_binary(e, OP_MIN, a, b));
 }
 
 static Value integer_binary(Emitter *e, Op op, Value a, Value b)
@@ -128,24 +105,17 @@ static Value integer_binary(Emitter *e, Op op, Value a, Value b)
     case OP_SATURATING_ADD: return intrinsic(e, sign ? "llvm.sadd.sat" : "llvm.uadd.sat", VALUES(a, b));
     case OP_SATURATING_SUB: return intrinsic(e, sign ? "llvm.ssub.sat" : "llvm.usub.sat", VALUES(a, b));
     case OP_QUOTIENT: return quotient(e, a, b);
-    case OP_ABSD: return distance(e, a, b);
-    case OP_HALVING_ADD: return average(e, false, a, b);
-    case OP_ROUNDING_HALVING_ADD: return average(e, true, a, b);
     default: refuse(e, op, a.type);
     }
 }
 
 Value ll_binary(Emitter *e, Op op, Value a, Value b)
 {
-    if (is_f16(a.type)) {
-        Value wide = as_f32(e, a), result = float_binary(e, op, wide, as_f32(e, b));
-        return is_float(result.type) ? ll_cast(e, result, a.type) : result;
+    if (is_float(a.type)) {
+        bool is_extreme = (op == OP_MIN || op == OP_MAX) && a.type.lanes > 1 && e->isa->extreme;
+        Value special = is_extreme ? e->isa->extreme(e, op, a, b) : NO_VALUE;
+        return special.ref ? special : float_binary(e, op, a, b);
     }
-    Value special = a.type.lanes > 1 && e->isa->binary ? e->isa->binary(e, op, a, b) : NO_VALUE;
-    if (special.ref)
-        return special;
-    if (is_float(a.type))
-        return float_binary(e, op, a, b);
     /* LLVM folds constants through instructions, but not through these intrinsics, and fast selection lacks them. */
     if ((op == OP_MIN || op == OP_MAX) && a.type.lanes == 1)
         return ll_select(e, op == OP_MIN ? integer_binary(e, OP_LT, a, b) : integer_binary(e, OP_LT, b, a), a, b);
@@ -159,9 +129,16 @@ Value ll_with(Emitter *e, Op op, Value a, int64_t constant)
     return ll_binary(e, op, a, ll_int(e, a.type, constant));
 }
 
+Value ll_mul_high(Emitter *e, Value a, Value b)
+{
+    Type wide = with_bits(a.type, a.type.bits * 2);
+    Value first = ll_cast(e, a, wide), product = ll_binary(e, OP_MUL, first, ll_cast(e, b, wide));
+    return ll_cast(e, ll_with(e, OP_SHR, product, a.type.bits), a.type);
+}
+
 Value ll_fma(Emitter *e, Value a, Value b, Value c)
 {
-    if (!processor_has(e->processor, NATIVE_FMA) || is_f16(a.type))
+    if (!processor_has(e->processor, NATIVE_FMA))
         return ll_binary(e, OP_ADD, ll_binary(e, OP_MUL, a, b), c);
     return intrinsic(e, "llvm.fma", VALUES(a, b, c));
 }

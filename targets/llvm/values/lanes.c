@@ -110,22 +110,3 @@ Value ll_piecewise(Emitter *e, const char *name, Overload overload, Type piece, 
     }
     return ll_slice(e, ll_concatenate(e, results, pieces), 0, lanes);
 }
-
-/* From each of the runs, `count` lanes starting at `first`. */
-static Value part_of_runs(Emitter *e, Value a, int runs, int first, int count)
-{
-    int *picks = NEW_ARRAY(e->arena, int, runs *count);
-    for (int i = 0; i < runs * count; i++)
-        picks[i] = i / count * (a.type.lanes / runs) + first + i % count;
-    return ll_shuffle(e, a, picks, runs * count);
-}
-
-Value ll_reduce(Emitter *e, Op op, Value a, int lanes)
-{
-    int run = a.type.lanes / lanes, half = run / 2;
-    if (run == 1)
-        return a;
-    Value low = part_of_runs(e, a, lanes, 0, half), high = part_of_runs(e, a, lanes, half, half);
-    Value pairs = ll_reduce(e, op, ll_binary(e, op, low, high), lanes);
-    return run % 2 ? ll_binary(e, op, pairs, part_of_runs(e, a, lanes, run - 1, 1)) : pairs;
-}

@@ -50,27 +50,21 @@ static Value apply(Emitter *e, Instruction instruction, Type result, Value a, Va
                         result.lanes, VALUES(a, b));
 }
 
-/* LLVM finds these by itself, except against zero. */
-static Value extreme(Emitter *e, Instruction instruction, Value a, Value b)
+static Value apply_to_operands(Emitter *e, Instruction instruction, const Node *node)
 {
+    Value a = emit_value(e, node->kids[0]);
+    return apply(e, instruction, node->type, a, emit_value(e, node->kids[1]));
+}
+
+/* LLVM finds these by itself, except against zero. */
+static Value extreme(Emitter *e, Op op, Value a, Value b)
+{
+    if (a.type.bits != 32)
+        return NO_VALUE;
     int bytes = register_bytes(e, a.type);
     const Value args[] = {a, b, ll_int(e, TYPE_INT(32), CURRENT_ROUNDING)};
-    return ll_piecewise(e, instruction[bytes / 32], OVERLOAD_NONE, with_lanes(a.type, bytes / 4), a.type.lanes, args,
-                        bytes == 64 ? 3 : 2);
-}
-
-static Value binary(Emitter *e, Op op, Value a, Value b)
-{
-    if ((op == OP_MIN || op == OP_MAX) && is_float(a.type) && a.type.bits == 32)
-        return extreme(e, op == OP_MIN ? minps : maxps, a, b);
-    if (op == OP_ROUNDING_HALVING_ADD && a.type.kind == KIND_UINT && a.type.bits <= 16)
-        return apply(e, a.type.bits == 8 ? pavgb : pavgw, a.type, a, b);
-    return NO_VALUE;
-}
-
-static Value multiply_high(Emitter *e, Value a, Value b)
-{
-    return a.type.bits == 16 ? apply(e, is_signed(a.type) ? pmulhw : pmulhuw, a.type, a, b) : NO_VALUE;
+    return ll_piecewise(e, (op == OP_MIN ? minps : maxps)[bytes / 32], OVERLOAD_NONE, with_lanes(a.type, bytes / 4),
+                        a.type.lanes, args, bytes == 64 ? 3 : 2);
 }
 
 /* Packs the registers that hold lanes `first` onwards into one register of the type. */
@@ -169,7 +163,7 @@ static bool has_pmulhrsw(Emitter *e, Type type)
 /* The instruction wraps in the one case that should saturate. */
 static Value rounding_product(Emitter *e, const Node *node)
 {
-    Value a = emit_value(e, node->kids[0]), product = apply(e, pmulhrsw, node->type, a, emit_value(e, node->kids[1]));
+    Value product = apply_to_operands(e, pmulhrsw, node);
     if (node->kids[0]->range.min > INT16_MIN || node->kids[1]->range.min > INT16_MIN)
         return product;
     Value wrapped = ll_with(e, OP_EQ, product, INT16_MIN);
@@ -216,6 +210,14 @@ static Value match(Emitter *e, const Node *node)
     case OP_LT:
     case OP_LE: return type.lanes > 1 && node->kids[0]->type.kind == KIND_UINT ? compare_signed(e, node) : NO_VALUE;
     case OP_FAST_INVERSE_SQRT: return type.bits == 32 ? inverse_sqrt(e, emit_value(e, node->kids[0])) : NO_VALUE;
+    case OP_ROUNDING_HALVING_ADD:
+        if (type.lanes == 1 || is_signed(type) || type.bits > 16)
+            return NO_VALUE;
+        return apply_to_operands(e, type.bits == 8 ? pavgb : pavgw, node);
+    case OP_MUL_SHIFT_RIGHT:
+        if (type.lanes == 1 || type.bits != 16 || !is_mul_high(node))
+            return NO_VALUE;
+        return apply_to_operands(e, is_signed(type) ? pmulhw : pmulhuw, node);
     case OP_ROUNDING_MUL_SHIFT_RIGHT:
         return has_pmulhrsw(e, type) && is_value(node->kids[2], 15) ? rounding_product(e, node) : NO_VALUE;
     case OP_ROUNDING_SHIFT_RIGHT: {
@@ -272,8 +274,7 @@ const Isa x86_isa = {
     .initialize = initialize,
     .is_initialized = &(bool){false},
     .match = match,
-    .binary = binary,
-    .multiply_high = multiply_high,
+    .extreme = extreme,
     .narrow = narrow,
     .partial_sums = partial_sums,
     .gather = gather,
