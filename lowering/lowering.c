@@ -1,7 +1,6 @@
 #include "lowering/lowering.h"
 
 #include "ir/node.h"
-#include "lowering/arithmetic/arithmetic.h"
 #include "lowering/emit.h"
 #include "lowering/passes.h"
 #include "support/text.h"

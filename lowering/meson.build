@@ -1,8 +1,9 @@
 compiler_sources += files(
   'lowering.c', 'passes.c',
-  'arithmetic/divide.c', 'arithmetic/exponential.c', 'arithmetic/idioms.c', 'arithmetic/large_angles.c',
-  'arithmetic/lower.c', 'arithmetic/narrow.c', 'arithmetic/reals.c', 'arithmetic/relax.c',
-  'arithmetic/sums.c', 'arithmetic/trigonometry.c',
+  'arithmetic/divide.c', 'arithmetic/idioms.c', 'arithmetic/lower.c', 'arithmetic/narrow.c', 'arithmetic/relax.c',
+  'arithmetic/sums.c',
+  'arithmetic/elementary/exponential.c', 'arithmetic/elementary/large_angles.c', 'arithmetic/elementary/reals.c',
+  'arithmetic/elementary/trigonometry.c',
   'emit/allocations.c', 'emit/arguments.c', 'emit/async.c', 'emit/describe.c', 'emit/extern.c', 'emit/groups.c',
   'emit/levels.c', 'emit/memoize.c', 'emit/prefetch.c', 'emit/profile.c', 'emit/stores.c', 'emit/trace.c',
   'emit/transfers.c',

@@ -38,8 +38,8 @@ enum {
 };
 
 Pass limit_copies, move_counts, accumulate_atomics, partition_loops, carry_scans, unroll_loops, vectorize_loops,
-    merge_sums, combine_strided, relax_stores, prefetch_rows, build_kernels, concretize_indices, hoist_invariants,
-    choose_streaming;
+    merge_sums, combine_strided, relax_stores, prefetch_rows, build_kernels, concretize_indices, lower_arithmetic,
+    hoist_invariants, choose_streaming;
 
 /* Gives parallel loops, tasks and threads Functions of their own. */
 Module outline_functions(Ir *ir, const Node *entry, const Node *index, const Target *target);

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Prints lowering/arithmetic/coefficients.h: minimax polynomials for the elementary functions. Needs mpmath.
+"""Prints lowering/arithmetic/elementary/coefficients.h: minimax polynomials for the elementary functions. Needs mpmath.
 
-scripts/fit_polynomials.py | clang-format --assume-filename=x.h > lowering/arithmetic/coefficients.h
+scripts/fit_polynomials.py | clang-format --assume-filename=x.h > lowering/arithmetic/elementary/coefficients.h
 """
 
 from collections.abc import Callable
@@ -153,8 +153,9 @@ def table(name: str, comment: str, rows: list[str]) -> None:
 
 def main() -> None:
     print("/* Made by scripts/fit_polynomials.py. A table has a row for f32, then one for f64 if that needs it. */")
-    print("#ifndef WEFT_LOWERING_ARITHMETIC_COEFFICIENTS_H\n#define WEFT_LOWERING_ARITHMETIC_COEFFICIENTS_H\n")
-    print('#include "lowering/arithmetic/reals.h"')
+    guard = "WEFT_LOWERING_ARITHMETIC_ELEMENTARY_COEFFICIENTS_H"
+    print(f"#ifndef {guard}\n#define {guard}\n")
+    print('#include "lowering/arithmetic/elementary.h"')
     table("ln2_parts", "log(2)", [split("f32", mp.ln2, 24, [15]), split("f64", mp.ln2, 53, [41])])
     fused = [split("f32", mp.pi / 2, 24, [24, 24]), split("f64", mp.pi / 2, 53, [53, 53])]
     table("fused_half_pi_parts", "pi / 2, for a target with FMA", fused)

@@ -1,5 +1,5 @@
 /* Integer division. Every kind comes down to a quotient of magnitudes, which vectors get without dividing. */
-#include "lowering/arithmetic/steps.h"
+#include "lowering/arithmetic.h"
 
 /* An unsigned value and the most that it can be. */
 typedef struct Magnitude {

@@ -1,5 +1,5 @@
 /* Fixed-point operations that a user has spelled out in a wider type. Each rule is exact, going by ranges alone. */
-#include "lowering/arithmetic/steps.h"
+#include "lowering/arithmetic.h"
 
 static Range difference(Range a, Range b)
 {

@@ -1,8 +1,6 @@
-/* Two walks: the first finds cheaper forms of integer vectors, and the second narrows them and expands the rest. */
-#include "lowering/arithmetic/arithmetic.h"
-
-#include "lowering/arithmetic/steps.h"
-#include "lowering/passes.h"
+/* Replaces the EXPANDED arithmetic and makes integer vectors cheap, in two walks. The first finds cheaper forms of the
+ * vectors, and the second narrows them and expands the rest. */
+#include "lowering/arithmetic.h"
 
 typedef struct Lowerer {
     Rewriter rewriter;

@@ -1,6 +1,6 @@
 /* A vector of half the bits takes half the instructions. An operation can lose the high bits that its range does not
  * reach, or that its users do not look at. */
-#include "lowering/arithmetic/steps.h"
+#include "lowering/arithmetic.h"
 
 enum { ALL_BITS = 64 };
 

@@ -1,9 +1,6 @@
 /* The liberties that the language allows with floats. A plain subtraction stays where it was written, because that is
  * where digits cancel; f16 has too few of them to take any liberty with. */
-#include "lowering/arithmetic/arithmetic.h"
-
-#include "lowering/arithmetic/steps.h"
-#include "lowering/passes.h"
+#include "lowering/arithmetic.h"
 
 #include <math.h>
 
@@ -292,7 +289,7 @@ static const Node *relax(Rewriter *rewriter, const Node *node)
         return node;
     if (node->type.kind == KIND_VOID)
         relaxer->access = node->op == OP_STORE || node->op == OP_ATOMIC ? node : NULL;
-    if (!is_float(node->type) || node->type.bits == 16)
+    if (!is_float(node->type) || is_f16(node->type))
         return rewrite_kids(rewriter, node);
     if (node->op == OP_MUL || node->op == OP_DIV)
         return relax_product(relaxer, node);

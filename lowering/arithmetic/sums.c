@@ -1,5 +1,5 @@
 /* Integer sums wrap, so their terms may be gathered in any order. */
-#include "lowering/arithmetic/steps.h"
+#include "lowering/arithmetic.h"
 
 typedef struct Term {
     const Node *value;

@@ -1,5 +1,5 @@
 /* Puts a barrier before each step that may touch what another thread has touched since the last one. */
-#include "lowering/kernels/kernels.h"
+#include "lowering/kernels.h"
 
 typedef struct Access {
     const void *memory; /* a bank or a Buffer */

@@ -4,7 +4,7 @@
  *
  * Such a branch's condition reads nothing and is the same for all of a block's threads, so it can be tested again. No
  * LET is used beyond its step, and barriers stand between steps. */
-#include "lowering/kernels/kernels.h"
+#include "lowering/kernels.h"
 
 static bool has_barrier(const Node *statement)
 {

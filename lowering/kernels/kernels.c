@@ -2,10 +2,7 @@
  *
  * Control flow around a thread loop is kept the same for every thread, so that a barrier may stand anywhere in it. What
  * would differ is pushed inwards, as a condition on each step. */
-#include "lowering/kernels/kernels.h"
-
-#include "ir/index.h"
-#include "ir/node.h"
+#include "lowering/kernels.h"
 
 /* A constant bound up to this serves as a size. */
 enum { LARGEST_FIXED_SLICE = 1 << 16 };

@@ -2,9 +2,7 @@
  *
  * That is so when each thread id is a digit of every index, in one mixed radix. The other digits are then the element's
  * place in its thread. */
-#include "ir/index.h"
-#include "ir/node.h"
-#include "lowering/kernels/kernels.h"
+#include "lowering/kernels.h"
 #include "lowering/plan.h"
 
 /* The digit of an index that is index / stride % count. */

@@ -1,6 +1,6 @@
 /* Lays out what a kernel stores outside its threads' own memory. Slices of shared memory whose lifetimes do not meet
  * take turns in one bank. Those on the heap are allocated by the host, for all blocks at once. */
-#include "lowering/kernels/kernels.h"
+#include "lowering/kernels.h"
 
 Slice *slice_of(const KernelBuilder *kernel, const Node *pointer)
 {

@@ -1,8 +1,7 @@
 /* On a GPU with warps, what is stored around gpu_lanes loops is spread over the lanes' registers: element i is in lane
  * i % width. A lane may write only its own elements, and reads the others' by shuffles. Storage that is used in any
  * other way is left to slices.c or registers.c. */
-#include "ir/index.h"
-#include "lowering/kernels/kernels.h"
+#include "lowering/kernels.h"
 
 enum { MOST_REGISTERS = 16 };
 

@@ -1,6 +1,4 @@
 /* Lines, scopes and statements. */
-#include "ir/node.h"
-#include "ir/simplify.h"
 #include "targets/c/printer.h"
 
 #include <inttypes.h>

@@ -1,6 +1,5 @@
 /* Kernels as OpenCL C 1.2. GPUs compute a lane at a time and PoCL vectorizes across threads, so vectors are taken
  * apart, except for dense loads and stores. */
-#include "ir/node.h"
 #include "targets/c/printer.h"
 
 enum { WIDEST = 16 };

@@ -3,8 +3,7 @@
 #define WEFT_TEST_ARITHMETIC_PROBE_H
 
 #include "ir/index.h"
-#include "lowering/arithmetic/arithmetic.h"
-#include "lowering/arithmetic/steps.h"
+#include "lowering/arithmetic.h"
 
 enum { PROBE_LANES = 32, INTEGER_TYPE_COUNT = 8 };
 

@@ -1,6 +1,6 @@
 /* Barriers inside what only some blocks, or some iterations of a block's loop, run. */
 #include "gpu/texts.h"
-#include "lowering/kernels/kernels.h"
+#include "lowering/kernels.h"
 
 TestSuite(barriers, .fini = close_device);
 

@@ -1,7 +1,6 @@
 /* Divides a Module into units and compiles them on all cores. */
 #include "targets/llvm/compile.h"
 
-#include "ir/node.h"
 #include "runtime/threads.h"
 #include "support/address_space.h"
 

@@ -1,7 +1,6 @@
 /* One LLVM module, in a context of its own: built, optimized and written out. */
 #include "targets/llvm/compile.h"
 
-#include "ir/node.h"
 #include "support/address_space.h"
 #include "support/process.h"
 

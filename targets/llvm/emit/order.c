@@ -2,8 +2,6 @@
  * exchange live until its other half is wanted, which is more than the registers hold. */
 #include "targets/llvm/emit.h"
 
-#include "ir/node.h"
-
 enum { SMALLEST_NETWORK = 16 };
 
 typedef struct Wire {

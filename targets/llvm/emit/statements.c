@@ -1,6 +1,4 @@
 /* Statements and whole Functions. */
-#include "ir/node.h"
-#include "ir/simplify.h"
 #include "targets/llvm/emit.h"
 
 #include <string.h>

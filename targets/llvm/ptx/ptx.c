@@ -1,5 +1,4 @@
 /* A Module's kernels as PTX. */
-#include "ir/node.h"
 #include "targets/llvm/compile.h"
 
 #include <string.h>

@@ -74,16 +74,6 @@ static Value float_binary(Emitter *e, Op op, Value a, Value b)
     }
 }
 
-/* No processor divides vectors of integers, but a float with digits to spare truncates to the same quotient. */
-static Value quotient(Emitter *e, Value a, Value b)
-{
-    if (a.type.lanes == 1 || a.type.bits == 64 || LLVMIsConstant(b.ref) || !processor_has(e->processor, NATIVE_VECTORS))
-        return instruction(e, is_signed(a.type) ? LLVMSDiv : LLVMUDiv, a, b);
-    Type real = TYPE_FLOAT(a.type.bits == 32 ? 64 : 32);
-    Value dividend = ll_cast(e, a, real), divisor = ll_cast(e, b, real);
-    return ll_cast(e, instruction(e, LLVMFDiv, dividend, divisor), a.type);
-}
-
 static Value integer_binary(Emitter *e, Op op, Value a, Value b)
 {
     bool sign = is_signed(a.type);
@@ -104,7 +94,7 @@ static Value integer_binary(Emitter *e, Op op, Value a, Value b)
     case OP_MAX: return intrinsic(e, sign ? "llvm.smax" : "llvm.umax", VALUES(a, b));
     case OP_SATURATING_ADD: return intrinsic(e, sign ? "llvm.sadd.sat" : "llvm.uadd.sat", VALUES(a, b));
     case OP_SATURATING_SUB: return intrinsic(e, sign ? "llvm.ssub.sat" : "llvm.usub.sat", VALUES(a, b));
-    case OP_QUOTIENT: return quotient(e, a, b);
+    case OP_QUOTIENT: return instruction(e, sign ? LLVMSDiv : LLVMUDiv, a, b);
     default: refuse(e, op, a.type);
     }
 }

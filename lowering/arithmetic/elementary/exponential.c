@@ -1,5 +1,5 @@
 /* exp, log, and the functions that are built on them. */
-#include "lowering/arithmetic/coefficients.h"
+#include "lowering/arithmetic/elementary/coefficients.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Made by scripts/fit_polynomials.py. A table has a row for f32, then one for f64 if that needs it. */
-#ifndef WEFT_LOWERING_ARITHMETIC_COEFFICIENTS_H
-#define WEFT_LOWERING_ARITHMETIC_COEFFICIENTS_H
+#ifndef WEFT_LOWERING_ARITHMETIC_ELEMENTARY_COEFFICIENTS_H
+#define WEFT_LOWERING_ARITHMETIC_ELEMENTARY_COEFFICIENTS_H
 
-#include "lowering/arithmetic/reals.h"
+#include "lowering/arithmetic/elementary.h"
 
 /* log(2) */
 static const Numbers ln2_parts[] = {

@@ -1,5 +1,5 @@
 /* The circular functions, their inverses and hypot. */
-#include "lowering/arithmetic/coefficients.h"
+#include "lowering/arithmetic/elementary/coefficients.h"
 
 #include <math.h>
 

@@ -1,10 +1,12 @@
-/* The steps of lower_arithmetic, and what they share. */
-#ifndef WEFT_LOWERING_ARITHMETIC_STEPS_H
-#define WEFT_LOWERING_ARITHMETIC_STEPS_H
+/* What lowering does to values, as opposed to loops and addresses. All of it is IR to IR, at any number of lanes. */
+#ifndef WEFT_LOWERING_ARITHMETIC_H
+#define WEFT_LOWERING_ARITHMETIC_H
 
-#include "ir/node.h"
-#include "ir/simplify.h"
-#include "ir/target.h"
+#include "lowering/passes.h"
+
+/* A statement with its floats contracted and regrouped, except those that an index in it depends on. Given a whole
+ * tree, it also keeps what several statements share. */
+const Node *relax_floats(Ir *ir, const Node *statement, const Processor *processor);
 
 /* What the users of a node want of it. */
 typedef struct Demand {

@@ -1,8 +1,8 @@
 /* Shorthand for writing the elementary functions, and the functions themselves.
  *
  * Each is one formula, the same for f32 and f64 but for its constants. Only a large angle takes a branch. */
-#ifndef WEFT_LOWERING_ARITHMETIC_REALS_H
-#define WEFT_LOWERING_ARITHMETIC_REALS_H
+#ifndef WEFT_LOWERING_ARITHMETIC_ELEMENTARY_H
+#define WEFT_LOWERING_ARITHMETIC_ELEMENTARY_H
 
 #include "ir/simplify.h"
 

@@ -1,6 +1,6 @@
 /* The steps that turn a KERNEL's loops into what one GPU thread runs. */
-#ifndef WEFT_LOWERING_KERNELS_KERNELS_H
-#define WEFT_LOWERING_KERNELS_KERNELS_H
+#ifndef WEFT_LOWERING_KERNELS_H
+#define WEFT_LOWERING_KERNELS_H
 
 #include "ir/index.h"
 #include "lowering/passes.h"

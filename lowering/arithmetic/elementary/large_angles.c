@@ -1,7 +1,6 @@
 /* Payne and Hanek's reduction of an angle. A float is a whole number times a power of two, so only a short window of
  * the digits of 2 / pi matters to its count of right angles: those before it add whole turns. */
-#include "lowering/arithmetic/coefficients.h"
-#include "lowering/arithmetic/steps.h"
+#include "lowering/arithmetic/elementary/coefficients.h"
 
 #include <math.h>
 

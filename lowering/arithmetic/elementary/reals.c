@@ -1,6 +1,6 @@
-#include "lowering/arithmetic/reals.h"
+#include "lowering/arithmetic/elementary.h"
 
-#include "lowering/arithmetic/steps.h"
+#include "lowering/arithmetic.h"
 
 #include <math.h>
 
