@@ -42,18 +42,21 @@ Test(arithmetic, kernels_are_the_same_beside_every_host)
 /* Hoisting gives the host what rests on `p` alone, and this one has no FMA. */
 Test(arithmetic, what_the_host_computes_for_a_kernel_keeps_its_digits)
 {
-    enum { COUNT = 16, FUNCTIONS = 4 };
-    static const char text[] = "var x, y; param p: f32 = 9001.5; let v = p + f32(x);"
-                               "out(x, y) = mux(y, sin(p), sin(v), pow(p, f32(x) / 2), pow(v, p / 1024)); output out;"
+    enum { COUNT = 16, FUNCTIONS = 4, RUNS = 32 };
+    static const char text[] = "var x, y; param p: f32; let v = p * 4096 + f32(x);"
+                               "out(x, y) = mux(y, sin(p * 4096), sin(v), pow(p, 17 * x), pow(v, p)); output out;"
                                "out.bound(y, 0, 4).reorder(y, x).unroll(y).gpu_tile(x, tx, 8);";
     wf_pipeline *pipeline = build_in(wf_context_new(), beside("x86_64-linux"), text);
     wf_buffer *out = wf_buffer_new(WF_F32, COUNT, FUNCTIONS);
-    ASSERT_OK(wf_run_array(pipeline, (wf_argument[]){wf_argument_default(), wf_argument_buffer(out)}, 2));
-    const float *got = wf_buffer_const_data(out);
-    for (int x = 0; x < COUNT; x++) {
-        double p = 9001.5, v = p + x, right[FUNCTIONS] = {sin(p), sin(v), pow(p, x / 2.0), pow(v, p / 1024)};
-        for (int y = 0; y < FUNCTIONS; y++)
-            cr_expect_leq(fabs(got[y * COUNT + x] / right[y] - 1), 0x1p-21, "function %d at %d", y, x);
+    for (int run = 0; run < RUNS; run++) {
+        float given = 1.41F - (float)run / 777;
+        ASSERT_OK(wf_run(pipeline, given, out));
+        const float *got = wf_buffer_const_data(out);
+        for (int x = 0; x < COUNT; x++) {
+            double p = given, v = p * 4096 + x, right[FUNCTIONS] = {sin(p * 4096), sin(v), pow(p, 17 * x), pow(v, p)};
+            for (int y = 0; y < FUNCTIONS; y++)
+                cr_assert_leq(fabs(got[y * COUNT + x] / right[y] - 1), 0x1p-22, "function %d of %a and %d", y, p, x);
+        }
     }
     wf_buffer_free(out);
     wf_pipeline_free(pipeline);
