@@ -1,5 +1,6 @@
 #include "lang/builtins.h"
 
+#include "lang/builtins/handlers.h"
 #include "lang/schedule.h"
 
 #include <string.h>
@@ -8,13 +9,17 @@ enum { FEW_OPERANDS = 4 };
 
 Arity builtin_arity(const Builtin *builtin)
 {
-    int listed = 1, optional = 0, dots = 0;
+    int listed = 1, optional = 0;
+    bool repeats = false;
     for (const char *next = builtin->operands; *next; next++) {
-        listed += *next == ',';
-        optional += *next == '[';
-        dots += *next == '.';
+        switch (*next) {
+        case ',': listed++; break;
+        case '[': optional++; break;
+        case '.': repeats = true; break;
+        default: break;
+        }
     }
-    return (Arity){listed - optional, dots ? MANY : listed};
+    return (Arity){listed - optional, repeats ? MANY : listed};
 }
 
 const Builtin *builtin_find(Vocabulary vocabulary, const char *name)
@@ -153,6 +158,9 @@ Call call_new(wf_context *context, wf_site site, const Builtin *builtin, const V
 static void check_count(const Call *call)
 {
     const Builtin *builtin = call->builtin;
+    /* Most calls are such, and reading their row would take a tenth of their time. */
+    if (builtin->handler == handle_binary && call->count == 2)
+        return;
     Arity arity = builtin_arity(builtin);
     if (call->count >= arity.least && call->count <= arity.most)
         return;
@@ -165,7 +173,8 @@ static void check_count(const Call *call)
 /* These only ask about a context, so repeating them must not make it grow. */
 static bool is_query(const Builtin *builtin)
 {
-    return strcmp(builtin->name, "update") == 0 || strcmp(builtin->name, "type_of") == 0;
+    return (builtin->usage == USAGE_DIRECTIVE && strcmp(builtin->name, "update") == 0) ||
+           (builtin->usage == USAGE_SYNTAX && strcmp(builtin->name, "type_of") == 0);
 }
 
 Value builtin_apply(wf_context *context, wf_site site, const Builtin *builtin, const Value *operands, int count)

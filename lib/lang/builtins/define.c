@@ -192,6 +192,15 @@ void func_define(const Call *call, wf_func *func, Nodes coordinates, Nodes value
     func_add_definition(func, definition);
 }
 
+/* Most are i32 already, and need not pay for the words of a refusal. */
+static const Node *as_coordinate(const Call *call, Value value, const wf_func *func)
+{
+    const Node *node = value_as(value, VALUE_NODE);
+    bool is_plain = node && same_type(node->type, TYPE_INT(32));
+    const char *what = is_plain ? "" : arena_format(call->arena, "a coordinate of '%s'", func->name);
+    return as_integer(call, value, TYPE_INT(32), what);
+}
+
 Value handle_at(Call *call)
 {
     wf_func *func = wf_expr_as_func(call->operands[0]);
@@ -204,9 +213,8 @@ Value handle_at(Call *call)
                    call->count - 1, WF_MAX_RANK);
     Reference *reference = NEW(call->arena, Reference);
     *reference = (Reference){.func = reading_new(func, call->site), .site = call->site};
-    const char *what = arena_format(call->arena, "a coordinate of '%s'", func->name);
     for (int i = 1; i < call->count; i++)
-        PUSH(call->arena, reference->coordinates, as_integer(call, call->operands[i], TYPE_INT(32), what));
+        PUSH(call->arena, reference->coordinates, as_coordinate(call, call->operands[i], func));
     return value_of(call->context, VALUE_REFERENCE, reference);
 }
 
