@@ -14,8 +14,6 @@ typedef struct Chunk {
     alignas(ALIGNMENT) char bytes[];
 } Chunk;
 
-_Thread_local Detour *own_detour;
-
 static void add_chunk(Arena *arena, size_t needed)
 {
     size_t size = arena->total < SMALLEST_CHUNK ? SMALLEST_CHUNK : arena->total;
@@ -31,21 +29,9 @@ static void add_chunk(Arena *arena, size_t needed)
     arena->total += size;
 }
 
-/* Every walk from Func to Func allocates on its way down, so this one place keeps them all within the stack. */
-static void check_stack(Arena *arena)
-{
-    const Detour *detour = own_detour;
-    if (detour && (uintptr_t)__builtin_frame_address(0) < detour->floor)
-        arena_fail(
-            arena, NOWHERE, WF_ERROR_LIMIT,
-            "the pipeline nests too deep for the %zu MB of stack that the compiler has; compute some of its Funcs at "
-            "the root",
-            detour->bytes >> 20);
-}
-
 void *arena_alloc(Arena *arena, size_t count, size_t size)
 {
-    check_stack(arena);
+    stack_check(arena);
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         arena_fail(arena, NOWHERE, WF_ERROR_MEMORY, "out of memory: cannot allocate %zu items of %zu bytes", count,
@@ -153,9 +139,7 @@ static _Noreturn void unwind(Arena *arena, const Error *error)
 {
     if (!sticky_error(arena) && error != &arena->error)
         arena->error = *error;
-    Trap *trap = arena->trap;
-    arena->trap = trap->outer;
-    trap_spring(trap);
+    stack_unwind(arena);
 }
 
 void arena_fail(Arena *arena, wf_site site, wf_status status, const char *format, ...)
@@ -178,20 +162,4 @@ void arena_raise(Arena *arena, const Error *error)
 {
     if (error)
         unwind(arena, error);
-}
-
-Trap *trap_enter(Arena *arena, Trap *trap)
-{
-    trap->outer = arena->trap;
-    trap->detour = own_detour;
-    arena->trap = trap;
-    return trap;
-}
-
-void trap_spring(Trap *trap)
-{
-    if (trap->detour == own_detour)
-        longjmp(trap->jump, 1);
-    own_detour->goal = trap;
-    longjmp(own_detour->end, 1);
 }

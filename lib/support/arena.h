@@ -6,7 +6,6 @@
 
 #include "runtime/error.h"
 
-#include <setjmp.h>
 #include <stdarg.h>
 #include <weft/base.h>
 
@@ -34,31 +33,14 @@ static inline wf_status error_report(const Error *error)
     return error ? wf_rt_set_error(error->status, "%s", error->message) : WF_OK;
 }
 
-typedef struct Trap {
-    jmp_buf jump;
-    struct Trap *outer;
-    struct Detour *detour; /* that it was set in */
-} Trap;
-
-/* A thread that works for one that waits: see support/stack.h. */
-typedef struct Detour {
-    jmp_buf end;     /* where a failure goes if its trap is the waiting thread's */
-    Trap *goal;      /* and that trap */
-    uintptr_t floor; /* of the stack; allocating from below it fails */
-    size_t bytes;
-} Detour;
-
-/* This thread's, or null. */
-extern _Thread_local Detour *own_detour;
-
 /* Zero is an empty arena. */
 typedef struct Arena {
     struct Chunk *chunks;
     char *next, *end;
     size_t total;
-    Trap *trap;
-    bool is_sticky; /* its first failure stands, and is the result of every later attempt */
-    Error error;    /* else its latest, which arena_free leaves */
+    struct Trap *trap; /* of the innermost attempt */
+    bool is_sticky;    /* its first failure stands, and is the result of every later attempt */
+    Error error;       /* else its latest, which arena_free leaves */
 } Arena;
 
 /* Zeroed memory. Fails the arena if there is none. */
@@ -87,9 +69,5 @@ static inline const Error *sticky_error(const Arena *arena)
 
 /* "FILE:LINE:COLUMN: " as messages start, or "" for no place. */
 const char *site_prefix(Arena *arena, wf_site site);
-
-/* For support/stack.c, where attempts are made. */
-Trap *trap_enter(Arena *arena, Trap *trap);
-_Noreturn void trap_spring(Trap *trap);
 
 #endif
