@@ -1,6 +1,6 @@
 /* A definition's coordinates by way of indices, so that offsets cancel before anything is lowered. */
 #include "fields/kernel.h"
-#include "lang/builtins.h"
+#include "gradient/formula.h"
 
 static bool is_affine(const Node *node)
 {
@@ -53,22 +53,22 @@ void read_coordinate(Ir *ir, Linear *sum, const Node *coordinate)
 
 const Node *plus_times(Ir *ir, const Node *a, const Node *b, int64_t factor)
 {
-    return tidy_coordinate(ir, operation(ir, OP_ADD, KIDS(a, operation(ir, OP_MUL, KIDS(b, i32(ir, factor))))));
+    return tidy_coordinate(ir, op2(ir, OP_ADD, a, op2(ir, OP_MUL, b, i32(ir, factor))));
 }
 
 /* Only the negative of 2^31 is an i32. */
 const Node *plus_constant(Ir *ir, const Node *a, int64_t constant)
 {
-    return tidy_coordinate(
-        ir, operation(ir, constant < 0 ? OP_ADD : OP_SUB, KIDS(a, i32(ir, constant < 0 ? constant : -constant))));
+    return tidy_coordinate(ir,
+                           op2(ir, constant < 0 ? OP_ADD : OP_SUB, a, i32(ir, constant < 0 ? constant : -constant)));
 }
 
 const Node *divided_by(Ir *ir, const Node *a, int64_t divisor)
 {
-    return tidy_coordinate(ir, operation(ir, OP_DIV, KIDS(a, i32(ir, divisor))));
+    return tidy_coordinate(ir, op2(ir, OP_DIV, a, i32(ir, divisor)));
 }
 
 const Node *remainder_by(Ir *ir, const Node *a, int64_t divisor)
 {
-    return tidy_coordinate(ir, operation(ir, OP_MOD, KIDS(a, i32(ir, divisor))));
+    return tidy_coordinate(ir, op2(ir, OP_MOD, a, i32(ir, divisor)));
 }

@@ -69,16 +69,15 @@ const Node *word_at(Builder *builder, wf_buffer *const *bits, const Node *bit)
 
 const Node *bit_in_word(Ir *ir, const Node *bit)
 {
-    return operation(
-        ir, OP_SHL,
-        KIDS(node_int(ir, TYPE_UINT(32), 1), node_convert(ir, remainder_by(ir, bit, WORD_BITS), TYPE_UINT(32))));
+    return op2(ir, OP_SHL, node_int(ir, TYPE_UINT(32), 1),
+               node_convert(ir, remainder_by(ir, bit, WORD_BITS), TYPE_UINT(32)));
 }
 
 const Node *bit_at(Builder *builder, wf_buffer *const *bits, const Node *bit)
 {
     Ir *ir = builder->ir;
-    const Node *masked = operation(ir, OP_AND, KIDS(word_at(builder, bits, bit), bit_in_word(ir, bit)));
-    return operation(ir, OP_NE, KIDS(masked, node_int(ir, masked->type, 0)));
+    const Node *masked = op2(ir, OP_AND, word_at(builder, bits, bit), bit_in_word(ir, bit));
+    return op2(ir, OP_NE, masked, node_int(ir, masked->type, 0));
 }
 
 void add_write(Builder *builder, Write write)

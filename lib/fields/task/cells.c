@@ -15,8 +15,7 @@ typedef struct Reader {
 
 static const Node *is_between(Ir *ir, const Node *value, int64_t min, int64_t extent)
 {
-    return both(ir, operation(ir, OP_LE, KIDS(i32(ir, min), value)),
-                operation(ir, OP_LE, KIDS(value, i32(ir, min + extent - 1))));
+    return both(ir, op2(ir, OP_LE, i32(ir, min), value), op2(ir, OP_LE, value, i32(ir, min + extent - 1)));
 }
 
 static const Node *kept_between(Ir *ir, const Node *value, int64_t min, int64_t extent)
@@ -136,8 +135,8 @@ static const Node *read_address(Builder *builder, wf_field *field, const Address
     bool is_listed = layout == builder->listed;
     for (int a = 0; a < layout->rank; a++)
         is_listed &= address->block[a] == builder->corner[a];
-    container = is_listed ? builder->container
-                          : operation(ir, OP_SELECT, KIDS(descent.inside, container, i32(ir, empty_container(layout))));
+    container =
+        is_listed ? builder->container : choice(ir, descent.inside, container, i32(ir, empty_container(layout)));
     return value_at(builder, field, slot_in(ir, layout, leaf_of(layout), container, address->offset));
 }
 
@@ -181,7 +180,7 @@ static const Node *read_across(const Reader *reader, wf_field *field, const Node
     address.block[axis] = plus_constant(ir, address.block[axis], 1);
     address.offset[axis] = axis ? address.offset[axis] : plus_constant(ir, offset, -size);
     const Node *far = read_across(reader, field, coordinates, address, axis + 1);
-    return operation(ir, OP_SELECT, KIDS(operation(ir, OP_LT, KIDS(offset, i32(ir, size))), near, far));
+    return choice(ir, op2(ir, OP_LT, offset, i32(ir, size)), near, far);
 }
 
 static const Node *read_rule(Rewriter *rewriter, const Node *node)
@@ -199,9 +198,7 @@ static const Node *read_rule(Rewriter *rewriter, const Node *node)
         return read_across(reader, field, node->kids, address_of(ir, field->layout, node->kids), 0);
     const Node *inside = descend_layout(builder, field->layout, node->kids).inside,
                *value = nearest_in_array(builder, field, node->kids);
-    return inside ? operation(ir, OP_SELECT,
-                              KIDS(inside, operation(ir, OP_LIKELY, KIDS(value)), node_int(ir, node->type, 0)))
-                  : value;
+    return inside ? only_if(ir, inside, op1(ir, OP_LIKELY, value)) : value;
 }
 
 Rewriter *field_reader(Builder *builder, const Cursor *cursor, const Span *lanes)

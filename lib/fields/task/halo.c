@@ -51,7 +51,7 @@ static const Node *comes_from_block(Builder *builder, const Member *member)
     const Node *within = NULL;
     for (int a = 0; a < builder->listed->rank; a++) {
         const Node *kept = member->cursor.offset[a];
-        within = both(ir, within, operation(ir, OP_EQ, KIDS(kept, kept->kids[0])));
+        within = both(ir, within, op2(ir, OP_EQ, kept, kept->kids[0]));
     }
     return within;
 }
@@ -65,8 +65,8 @@ void add_halo_store(Builder *builder, const Member *members)
         Rewriter *reader = field_reader(builder, &member->cursor, NULL);
         const Node *gives = both(ir, comes_from_block(builder, member), member_condition(builder, member, reader));
         rewrite_as(reader, func_call(member->target, 0, member->definition.coordinates.at), partial);
-        partial = operation(ir, OP_SELECT, KIDS(gives, rewrite_node(reader, member->definition.values.at[0]), partial));
-        any = operation(ir, OP_OR, KIDS(any, gives));
+        partial = choice(ir, gives, rewrite_node(reader, member->definition.values.at[0]), partial);
+        any = op2(ir, OP_OR, any, gives);
     }
     const wf_layout *layout = builder->listed;
     const Node *coordinates[WF_MAX_AXES];

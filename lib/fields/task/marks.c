@@ -3,8 +3,7 @@
 
 static void add_atomic(Builder *builder, Op op, const Node *place, const Node *value, const Node *condition)
 {
-    add_write(builder,
-              (Write){place, operation(builder->ir, op, KIDS(place, value)), condition, WRITE_ATOMIC, .is_rare = true});
+    add_write(builder, (Write){place, op2(builder->ir, op, place, value), condition, WRITE_ATOMIC, .is_rare = true});
 }
 
 static void add_report(Builder *builder, wf_layout *layout, int word, const Node *value, const Node *condition)
@@ -17,9 +16,8 @@ static void report_excess(Builder *builder, wf_layout *layout, int word, const N
                           const Node *condition)
 {
     Ir *ir = builder->ir;
-    const Node *excess =
-        operation(ir, OP_SUB, KIDS(node_convert(ir, high, TYPE_UINT(32)), node_convert(ir, low, TYPE_UINT(32))));
-    add_report(builder, layout, word, excess, both(ir, condition, operation(ir, OP_LT, KIDS(low, high))));
+    const Node *excess = op2(ir, OP_SUB, node_convert(ir, high, TYPE_UINT(32)), node_convert(ir, low, TYPE_UINT(32)));
+    add_report(builder, layout, word, excess, both(ir, condition, op2(ir, OP_LT, low, high)));
 }
 
 static void add_mark(Builder *builder, wf_layout *layout, const Descent *descent, int level, const Node *condition)
@@ -28,9 +26,9 @@ static void add_mark(Builder *builder, wf_layout *layout, const Descent *descent
     const Node *slot = descent->slots[level];
     add_atomic(builder, OP_OR, word_at(builder, &layout->levels[level].wanted, slot), bit_in_word(ir, slot), condition);
     const Node *word = node_convert(ir, divided_by(ir, slot, WORD_BITS), TYPE_UINT(32));
-    add_report(builder, layout, report_of_marks(layout, level), operation(ir, OP_NOT, &word, 1), condition);
-    add_report(builder, layout, report_of_marks(layout, level) + 1,
-               operation(ir, OP_ADD, KIDS(word, node_int(ir, word->type, 1))), condition);
+    add_report(builder, layout, report_of_marks(layout, level), op1(ir, OP_NOT, word), condition);
+    add_report(builder, layout, report_of_marks(layout, level) + 1, op2(ir, OP_ADD, word, node_int(ir, word->type, 1)),
+               condition);
 }
 
 void add_marks(Builder *builder, const Member *member)
@@ -55,7 +53,7 @@ void add_marks(Builder *builder, const Member *member)
     for (int level = 0, pointer = -1; level <= layout->last_sparse; level++) {
         if (layout->levels[level].kind == WF_DENSE)
             continue;
-        const Node *is_missing = operation(ir, OP_NOT, KIDS(is_active(builder, layout, &descent, level)));
+        const Node *is_missing = op1(ir, OP_NOT, is_active(builder, layout, &descent, level));
         add_mark(builder, layout, &descent, level,
                  both(ir, both(ir, inside, is_active(builder, layout, &descent, pointer)), is_missing));
         pointer = layout->levels[level].kind == WF_POINTER ? level : pointer;

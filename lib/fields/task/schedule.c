@@ -61,7 +61,7 @@ static void schedule_for_cpu(Builder *builder, const Member *members)
         outer--;
     const Node *share = i32(ir, builder->listed ? SPARSE_CELLS_FOR_A_CORE : CELLS_FOR_A_CORE);
     for (const Span *inner = spans; inner < outer; inner++)
-        share = operation(ir, OP_MAX, KIDS(operation(ir, OP_DIV, KIDS(share, inner->extent)), i32(ir, 1)));
+        share = op2(ir, OP_MAX, op2(ir, OP_DIV, share, inner->extent), i32(ir, 1));
     wf_var *piece = new_loop(builder, "piece");
     DIRECT(builder, "split", outer->var, piece, outer->var, node_value(builder->context, share));
     DIRECT(builder, "parallel", piece);
