@@ -39,7 +39,9 @@ def test_host_code_has_only_the_features_that_its_guard_checks() -> None:
     WEFT.succeed("compile p.weft --name p -o . --emit llvm")
     text = Path("p.ll").read_text()
     assert set(re.findall('"target-cpu"="(.*?)"', text)) <= {"x86-64", "x86-64-v3", "x86-64-v4", "generic"}
-    assert set(re.findall('"target-features"="(.*?)"', text)) <= {"", "+sse4.1", "+neon", "+neon,+dotprod"}
+    checked = "sse4.1 avx2 fma bmi bmi2 popcnt avx512f avx512bw avx512dq avx512vl avx512cd neon dotprod"
+    for features in re.findall('"target-features"="(.*?)"', text):
+        assert set(re.findall(r"\+([^,]+)", features)) <= set(checked.split())
     assert re.search('"target-cpu"=.*"tune-cpu"=', text)
 
 
