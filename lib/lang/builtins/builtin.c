@@ -181,7 +181,8 @@ Value builtin_apply(wf_context *context, wf_site site, const Builtin *builtin, c
 {
     Value few[FEW_OPERANDS];
     bool asks = is_query(builtin);
-    Values room = asks ? (Values){few, 0, FEW_OPERANDS} : (Values){0};
+    bool keeps_none = asks || builtin->handler == handle_binary; /* of its operands */
+    Values room = keeps_none ? (Values){few, 0, FEW_OPERANDS} : (Values){0};
     Call call = call_into(room, context, site, builtin, operands, count);
     check_count(&call);
     Value result = builtin->handler(&call);
