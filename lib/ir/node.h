@@ -249,7 +249,7 @@ struct Rewriter {
 const Node *rewrite_node(Rewriter *rewriter, const Node *node);
 const Node *rewrite_kids(Rewriter *rewriter, const Node *node);
 
-/* Makes `rewrite` give `to` for `from`. */
+/* Makes rewrite_node give `to` for `from`. */
 void rewrite_as(Rewriter *rewriter, const Node *from, const Node *to);
 
 /* A rewriter that changes only what rewrite_as tells it to, and simplifies what that touches. */
