@@ -104,6 +104,8 @@ typedef struct Outline {
     VEC(ModelStage *) stages;
     Map func_of;         /* by Func */
     Map params;          /* wf_param -> double */
+    const Node *extreme; /* the scenario's term, or null */
+    double extreme_factor;
     double buffer_bytes; /* of all inputs and outputs */
     struct Tracer *tracer;
 } Outline;
@@ -120,16 +122,16 @@ typedef struct Problem {
 
 /* How a run differs from the estimates. */
 typedef struct Scenario {
-    bool is_vast;          /* all sizes and counts but those of channels are far greater */
-    const wf_param *param; /* or this one, if any, is so many times its estimate */
+    bool is_vast;     /* all sizes and counts but those of channels are far greater */
+    const Node *term; /* or this Param, or expression of Params, is so many times its estimate */
     double factor;
 } Scenario;
 
 Outline *outline_new(Arena *arena, const Problem *problem, Scenario scenario);
 
-/* The Params that coordinates and reduction domains depend on. */
-typedef VEC(const wf_param *) Params;
-Params outline_shaping_params(const Outline *outline);
+/* The Params that coordinates and reduction domains depend on, and the expressions of Params there that can be extreme
+ * while those are not: divisors and tangents. */
+Nodes outline_shaping_terms(const Outline *outline);
 
 /* The parts of that, in order. */
 void outline_restrict(Outline *outline);

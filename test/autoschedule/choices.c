@@ -177,7 +177,7 @@ Test(choices, the_given_input_stays_large_enough)
     EXPECT_LACKS(text, "costly");
 }
 
-static void expect_little_staged(const char *read, int value)
+static void expect_little_staged(const char *read, double value)
 {
     wf_context *context = wf_context_new();
     wf_parsef(context,
@@ -188,7 +188,7 @@ static void expect_little_staged(const char *read, int value)
     wf_pipeline *pipeline = wf_compile_array(context, "host", NULL, 0);
     wf_buffer *result = wf_buffer_new(WF_F32, 512, 512);
     watch_memory(0);
-    ASSERT_OK(wf_run(pipeline, value, (float)value, result));
+    ASSERT_OK(wf_run(pipeline, (int)value, (float)value, result));
     cr_expect_leq(ledger.largest, (size_t)8 * 512 * 512 * sizeof(float), "%s takes %zu bytes", read, ledger.largest);
     wf_buffer_free(result);
     wf_pipeline_free(pipeline);
@@ -206,6 +206,14 @@ Test(choices, no_param_blows_up_what_is_staged)
     };
     for (int i = 0; i < (int)(sizeof reads / sizeof *reads); i++)
         expect_little_staged(reads[i], 3000);
+}
+
+Test(choices, no_pole_or_sign_of_a_param_blows_up_what_is_staged)
+{
+    expect_little_staged("sum(h(i32(x / (2 - s)) + r, i32(y / (2 - s))) + h(i32(x / (2 - s)), i32(y / (2 - s)) + r))",
+                         1.9);
+    expect_little_staged("sum(h(i32(x * tan(s * 0.785)) + r, i32(y * tan(s * 0.785)) + r))", 1.9);
+    expect_little_staged("sum(h(i32(x * exp(-s)) + r, i32(y * exp(-s)) + r))", -2);
 }
 
 Test(choices, a_footprint_that_grows_with_its_reads_is_still_staged)

@@ -33,10 +33,6 @@ static void estimate_param(Outline *outline, const Problem *problem, const wf_pa
         *value = is_integer(type) ? USUAL_COUNT : 1;
     if (scenario.is_vast && is_integer(type))
         *value = (fabs(*value) + 1) * PARAM_GROWTH;
-    if (scenario.param == param) {
-        double scaled = (scenario.factor > 1 || *value == 0 ? fabs(*value) + 1 : fabs(*value)) * scenario.factor;
-        *value = lesser(is_float(type) ? scaled : ceil(scaled), ends_of_type(type).high);
-    }
     map_put(outline->arena, &outline->params, param, value);
 }
 
@@ -123,6 +119,8 @@ static void keep_promises(Outline *outline, ModelFunc *buffer)
 
 void outline_estimate(Outline *outline, const Problem *problem, Scenario scenario)
 {
+    outline->extreme = scenario.term;
+    outline->extreme_factor = scenario.factor;
     EACH(parameter, problem->context->parameters)
         if (parameter->param)
             estimate_param(outline, problem, parameter->param, scenario);

@@ -121,8 +121,8 @@ Outline *outline_new(Arena *arena, const Problem *problem, Scenario scenario)
 typedef struct ParamSearch {
     Arena *arena;
     Nodes pending; /* expressions that shape a region */
-    Map seen;
-    Params found;
+    Map seen, is_found;
+    Nodes found;
 } ParamSearch;
 
 static bool add_coordinates(void *state, const Node *node)
@@ -133,19 +133,46 @@ static bool add_coordinates(void *state, const Node *node)
     return node->flags & HAS_CALL;
 }
 
+static bool note_param(void *state, const Node *node)
+{
+    bool *has_param = state;
+    *has_param |= node->op == OP_PARAM;
+    return !*has_param;
+}
+
+static void add_term(ParamSearch *search, const Node *term)
+{
+    bool has_param = false;
+    if (term->flags & (HAS_VARYING | HAS_CALL) || !map_add(search->arena, &search->is_found, term))
+        return;
+    visit_nodes(search->arena, term, note_param, &has_param);
+    if (has_param)
+        PUSH(search->arena, search->found, term);
+}
+
+/* Whether it can come near 0 for Params that are neither tiny nor huge, as 2 - k does. */
+static bool can_cross_zero(const Node *divisor)
+{
+    while (divisor->op == OP_CAST)
+        divisor = divisor->kids[0];
+    return divisor->op != OP_PARAM && divisor->op != OP_MAX && divisor->op != OP_CLAMP;
+}
+
 static void follow_shape(ParamSearch *search, const Node *node)
 {
     if (!map_add(search->arena, &search->seen, node))
         return;
-    if (node->op == OP_PARAM)
-        PUSH(search->arena, search->found, node->info);
+    if (node->op == OP_PARAM || node->op == OP_TAN)
+        add_term(search, node);
+    if (node->op == OP_DIV && can_cross_zero(node->kids[1]))
+        add_term(search, node->kids[1]);
     for (int i = 0; i < node->count; i++)
         PUSH(search->arena, search->pending, node->kids[i]);
     if (node->op == OP_CALL && func_of(node)->stages.count == 1)
         PUSH(search->arena, search->pending, func_of(node)->stages.at[0]->definition.values.at[node->value]);
 }
 
-Params outline_shaping_params(const Outline *outline)
+Nodes outline_shaping_terms(const Outline *outline)
 {
     ParamSearch search = {.arena = outline->arena};
     EACH(stage, outline->stages) {

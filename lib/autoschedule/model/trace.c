@@ -1,5 +1,7 @@
 #include "autoschedule/model.h"
 
+#include <math.h>
+
 enum {
     MOST_OPERATIONS = 1500, /* that inlining and unrolling may make of one body */
     MOST_VISITS = 20000,
@@ -277,6 +279,12 @@ static const Quantity *operate(Tracer *tracer, const Frame *frame, const Node *n
     return value;
 }
 
+static Quantity taken_to_extreme(const Quantity *usual, Type type, double factor)
+{
+    double size = fabs(usual->offset.low), scaled = (fabs(factor) > 1 || size == 0 ? size + 1 : size) * factor;
+    return quantity_constant(lesser(is_float(type) ? scaled : ceil(scaled), ends_of_type(type).high), ESTIMATED);
+}
+
 static const Quantity *evaluate(Tracer *tracer, const Frame *frame, const Node *node)
 {
     const Quantity *value = node->op == OP_VAR ? variable(tracer, frame, node->info) : NULL;
@@ -285,7 +293,10 @@ static const Quantity *evaluate(Tracer *tracer, const Frame *frame, const Node *
         return value;
     tracer->visits++;
     bool is_leaf = !node->count && node->op != OP_CALL && node->op != OP_C_CALL;
-    return remember(tracer, key, is_leaf ? keep(tracer, leaf(tracer, node)) : operate(tracer, frame, node));
+    value = is_leaf ? keep(tracer, leaf(tracer, node)) : operate(tracer, frame, node);
+    if (node == tracer->outline->extreme)
+        value = keep(tracer, taken_to_extreme(value, node->type, tracer->outline->extreme_factor));
+    return remember(tracer, key, value);
 }
 
 static Tracer *start(Outline *outline, const ModelStage *stage, const bool *inlined, const Unrolling *unrolling,

@@ -15,8 +15,8 @@ static const double HOPELESS = 6;
 /* How much more work than the least a schedule may need at vast sizes. */
 static const double MOST_REDUNDANCY = 16;
 
-/* A Param is tried at so many times its estimate, and at that fraction. There, a schedule may need so much more work
- * than a plain one. */
+/* A Param is tried at so many times its estimate, at that fraction and, if it is a float, as far below 0. There, a
+ * schedule may need so much more work than a plain one. */
 static const double PARAM_FACTOR = 1 << 26, MOST_EXCESS = 3;
 
 /* A Func is mostly wasted if it has so many points for each that is read, or computes each so often. */
@@ -118,14 +118,16 @@ Choices search_start(Search *search, bool fuses)
 static void add_extremes(Search *search, const Problem *problem)
 {
     Arena *arena = search->outline->arena;
-    Params params = outline_shaping_params(search->outline);
-    EACH(param, params) {
-        for (int grows = 0; grows < 2; grows++) {
-            Scenario scenario = {.param = *param, .factor = grows ? PARAM_FACTOR : 1 / PARAM_FACTOR};
+    const double factors[] = {1 / PARAM_FACTOR, PARAM_FACTOR, -PARAM_FACTOR};
+    Nodes terms = outline_shaping_terms(search->outline);
+    EACH(term, terms) {
+        int count = (*term)->op == OP_PARAM && is_float((*term)->type) ? 3 : 2;
+        for (int i = 0; i < count; i++) {
+            Scenario scenario = {.term = *term, .factor = factors[i]};
             PUSH(arena, search->extremes, (Extreme){.forecast = forecast_new(outline_new(arena, problem, scenario))});
         }
     }
-    if (!params.count)
+    if (!terms.count)
         return;
     /* The plain schedule may be too large to trace, and the search needs a start that passes. */
     Choices plain = choices_plain(search->outline), start = search_start(search, false);
