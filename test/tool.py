@@ -213,6 +213,16 @@ def test_an_array_of_packed_pixels_needs_its_layout() -> None:
     assert by_file == by_size != succeed("schedule copy.weft src=20x17x3")
 
 
+def test_a_picture_is_not_read_with_its_width_as_channels() -> None:
+    pixels = np.random.default_rng(4).integers(0, 256, (17, 20, 3), dtype=np.uint8)
+    np.save("pixels.npy", pixels)
+    succeed("run copy.weft src=pixels.npy --layout packed -o pixels.png")
+    Path("green.weft").write_text("input src(c, x, y): u8; f(x, y) = src(1, x, y); output f;")
+    refuse("run green.weft src=pixels.png --size 3x3 -o a.npy", "channels first")
+    succeed("run green.weft src=pixels.npy --size 20x17 -o out.npy")
+    assert_holds("out.npy", pixels[..., 1])
+
+
 def test_bad_outputs_leave_no_file() -> None:
     refuse("run pair.weft -o a.npy -o b.npy", "--size")
     refuse("run pair.weft --size 4 -o a.npy -o b.npy", "2 dimensions")

@@ -134,6 +134,12 @@ static Outcome bind_picture(Call *call, int index, const char *path)
 {
     const wf_parameter *input = parameter_at(call, index);
     wf_buffer **buffer = &call->buffers[index];
+    if (has_channels_at(call->pipeline, index, 0))
+        return complain(
+            REFUSAL,
+            "input %s has its channels first, but the picture %s is (x, y, c); declare %s(x, y, c), or give "
+            "an array of the shape (height, width, channels)",
+            input->name, path, input->name);
     *buffer = wf_image_load(path);
     if (!*buffer)
         return complain(REFUSAL, "input %s: %s", input->name, wf_last_error());

@@ -6,7 +6,7 @@
 /* A picture has no more channels than the first, and an array of planes rarely has more than the second. */
 enum { MOST_CHANNELS = 4, MOST_PLANES = 16 };
 
-static bool has_channels_at(const wf_pipeline *pipeline, int index, int dimension)
+bool has_channels_at(const wf_pipeline *pipeline, int index, int dimension)
 {
     return wf_pipeline_parameter(pipeline, index)->rank == 3 &&
            strcmp(wf_pipeline_var_name(pipeline, index, dimension), "c") == 0;

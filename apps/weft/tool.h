@@ -80,6 +80,9 @@ Outcome run_in_tiles(const Call *call);
 /* Whether --layout puts that parameter's channels innermost, if it is an array. */
 bool is_packed(const Options *options, const wf_pipeline *pipeline, int index);
 
+/* Whether the parameter has three Vars, and that one is c. */
+bool has_channels_at(const wf_pipeline *pipeline, int index, int dimension);
+
 /* Turns the extents of an input's array of three dimensions into the input's, or refuses an array that is in doubt. */
 Outcome lay_out_array(const Options *options, const wf_pipeline *pipeline, int index, const char *path,
                       int32_t *extent);
