@@ -136,11 +136,14 @@ const Node *operation(Ir *ir, Op op, const Node *const *kids, int count);
 /* a op b, by the language's rules for that operator. */
 Value binary_value(const Call *call, Op op, Value a, Value b);
 
-/* Whether the node's own operation can leave its integer type. */
-bool arithmetic_wraps(const Node *node);
-
 /* The tuple of these, or the node if there is only one. */
 Value nodes_value(const Call *call, Nodes nodes);
+
+/* wrapping.c: whether the node's own operation can leave its integer type. */
+bool arithmetic_wraps(const Node *node);
+
+/* For a saturating cast to that type. */
+void refuse_wrapped_operand(const Call *call, Type type, const Node *operand);
 
 /* declare.c: declarations, as the public functions and the parser make them within an attempt. */
 

@@ -191,6 +191,7 @@ struct wf_func {
     VEC(Wrapper) wrappers;
     bool is_measured;       /* in a Program: some expression asks for its size */
     bool is_differentiated; /* a gradient rests on its definitions, so it can have no more */
+    bool is_reduction;      /* `sum` or its like made it: its one update folds in that value's second operand */
     bool is_state;          /* an input that kernels update; `undef` stands in for its pure definition */
     bool is_trusted;        /* an input of a task, which keeps within it by how its layout is built */
     struct wf_field *field; /* that an input stands for, in place of an argument */

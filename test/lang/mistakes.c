@@ -140,8 +140,17 @@ Test(mistakes, of_saturating_what_has_wrapped)
         {"f(x) = @i16_sat(i16(src(x)) * 200);", "i16_sat(i32(a) * b)"},
         {"f(x) = @i32_sat(x * x);", "i32_sat(i64(a) * b)"},
         {"f(x) = @u64_sat(u64(x) + 1);", "saturating_add"},
+        {"f(x) = @u8_sat(sum(src(x + r)) / 3);", "u8_sat(u16(a) + b)"},
+        {"f(x) = @u8_sat(product(src(x + r)));", "u8_sat(u32(a) * b)"},
+        {"f(x) = @u8_sat(maximum(src(x + r) + 50));", "can wrap in u8"},
+        {"f(x) = @u8_sat(lerp(src(x) + 50, src(x), 0.5));", "can wrap in u8"},
+        {"f(x) = @u8_sat(saturating_add(src(x) * 2, 1));", "can wrap in u8"},
+        {"f(x) = @u8_sat(print(src(x) + 50));", "can wrap in u8"},
+        {"f(x) = @u8_sat(select(src(x) > 50, 0, src(x) - 50));", "can wrap in u8"},
+        {"f(x) = @u8_sat(select(src(x) > 40, src(x) - 50, 0));", "can wrap in u8"},
+        {"f(x) = @u8_sat(src(x) / 4 - src(x));", "can wrap in u8"},
     };
-    expect_refusals("input src(x): u8;", WF_ERROR_DEFINITION, mistakes, COUNT_OF(mistakes));
+    expect_refusals("input src(x): u8; rdom r(0, 3);", WF_ERROR_DEFINITION, mistakes, COUNT_OF(mistakes));
 
     static const char *const harmless[] = {"u8_sat(u16(src(x)) + 50)",
                                            "u8_sat(src(x) / 2 + 50)",
@@ -151,10 +160,18 @@ Test(mistakes, of_saturating_what_has_wrapped)
                                            "u8_sat((src(x) + 1) & 15)",
                                            "u16_sat(widening_add(src(x), 9) + 1)",
                                            "u8_sat(u8(x + 1))",
+                                           "u8_sat(sum(src(x + r) / 4))",
+                                           "u16_sat(sum(u16(src(x + r))))",
+                                           "u8_sat(maximum(src(x + r)))",
+                                           "u8_sat(select(src(x) > 50, src(x) - 50, 0))",
+                                           "u8_sat(select(src(x) < src(0), src(0) - src(x), src(x) - src(0)))",
+                                           "u8_sat(src(x) - src(x) / 4)",
+                                           "u8_sat(max(src(x), src(0)) - min(src(x), src(0)))",
                                            "u8_sat(src(x))"};
     for (int i = 0; i < COUNT_OF(harmless); i++) {
         wf_context *context = wf_context_new();
-        cr_expect_eq(wf_parsef(context, "input src(x): u8; f(x) = %s;", harmless[i]), WF_OK, "%s", wf_last_error());
+        cr_expect_eq(wf_parsef(context, "input src(x): u8; rdom r(0, 3); f(x) = %s;", harmless[i]), WF_OK, "%s",
+                     wf_last_error());
         wf_context_free(context);
     }
 }

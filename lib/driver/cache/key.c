@@ -106,7 +106,7 @@ RECORD(wf_param, SKIP(context), ONE(name), ONE(site), ONE(node), ONE(fallback))
 RECORD(ExternStage, ONE(description), ONE(function), LIST(inputs), LIST(scalars))
 RECORD(wf_func, SKIP(context), ONE(name), ONE(site), ONE(kind), LIST(vars), LIST(types), LIST(definitions),
        LIST(stages), ONE(external), SCHEDULE(schedule), SKIP(wrappers), ONE(is_measured), SKIP(is_differentiated),
-       ONE(is_state), ONE(is_trusted), SKIP(field), SKIP(field_serial), ONE(making), ONE(origin))
+       SKIP(is_reduction), ONE(is_state), ONE(is_trusted), SKIP(field), SKIP(field_serial), ONE(making), ONE(origin))
 RECORD(Parameter, ONE(input), ONE(param))
 RECORD(Program, SKIP(context), LIST(parameters), LIST(outputs), LIST(funcs))
 RECORD(Target, ROW(cpu), ROW(gpu), ONE(is_host), ONE(features))

@@ -100,6 +100,7 @@ Value handle_reduction(Call *call)
     op = type.kind != KIND_BOOL ? op : op == OP_MIN ? OP_AND : OP_OR;
     func_define(call, reduction.func, reduction.inside,
                 list_of(call, operation(call->ir, op, KIDS(so_far, reduction.term))));
+    reduction.func->is_reduction = true;
     return node_value(call->context, func_call(reading_new(reduction.func, call->site), 0, reduction.outside.at));
 }
 
