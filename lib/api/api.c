@@ -31,7 +31,7 @@ static const Builtin transformations[] = {
     {0},
 };
 
-static const Builtin *const vocabulary[] = {functions, directives, transformations, NULL};
+static const Builtin *const vocabulary[] = {function_table, directive_table, transformations, NULL};
 
 wf_context *wf_context_new(void)
 {

@@ -50,7 +50,7 @@ struct Call {
 };
 
 /* The tables of this layer. Each ends with an empty row. */
-extern const Builtin functions[], directives[];
+extern const Builtin function_table[], directive_table[];
 
 #define EACH_BUILTIN(builtin, vocabulary)                \
     for (Vocabulary table = vocabulary; *table; table++) \

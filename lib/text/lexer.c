@@ -180,7 +180,7 @@ const char *token_text(Arena *arena, Token token)
 
 const Builtin *token_builtin(Token token, Usage usage, bool is_unary)
 {
-    for (const Builtin *builtin = functions; token.kind == TOKEN_SYMBOL && builtin->symbol; builtin++)
+    for (const Builtin *builtin = function_table; token.kind == TOKEN_SYMBOL && builtin->symbol; builtin++)
         if (token_is(token, builtin->symbol) && builtin->usage == usage &&
             (builtin->precedence == UNARY_PRECEDENCE) == is_unary)
             return builtin;

@@ -133,7 +133,7 @@ static Bareness bareness_of(Peers peers, int operand)
 static const Builtin *operator_of(const Node *node)
 {
     bool is_logic = node->type.kind == KIND_BOOL && (node->op == OP_AND || node->op == OP_OR || node->op == OP_NOT);
-    for (const Builtin *builtin = functions; builtin->usage == USAGE_OPERATOR; builtin++)
+    for (const Builtin *builtin = function_table; builtin->usage == USAGE_OPERATOR; builtin++)
         if (builtin->detail == (int)node->op && (builtin->handler == handle_logic) == is_logic)
             return builtin;
     return NULL;

@@ -39,8 +39,7 @@ static wf_status run(const Node *body)
 
 Test(ptx, a_warp_reads_scalars_of_every_type)
 {
-    EACH_TYPE(type)
-    {
+    EACH_TYPE(type) {
         const Node *lane = lab_with(OP_AND, lab_with(OP_ADD, thread, 3), 31);
         const Node *value = lab_cast(type, lab_with(OP_MUL, thread, -5));
         const Node *wanted = lab_with(OP_MUL, lab_op(OP_ADD, lab_with(OP_AND, thread, 32), lane), -5);

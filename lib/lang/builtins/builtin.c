@@ -32,7 +32,7 @@ const Builtin *builtin_find(Vocabulary vocabulary, const char *name)
 
 const Builtin *builtin_named(const char *name)
 {
-    return builtin_find((const Builtin *const[]){functions, directives, NULL}, name);
+    return builtin_find((const Builtin *const[]){function_table, directive_table, NULL}, name);
 }
 
 void refuse_call(const Call *call, const char *format, ...)

@@ -271,7 +271,7 @@ static Value handle_type_of(Call *call)
 
 /* Those with a symbol come first. */
 /* clang-format off */
-const Builtin functions[] = {
+const Builtin function_table[] = {
     /* Topic: operators */
     OPERATOR("add", "a, b, [more...]", handle_binary, ADD, "+", 9, "The sum or the product."),
     OPERATOR("mul", "a, b, [more...]", handle_binary, MUL, "*", 10, LIKEWISE),

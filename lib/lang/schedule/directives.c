@@ -219,7 +219,7 @@ static Value handle_reorder_storage(Call *call)
 }
 
 /* clang-format off */
-const Builtin directives[] = {
+const Builtin directive_table[] = {
     /* Topic: stages */
     DIRECTIVE("update", "func, [index n] -> stage", handle_update, 0,
               "The stage of a Func's update; the first is 0, the default."),
