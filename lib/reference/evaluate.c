@@ -16,7 +16,7 @@ typedef struct Source {
     const wf_func *func;
     const wf_rt_slot *buffers; /* of an input or an output, one for each element */
     Machine *machines;         /* one for each definition */
-    ExternCall *extern_call;   /* of an extern stage, like the next */
+    ExternState *extern_call;  /* of an extern stage, like the next */
     SparseArray filled;
     int32_t low[WF_MAX_RANK], high[WF_MAX_RANK]; /* of the reads of an input */
     bool is_overrun;

@@ -40,13 +40,14 @@ Scalar *effect_operands(Effect *effect);
 /* Calls, prints, or fails as a broken requirement. Returns the node's value. */
 Scalar effect_happen(Arena *arena, Effect *effect);
 
-typedef struct ExternCall ExternCall;
+typedef struct ExternState ExternState;
 
 /* Gives one value of one of the stage's inputs. */
 typedef Scalar ExternReader(void *state, const wf_func *input, const int32_t *point);
 
-ExternCall *extern_state_new(Arena *arena, const wf_func *func, const Scalar *scalars, ExternReader *read, void *state);
-void extern_state_fill(Arena *arena, ExternCall *call, const wf_region *wanted, SparseArray *values);
+ExternState *extern_state_new(Arena *arena, const wf_func *func, const Scalar *scalars, ExternReader *read,
+                              void *state);
+void extern_state_fill(Arena *arena, ExternState *call, const wf_region *wanted, SparseArray *values);
 
 /* Visiting a buffer: `for (bool more = first_point(b, point); more; more = next_point(b, point))`. */
 bool first_point(const wf_buffer *buffer, int32_t *point);

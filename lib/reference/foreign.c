@@ -142,7 +142,7 @@ typedef struct Scratch {
     size_t bytes;
 } Scratch;
 
-struct ExternCall {
+struct ExternState {
     const wf_func *func;
     wf_scalar *scalars;
     ExternReader *read;
@@ -152,18 +152,18 @@ struct ExternCall {
     wf_buffer **buffers; /* those of the scratch */
 };
 
-ExternCall *extern_state_new(Arena *arena, const wf_func *func, const Scalar *scalars, ExternReader *read, void *state)
+ExternState *extern_state_new(Arena *arena, const wf_func *func, const Scalar *scalars, ExternReader *read, void *state)
 {
     const ExternStage *stage = &func->external;
     int count = stage->inputs.count + func->types.count;
-    ExternCall *call = NEW(arena, ExternCall);
-    *call = (ExternCall){.func = func,
-                         .scalars = arena_copy(arena, scalars, (size_t)stage->scalars.count, sizeof(wf_scalar)),
-                         .read = read,
-                         .state = state,
-                         .needed = NEW_ARRAY(arena, wf_region, stage->inputs.count),
-                         .scratch = NEW_ARRAY(arena, Scratch, count),
-                         .buffers = NEW_ARRAY(arena, wf_buffer *, count)};
+    ExternState *call = NEW(arena, ExternState);
+    *call = (ExternState){.func = func,
+                          .scalars = arena_copy(arena, scalars, (size_t)stage->scalars.count, sizeof(wf_scalar)),
+                          .read = read,
+                          .state = state,
+                          .needed = NEW_ARRAY(arena, wf_region, stage->inputs.count),
+                          .scratch = NEW_ARRAY(arena, Scratch, count),
+                          .buffers = NEW_ARRAY(arena, wf_buffer *, count)};
     for (int i = 0; i < count; i++) {
         bool is_input = i < stage->inputs.count;
         const wf_func *owner = is_input ? stage->inputs.at[i] : func;
@@ -199,7 +199,7 @@ static void check_extern_status(Arena *arena, const char *part, const wf_func *f
                    wf_status_name(status), (int)status);
 }
 
-static void ask_for_bounds(Arena *arena, ExternCall *call, const wf_region *wanted)
+static void ask_for_bounds(Arena *arena, ExternState *call, const wf_region *wanted)
 {
     const wf_func *func = call->func;
     for (int i = 0; i < func->external.inputs.count; i++) {
@@ -214,7 +214,7 @@ static void ask_for_bounds(Arena *arena, ExternCall *call, const wf_region *want
                             callbacks->bounds(callbacks->user, call->scalars, wanted, call->needed));
 }
 
-void extern_state_fill(Arena *arena, ExternCall *call, const wf_region *wanted, SparseArray *values)
+void extern_state_fill(Arena *arena, ExternState *call, const wf_region *wanted, SparseArray *values)
 {
     const wf_func *func = call->func;
     int inputs = func->external.inputs.count;

@@ -9,7 +9,7 @@ static bool is_new(CUnit *unit, const char *name)
     return map_add(unit->printer.arena, &unit->declared, node_string(unit->printer.ir, name));
 }
 
-static const char *spell_type(Printer *p, Type type)
+static const char *spell_type(CPrinter *p, Type type)
 {
     static const char *const integers[] = {"uint8_t", "uint16_t", "uint32_t", "uint64_t"};
     if (type.kind == KIND_POINTER)
@@ -26,14 +26,14 @@ static const char *spell_type(Printer *p, Type type)
     return name;
 }
 
-static const char *pointer_type(Printer *p, const Node *pointer, Type element)
+static const char *pointer_type(CPrinter *p, const Node *pointer, Type element)
 {
     (void)pointer;
     return FORMAT(p, "%s *", type_text(p, element));
 }
 
 /* Every byte that is not plain is in octal, as is '?', which could start a trigraph. */
-const char *string_literal(Printer *p, const char *string)
+const char *string_literal(CPrinter *p, const char *string)
 {
     Text text = {.arena = p->arena};
     for (const unsigned char *c = (const unsigned char *)string; *c; c++) {
@@ -49,7 +49,7 @@ const char *string_literal(Printer *p, const char *string)
 
 const char *linked_function(CUnit *unit, const char *symbol, const char *result, const char *parameters)
 {
-    Printer *p = &unit->printer;
+    CPrinter *p = &unit->printer;
     const Node *key = node_string(p->ir, FORMAT(p, "%s %s(%s)", result, symbol, parameters));
     const char *name = map_get(&unit->declared, key);
     if (name)
@@ -61,14 +61,14 @@ const char *linked_function(CUnit *unit, const char *symbol, const char *result,
     return name;
 }
 
-const char *passed_type(Printer *p, Type type)
+const char *passed_type(CPrinter *p, Type type)
 {
     return type.kind == KIND_BOOL ? "_Bool" : type_text(p, type);
 }
 
 static const char *print_call(CUnit *unit, const Node *node)
 {
-    Printer *p = &unit->printer;
+    CPrinter *p = &unit->printer;
     bool own = node->op == OP_RUNTIME;
     Text parameters = {.arena = p->arena}, arguments = {.arena = p->arena};
     text_add(&parameters, "%s", own ? "wf_rt_run *" : node->count ? "" : "void");
@@ -86,7 +86,7 @@ static const char *print_call(CUnit *unit, const Node *node)
     return print_temporary(p, node->type, FORMAT(p, "%s(%s)", name, text_string(&arguments)));
 }
 
-static const char *print_slot(Printer *p, const Node *node)
+static const char *print_slot(CPrinter *p, const Node *node)
 {
     Type type = node->type, bits = TYPE_UINT(8 * type_bytes(type));
     if (type.kind == KIND_POINTER)
@@ -96,7 +96,7 @@ static const char *print_slot(Printer *p, const Node *node)
     return print_value(p, is_float(type) ? make_reinterpret(p->ir, type, low) : make_cast(p->ir, type, low));
 }
 
-const char *print_slots(Printer *p, const Node *const *values, int count)
+const char *print_slots(CPrinter *p, const Node *const *values, int count)
 {
     Text list = {.arena = p->arena};
     for (int i = 0; i < count; i++) {
@@ -112,7 +112,7 @@ const char *print_slots(Printer *p, const Node *const *values, int count)
 }
 
 /* The address may be out of bounds. */
-static const char *print_address(Printer *p, const Node *node)
+static const char *print_address(CPrinter *p, const Node *node)
 {
     const char *base = print_value(p, node->kids[0]), *index = print_value(p, node->kids[1]);
     int size = type_bytes(buffer_of(node->kids[0])->element);
@@ -135,7 +135,7 @@ static const char *function_name(CUnit *unit, const Function *function)
                                                      : FORMAT(&unit->printer, "%s_%s", entry->symbol, function->name);
 }
 
-static const char *own_value(Printer *p, const Node *node)
+static const char *own_value(CPrinter *p, const Node *node)
 {
     CUnit *unit = (CUnit *)p;
     if (node->type.lanes > 1 || node->op == OP_SHUFFLE)
@@ -154,7 +154,7 @@ static const char *own_value(Printer *p, const Node *node)
     }
 }
 
-static void print_check(Printer *p, const Node *status)
+static void print_check(CPrinter *p, const Node *status)
 {
     int scope = print_open(p, "");
     const char *text = print_value(p, status);
@@ -162,7 +162,7 @@ static void print_check(Printer *p, const Node *status)
     print_close(p, scope);
 }
 
-static bool own_statement(Printer *p, const Node *node)
+static bool own_statement(CPrinter *p, const Node *node)
 {
     if (node->op == OP_CHECK)
         print_check(p, node->kids[0]);
@@ -175,7 +175,7 @@ static bool own_statement(Printer *p, const Node *node)
     return true;
 }
 
-static const char *atomic(Printer *p, Op op, Type type)
+static const char *atomic(CPrinter *p, Op op, Type type)
 {
     static const char *const fetches[OP_COUNT] = {
         [OP_ADD] = "add", [OP_SUB] = "sub", [OP_AND] = "and", [OP_OR] = "or", [OP_XOR] = "xor"};
@@ -204,7 +204,7 @@ const Dialect c_dialect = {
     .least_atomic_bits = 8,
 };
 
-static const char *x86_features(Printer *p, const Processor *cpu)
+static const char *x86_features(CPrinter *p, const Processor *cpu)
 {
     Text sets = {.arena = p->arena};
 #define AFTER_COMMA(set) "," set
@@ -215,7 +215,7 @@ static const char *x86_features(Printer *p, const Processor *cpu)
 
 static void print_function(CUnit *unit, const Function *function)
 {
-    Printer *p = &unit->printer;
+    CPrinter *p = &unit->printer;
     const char *name = function_name(unit, function);
     bool exported = name == unit->entry->symbol && unit->entry->exported;
     const char *head = FORMAT(p, "%s%sint32_t %s(wf_rt_run *run, const wf_rt_slot *slots, int64_t index)",

@@ -62,7 +62,7 @@ static const char *link_text(CUnit *unit, const Link *link)
 
 static void print_datum(CUnit *unit, const Datum *datum)
 {
-    Printer *p = &unit->printer;
+    CPrinter *p = &unit->printer;
     size_t count = datum->size / sizeof(uint64_t) + 1;
     uint64_t *words = memcpy(NEW_ARRAY(p->arena, uint64_t, count), datum->bytes, datum->size);
     const char *head = FORMAT(p, "static const wf_rt_slot %s[%zu]", datum->symbol, count);
@@ -80,7 +80,7 @@ static void print_datum(CUnit *unit, const Datum *datum)
 
 static void print_thunk(CUnit *unit, const Thunk *thunk)
 {
-    Printer *p = &unit->printer;
+    CPrinter *p = &unit->printer;
     int count = thunk->parameters.count;
     const Node **values = NEW_ARRAY(p->arena, const Node *, count);
     Text parameters = {.arena = p->arena};

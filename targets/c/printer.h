@@ -10,22 +10,22 @@
 
 enum { MOST_OPERANDS = 3 };
 
-typedef struct Printer Printer;
+typedef struct CPrinter CPrinter;
 
 /* In a pattern, $0 to $2 are the operands, $T is the result's type, $A the first operand's, $U that one without its
  * sign, $W an unsigned type that holds it and is not promoted, $B its bits, and $f is "f" if it is f32. */
 typedef struct Dialect {
-    const char *(*type)(Printer *p, Type type);
-    const char *(*pointer_type)(Printer *p, const Node *pointer, Type element);
+    const char *(*type)(CPrinter *p, Type type);
+    const char *(*pointer_type)(CPrinter *p, const Node *pointer, Type element);
     const char *patterns[OP_COUNT]; /* for what C has no operator for; ABS is of a float */
     const char *from_f16, *to_f16;  /* to and from f32, or null to expand them */
 
     /* These see each node first, and return null or false to leave it to the printer. */
-    const char *(*value)(Printer *p, const Node *node);
-    bool (*statement)(Printer *p, const Node *node);
+    const char *(*value)(CPrinter *p, const Node *node);
+    bool (*statement)(CPrinter *p, const Node *node);
 
     /* Patterns of (address, operand), and for the swap (address, expected, wanted), which give the old value. */
-    const char *(*atomic)(Printer *p, Op op, Type type); /* null if there is none; OP_LOAD and OP_STORE always have */
+    const char *(*atomic)(CPrinter *p, Op op, Type type); /* null if there is none; OP_LOAD and OP_STORE always have */
     int least_atomic_bits;
 } Dialect;
 
@@ -37,7 +37,7 @@ typedef struct Known {
 } Known;
 
 /* A dialect embeds this as the first member of its own state. */
-struct Printer {
+struct CPrinter {
     Ir *ir;
     Arena *arena;
     const Dialect *dialect;
@@ -51,39 +51,39 @@ struct Printer {
 
 /* statements.c */
 
-void print_line(Printer *p, const char *format, ...) PRINTF_LIKE(2, 3);
+void print_line(CPrinter *p, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Prints "HEAD {". What becomes known from there on is forgotten when print_close gets the result. */
-int print_open(Printer *p, const char *head);
-void print_close(Printer *p, int scope);
+int print_open(CPrinter *p, const char *head);
+void print_close(CPrinter *p, int scope);
 
-void print_statement(Printer *p, const Node *node);
-void print_store(Printer *p, const Node *node);
+void print_statement(CPrinter *p, const Node *node);
+void print_store(CPrinter *p, const Node *node);
 
 /* An identifier like no other, with what is harmless of the hint. */
-const char *fresh_name(Printer *p, const char *hint);
+const char *fresh_name(CPrinter *p, const char *hint);
 
 /* Declares the pointer SYMBOL, with that address. */
-void print_pointer(Printer *p, const Node *symbol, const char *address);
+void print_pointer(CPrinter *p, const Node *symbol, const char *address);
 
 /* values.c */
 
 /* Prints what computes the node, and returns text that is safe as any operand. */
-const char *print_value(Printer *p, const Node *node);
-const char *print_temporary(Printer *p, Type type, const char *value);
-void print_bind(Printer *p, const Node *node, const char *text);
+const char *print_value(CPrinter *p, const Node *node);
+const char *print_temporary(CPrinter *p, Type type, const char *value);
+void print_bind(CPrinter *p, const Node *node, const char *text);
 
 /* A new symbol that stands for the text until its scope ends. */
-const Node *text_symbol(Printer *p, Type type, const char *text);
+const Node *text_symbol(CPrinter *p, Type type, const char *text);
 
-const char *type_text(Printer *p, Type type);
-const char *fill_pattern(Printer *p, const char *pattern, Type result, Type operand, const char *const *operands);
+const char *type_text(CPrinter *p, Type type);
+const char *fill_pattern(CPrinter *p, const char *pattern, Type result, Type operand, const char *const *operands);
 
 /* The element of that type at a scalar index, as an lvalue. */
-const char *print_element(Printer *p, const Node *pointer, Type type, const Node *index);
+const char *print_element(CPrinter *p, const Node *pointer, Type type, const Node *index);
 
 /* The node in simpler operations, or itself if the printer or a dialect must spell it. */
-const Node *printable_form(Printer *p, const Node *node);
+const Node *printable_form(CPrinter *p, const Node *node);
 
 /* Lane `lane` of an operation that keeps its lanes apart, given that lane of its vector operands by `operand`. */
 typedef const Node *LaneOf(void *state, const Node *vector, const Node *lane);

@@ -6,7 +6,7 @@
 
 enum { LONGEST_HINT = 24, MOST_CLEARED_ELEMENTS = 128 };
 
-void print_line(Printer *p, const char *format, ...)
+void print_line(CPrinter *p, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
@@ -15,14 +15,14 @@ void print_line(Printer *p, const char *format, ...)
     text_add(&p->text, "%*s%s\n", 2 * p->depth, "", line);
 }
 
-int print_open(Printer *p, const char *head)
+int print_open(CPrinter *p, const char *head)
 {
     print_line(p, "%s%s{", head, *head ? " " : "");
     p->depth++;
     return p->scoped.count;
 }
 
-void print_close(Printer *p, int scope)
+void print_close(CPrinter *p, int scope)
 {
     for (; p->scoped.count > scope; p->scoped.count--)
         map_put(p->arena, &p->known, LAST(p->scoped)->node, LAST(p->scoped)->shadowed);
@@ -30,7 +30,7 @@ void print_close(Printer *p, int scope)
     print_line(p, "}");
 }
 
-const char *fresh_name(Printer *p, const char *hint)
+const char *fresh_name(CPrinter *p, const char *hint)
 {
     size_t length = hint ? strspn(hint, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") : 0;
     if (!length)
@@ -38,7 +38,7 @@ const char *fresh_name(Printer *p, const char *hint)
     return FORMAT(p, "t%d_%.*s", p->names++, length < LONGEST_HINT ? (int)length : LONGEST_HINT, hint);
 }
 
-void print_pointer(Printer *p, const Node *symbol, const char *address)
+void print_pointer(CPrinter *p, const Node *symbol, const char *address)
 {
     const Buffer *buffer = buffer_of(symbol);
     const char *type = p->dialect->pointer_type(p, symbol, buffer ? buffer->element : TYPE_UINT(8));
@@ -47,7 +47,7 @@ void print_pointer(Printer *p, const Node *symbol, const char *address)
     print_bind(p, symbol, name);
 }
 
-static void print_let(Printer *p, const Node *symbol, const Node *value)
+static void print_let(CPrinter *p, const Node *symbol, const Node *value)
 {
     const char *text = print_value(p, value);
     if (symbol->type.kind == KIND_POINTER)
@@ -56,7 +56,7 @@ static void print_let(Printer *p, const Node *symbol, const Node *value)
         print_bind(p, symbol, text);
 }
 
-static void print_scope(Printer *p, const char *head, const Node *body)
+static void print_scope(CPrinter *p, const char *head, const Node *body)
 {
     int scope = print_open(p, head);
     print_statement(p, body);
@@ -64,7 +64,7 @@ static void print_scope(Printer *p, const char *head, const Node *body)
 }
 
 /* A counter that may end at its type's largest value must not step past it. */
-static void print_for(Printer *p, const Node *counter, const Node *body)
+static void print_for(CPrinter *p, const Node *counter, const Node *body)
 {
     const char *first = print_value(p, counter->kids[0]), *last = print_value(p, counter->kids[1]);
     const char *type = type_text(p, counter->type), *name = fresh_name(p, loop_of(counter)->name);
@@ -78,14 +78,14 @@ static void print_for(Printer *p, const Node *counter, const Node *body)
     print_close(p, scope);
 }
 
-static void print_if(Printer *p, const Node *node)
+static void print_if(CPrinter *p, const Node *node)
 {
     print_scope(p, FORMAT(p, "if (%s)", print_value(p, node->kids[0])), node->kids[1]);
     if (!is_nothing(node->kids[2]))
         print_scope(p, "else", node->kids[2]);
 }
 
-void print_store(Printer *p, const Node *node)
+void print_store(CPrinter *p, const Node *node)
 {
     const char *value = print_value(p, node->kids[2]);
     const char *element = print_element(p, node->kids[0], node->kids[2]->type, node->kids[1]);
@@ -93,7 +93,7 @@ void print_store(Printer *p, const Node *node)
 }
 
 /* Small arrays may become registers, and compilers give an unset register no one value. */
-static void print_allocate(Printer *p, const Node *node)
+static void print_allocate(CPrinter *p, const Node *node)
 {
     const Buffer *buffer = buffer_of(node->kids[0]);
     int64_t count = max64(node->kids[1]->value, 1);
@@ -108,13 +108,13 @@ static void print_allocate(Printer *p, const Node *node)
     print_close(p, scope);
 }
 
-static const char *atomic_call(Printer *p, Op op, Type type, const char *const *operands)
+static const char *atomic_call(CPrinter *p, Op op, Type type, const char *const *operands)
 {
     return fill_pattern(p, p->dialect->atomic(p, op, type), type, type, operands);
 }
 
 /* An element that is too narrow to swap is swapped within the little-endian word around it. */
-static void print_swap_loop(Printer *p, const Node *node, const char *address)
+static void print_swap_loop(CPrinter *p, const Node *node, const char *address)
 {
     Ir *ir = p->ir;
     const Node *pointer = node->kids[0], *old = node->kids[2];
@@ -143,7 +143,7 @@ static void print_swap_loop(Printer *p, const Node *node, const char *address)
 }
 
 /* What one call can combine with the old value, or null. */
-static const Node *atomic_operand(Printer *p, const Node *old, const Node *update)
+static const Node *atomic_operand(CPrinter *p, const Node *old, const Node *update)
 {
     if (update->count != 2 || !is_integer(old->type) || old->type.bits < p->dialect->least_atomic_bits)
         return NULL;
@@ -153,7 +153,7 @@ static const Node *atomic_operand(Printer *p, const Node *old, const Node *updat
     return fits && update->op != OP_LOAD && p->dialect->atomic(p, update->op, old->type) ? operand : NULL;
 }
 
-static void print_atomic(Printer *p, const Node *node)
+static void print_atomic(CPrinter *p, const Node *node)
 {
     const Node *old = node->kids[2], *update = node->kids[3], *operand = atomic_operand(p, old, update);
     const char *address = FORMAT(p, "&%s", print_element(p, node->kids[0], old->type, node->kids[1]));
@@ -163,7 +163,7 @@ static void print_atomic(Printer *p, const Node *node)
         print_swap_loop(p, node, address);
 }
 
-void print_statement(Printer *p, const Node *node)
+void print_statement(CPrinter *p, const Node *node)
 {
     p->statement++;
     if (p->dialect->statement(p, node))

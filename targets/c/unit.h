@@ -5,7 +5,7 @@
 #include "targets/c/printer.h"
 
 typedef struct CUnit {
-    Printer printer;
+    CPrinter printer;
     Dialect dialect;
     const Object *object;
     const Entry *entry;
@@ -22,11 +22,11 @@ void print_entry(CUnit *unit, const Entry *entry);
 /* Declares the linker's symbol as a function, under a name that no header and no builtin has. */
 const char *linked_function(CUnit *unit, const char *symbol, const char *result, const char *parameters);
 
-const char *string_literal(Printer *p, const char *string);
-const char *passed_type(Printer *p, Type type);
+const char *string_literal(CPrinter *p, const char *string);
+const char *passed_type(CPrinter *p, Type type);
 
 /* Declares an array of slots that hold the scalars. */
-const char *print_slots(Printer *p, const Node *const *values, int count);
+const char *print_slots(CPrinter *p, const Node *const *values, int count);
 
 /* vectors.c */
 
@@ -34,8 +34,8 @@ const char *print_slots(Printer *p, const Node *const *values, int count);
 int padded_lanes(Type type);
 
 /* Of a vector, or of a SHUFFLE of any lanes. */
-const char *print_vector(Printer *p, const Node *node);
+const char *print_vector(CPrinter *p, const Node *node);
 
-void print_vector_store(Printer *p, const Node *node);
+void print_vector_store(CPrinter *p, const Node *node);
 
 #endif

@@ -6,14 +6,14 @@
 
 enum { F64_DIGITS = 53 };
 
-const char *type_text(Printer *p, Type type)
+const char *type_text(CPrinter *p, Type type)
 {
     if (type.kind == KIND_BOOL || is_f16(type))
         type = with_lanes(TYPE_UINT(8 * type_bytes(type)), type.lanes);
     return p->dialect->type(p, type);
 }
 
-static const char *placeholder(Printer *p, char letter, Type result, Type operand)
+static const char *placeholder(CPrinter *p, char letter, Type result, Type operand)
 {
     switch (letter) {
     case 'T': return type_text(p, result);
@@ -25,7 +25,7 @@ static const char *placeholder(Printer *p, char letter, Type result, Type operan
     }
 }
 
-const char *fill_pattern(Printer *p, const char *pattern, Type result, Type operand, const char *const *operands)
+const char *fill_pattern(CPrinter *p, const char *pattern, Type result, Type operand, const char *const *operands)
 {
     Text text = {.arena = p->arena};
     for (const char *rest = pattern; *rest;) {
@@ -41,7 +41,7 @@ const char *fill_pattern(Printer *p, const char *pattern, Type result, Type oper
     return text_string(&text);
 }
 
-static void remember(Printer *p, const Node *node, const char *text, int statement)
+static void remember(CPrinter *p, const Node *node, const char *text, int statement)
 {
     Known *known = NEW(p->arena, Known);
     *known = (Known){node, text, statement, map_get(&p->known, node)};
@@ -49,26 +49,26 @@ static void remember(Printer *p, const Node *node, const char *text, int stateme
     PUSH(p->arena, p->scoped, known);
 }
 
-void print_bind(Printer *p, const Node *node, const char *text)
+void print_bind(CPrinter *p, const Node *node, const char *text)
 {
     remember(p, node, text, 0);
 }
 
-const Node *text_symbol(Printer *p, Type type, const char *text)
+const Node *text_symbol(CPrinter *p, Type type, const char *text)
 {
     const Node *symbol = node_symbol(p->ir, type, (Symbol){.name = text, .kind = SYMBOL_VARIABLE});
     print_bind(p, symbol, text);
     return symbol;
 }
 
-const char *print_temporary(Printer *p, Type type, const char *value)
+const char *print_temporary(CPrinter *p, Type type, const char *value)
 {
     const char *name = fresh_name(p, "");
     print_line(p, "%s %s = %s;", type_text(p, type), name, value);
     return name;
 }
 
-const char *print_element(Printer *p, const Node *pointer, Type type, const Node *index)
+const char *print_element(CPrinter *p, const Node *pointer, Type type, const Node *index)
 {
     const char *base = print_value(p, pointer), *at = print_value(p, index);
     Type element = with_lanes(type, 1);
@@ -77,7 +77,7 @@ const char *print_element(Printer *p, const Node *pointer, Type type, const Node
     return FORMAT(p, "%s[%s]", base, at);
 }
 
-static const char *integer_text(Printer *p, Type type, int64_t value)
+static const char *integer_text(CPrinter *p, Type type, int64_t value)
 {
     if (value < 0 && is_signed(type) && value == type_range(type).min)
         return FORMAT(p, "((%s)(%" PRId64 " - 1))", type_text(p, type), value + 1);
@@ -87,7 +87,7 @@ static const char *integer_text(Printer *p, Type type, int64_t value)
 }
 
 /* printf's own forms of a float follow the locale. */
-static const char *real_text(Printer *p, Type type, double value)
+static const char *real_text(CPrinter *p, Type type, double value)
 {
     Type bits = TYPE_UINT(type.bits);
     if (is_f16(type) || !isfinite(value)) {
@@ -104,7 +104,7 @@ static const char *real_text(Printer *p, Type type, double value)
                     : FORMAT(p, "(%s%" PRIu64 ".0%s)", sign, digits, suffix);
 }
 
-static const char *cast_pattern(Printer *p, Type from, Type to)
+static const char *cast_pattern(CPrinter *p, Type from, Type to)
 {
     if (to.kind == KIND_BOOL)
         return "$0 != 0";
@@ -130,7 +130,7 @@ static bool cannot_overflow(const Node *node)
     return range_is_finite(exact) && range_fits(exact, TYPE_INT(node->type.bits > 32 ? 64 : 32));
 }
 
-static const char *pattern_of(Printer *p, const Node *node)
+static const char *pattern_of(CPrinter *p, const Node *node)
 {
     Type from = node->count ? node->kids[0]->type : node->type;
     const char *sign = op_info[node->op].spelling;
@@ -160,7 +160,7 @@ static const char *pattern_of(Printer *p, const Node *node)
     }
 }
 
-static const char *print_slow_path(Printer *p, const Node *node)
+static const char *print_slow_path(CPrinter *p, const Node *node)
 {
     const Formula *formula = node->info;
     const char *argument = print_value(p, node->kids[1]);
@@ -172,7 +172,7 @@ static const char *print_slow_path(Printer *p, const Node *node)
     return result;
 }
 
-const Node *printable_form(Printer *p, const Node *node)
+const Node *printable_form(CPrinter *p, const Node *node)
 {
     Ir *ir = p->ir;
     if (node->op == OP_LOAD && node->type.kind == KIND_BOOL) {
@@ -196,7 +196,7 @@ const Node *one_lane(Ir *ir, const Node *node, const Node *lane, LaneOf *operand
                                     : node_make(ir, node->op, type, node->value, node->info, kids, node->count);
 }
 
-static const char *compute(Printer *p, const Node *node)
+static const char *compute(CPrinter *p, const Node *node)
 {
     if (node->op == OP_SYMBOL || node->op == OP_COUNTER)
         arena_fail(p->arena, NOWHERE, WF_ERROR_INTERNAL, "'%s' is used where it has no value",
@@ -219,7 +219,7 @@ static const char *compute(Printer *p, const Node *node)
     return print_temporary(p, node->type, fill_pattern(p, pattern, node->type, node->kids[0]->type, operands));
 }
 
-const char *print_value(Printer *p, const Node *node)
+const char *print_value(CPrinter *p, const Node *node)
 {
     const Known *known = map_get(&p->known, node);
     if (known && (!known->statement || known->statement == p->statement))

@@ -16,7 +16,7 @@ static const Node *uniform_lane(Ir *ir, const Node *node)
                           : node->kids[0];
 }
 
-static const char *declare(Printer *p, Type type)
+static const char *declare(CPrinter *p, Type type)
 {
     if (padded_lanes(type) > type.lanes)
         return print_temporary(p, type, "{0}");
@@ -26,7 +26,7 @@ static const char *declare(Printer *p, Type type)
 }
 
 typedef struct LaneLoop {
-    Printer *p;
+    CPrinter *p;
     const char *name;
     const Node *lane;
     Map lanes; /* from a vector to its lane */
@@ -45,7 +45,7 @@ static bool joins_loop(const LaneLoop *loop, const Node *node)
 static const Node *lane_of(void *state, const Node *node, const Node *lane)
 {
     LaneLoop *loop = state;
-    Printer *p = loop->p;
+    CPrinter *p = loop->p;
     const Node *result = map_get(&loop->lanes, node);
     if (result)
         return result;
@@ -61,7 +61,7 @@ static const Node *lane_of(void *state, const Node *node, const Node *lane)
     return result;
 }
 
-static int open_lane_loop(Printer *p, const Node *node, int lanes, const Node **scalar, const char **name)
+static int open_lane_loop(CPrinter *p, const Node *node, int lanes, const Node **scalar, const char **name)
 {
     LaneLoop loop = {.p = p, .name = fresh_name(p, ""), .in_index = true};
     loop.lane = node_symbol(p->ir, TYPE_INT(32), (Symbol){.kind = SYMBOL_VARIABLE, .range = {0, lanes - 1}});
@@ -73,7 +73,7 @@ static int open_lane_loop(Printer *p, const Node *node, int lanes, const Node **
     return print_open(p, FORMAT(p, "for (int %s = 0; %s < %d; %s++)", *name, *name, lanes, *name));
 }
 
-static const char *print_by_lanes(Printer *p, const Node *node)
+static const char *print_by_lanes(CPrinter *p, const Node *node)
 {
     const Node *scalar = NULL;
     const char *result = declare(p, node->type), *lane = NULL;
@@ -83,7 +83,7 @@ static const char *print_by_lanes(Printer *p, const Node *node)
     return result;
 }
 
-static const char *print_list(Printer *p, Type type, const char *const *lanes)
+static const char *print_list(CPrinter *p, Type type, const char *const *lanes)
 {
     Text list = {.arena = p->arena};
     for (int i = 0; i < type.lanes; i++)
@@ -91,7 +91,7 @@ static const char *print_list(Printer *p, Type type, const char *const *lanes)
     return print_temporary(p, type, type.lanes == 1 ? list.chars : FORMAT(p, "{%s}", list.chars));
 }
 
-static const char *print_uniform(Printer *p, const Node *node)
+static const char *print_uniform(CPrinter *p, const Node *node)
 {
     const char **lanes = NEW_ARRAY(p->arena, const char *, node->type.lanes);
     for (int i = 0; i < node->type.lanes; i++)
@@ -99,7 +99,7 @@ static const char *print_uniform(Printer *p, const Node *node)
     return print_list(p, node->type, lanes);
 }
 
-static const char *print_shuffle(Printer *p, const Node *node)
+static const char *print_shuffle(CPrinter *p, const Node *node)
 {
     const char **lanes = NEW_ARRAY(p->arena, const char *, node->type.lanes);
     for (int i = 0; i < node->type.lanes; i++) {
@@ -110,12 +110,12 @@ static const char *print_shuffle(Printer *p, const Node *node)
     return print_list(p, node->type, lanes);
 }
 
-static const char *first_element(Printer *p, const Node *access, Type type)
+static const char *first_element(CPrinter *p, const Node *access, Type type)
 {
     return print_element(p, access->kids[0], type, access->kids[1]->kids[0]);
 }
 
-static const char *print_dense_load(Printer *p, const Node *node)
+static const char *print_dense_load(CPrinter *p, const Node *node)
 {
     const char *first = first_element(p, node, node->type), *result = declare(p, node->type);
     print_line(p, "__builtin_memcpy(&%s, &%s, %d);", result, first, node->type.lanes * type_bytes(node->type));
@@ -123,7 +123,7 @@ static const char *print_dense_load(Printer *p, const Node *node)
 }
 
 /* For an operation on whole vectors, or null. */
-static const char *vector_pattern(Printer *p, const Node *node)
+static const char *vector_pattern(CPrinter *p, const Node *node)
 {
     Type from = node->kids[0]->type, to = node->type;
     const char *sign = op_info[node->op].spelling;
@@ -149,7 +149,7 @@ static const char *vector_pattern(Printer *p, const Node *node)
     }
 }
 
-const char *print_vector(Printer *p, const Node *node)
+const char *print_vector(CPrinter *p, const Node *node)
 {
     if (is_uniform(node))
         return print_uniform(p, node);
@@ -167,7 +167,7 @@ const char *print_vector(Printer *p, const Node *node)
     return print_temporary(p, node->type, fill_pattern(p, pattern, node->type, node->kids[0]->type, operands));
 }
 
-void print_vector_store(Printer *p, const Node *node)
+void print_vector_store(CPrinter *p, const Node *node)
 {
     Type type = node->kids[2]->type;
     if (is_dense_access(node)) {

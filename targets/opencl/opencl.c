@@ -5,13 +5,13 @@
 enum { WIDEST = 16 };
 
 typedef struct Opencl {
-    Printer printer;
+    CPrinter printer;
     bool uses_f64, uses_long_atomics, computes_f32, divides_f32;
     Map written;     /* the Buffers that this kernel may write */
     bool cooperates; /* its threads may read what others wrote to the device's memory */
 } Opencl;
 
-static const char *spell_type(Printer *p, Type type)
+static const char *spell_type(CPrinter *p, Type type)
 {
     static const char *const integers[] = {"uchar", "ushort", "uint", "ulong"};
     ((Opencl *)p)->uses_f64 |= is_float(type) && type.bits == 64;
@@ -26,7 +26,7 @@ static const char *constness(const Opencl *cl, const Node *pointer)
     return buffer_of(pointer) && !map_get(&cl->written, buffer_of(pointer)) ? "const " : "";
 }
 
-static const char *pointer_type(Printer *p, const Node *pointer, Type element)
+static const char *pointer_type(CPrinter *p, const Node *pointer, Type element)
 {
     Memory memory = buffer_of(pointer) ? buffer_of(pointer)->memory : MEMORY_HEAP;
     if (memory == MEMORY_GPU_SHARED)
@@ -56,7 +56,7 @@ static int piece_lanes(int left)
     return left >= WIDEST ? WIDEST : left >= 8 ? 8 : left >= 4 ? 4 : left;
 }
 
-static const char *loaded_lane(Printer *p, const Node *load, int lane)
+static const char *loaded_lane(CPrinter *p, const Node *load, int lane)
 {
     int first = 0, lanes = piece_lanes(load->type.lanes);
     for (; lane >= first + lanes; lanes = piece_lanes(load->type.lanes - first))
@@ -67,7 +67,7 @@ static const char *loaded_lane(Printer *p, const Node *load, int lane)
     return lanes == 1 ? print_value(p, piece) : FORMAT(p, "%s.s%x", print_value(p, piece), (unsigned)(lane - first));
 }
 
-static const char *print_lane(Printer *p, const Node *vector, int lane)
+static const char *print_lane(CPrinter *p, const Node *vector, int lane)
 {
     Ir *ir = p->ir;
     if (vector->op == OP_SHUFFLE) {
@@ -83,20 +83,20 @@ static const char *print_lane(Printer *p, const Node *vector, int lane)
     return print_value(p, one_lane(ir, vector, node_int(ir, TYPE_INT(32), lane), lane_of, ir));
 }
 
-static const char *print_shuffle(Printer *p, const Node *node)
+static const char *print_shuffle(CPrinter *p, const Node *node)
 {
     const Node *from = node->kids[0];
     bool is_lane = node->count == 1 && from->type.lanes > 1;
     return is_lane ? print_lane(p, from, shuffle_picks(node)[0]) : print_lane(p, node, 0);
 }
 
-static const char *print_wide_load(Printer *p, const Node *node)
+static const char *print_wide_load(CPrinter *p, const Node *node)
 {
     const char *first = print_element(p, node->kids[0], node->type, node->kids[1]->kids[0]);
     return print_temporary(p, node->type, FORMAT(p, "vload%d(0, &%s)", node->type.lanes, first));
 }
 
-static const char *own_value(Printer *p, const Node *node)
+static const char *own_value(CPrinter *p, const Node *node)
 {
     const Node *a = node->count ? node->kids[0] : node;
     switch (node->op) {
@@ -111,7 +111,7 @@ static const char *own_value(Printer *p, const Node *node)
 }
 
 /* All lanes of the operands come first, as symbols, since they may read what the statement changes. */
-static const Node **print_lanes(Printer *p, const Node *vector, int lanes)
+static const Node **print_lanes(CPrinter *p, const Node *vector, int lanes)
 {
     const Node **symbols = NEW_ARRAY(p->arena, const Node *, lanes);
     for (int i = 0; i < lanes; i++)
@@ -119,7 +119,7 @@ static const Node **print_lanes(Printer *p, const Node *vector, int lanes)
     return symbols;
 }
 
-static void print_wide_store(Printer *p, const Node *node)
+static void print_wide_store(CPrinter *p, const Node *node)
 {
     Type type = node->kids[2]->type;
     const Node **values = print_lanes(p, node->kids[2], type.lanes);
@@ -139,7 +139,7 @@ static void print_wide_store(Printer *p, const Node *node)
     }
 }
 
-static void print_scatter(Printer *p, const Node *node)
+static void print_scatter(CPrinter *p, const Node *node)
 {
     int lanes = node->kids[2]->type.lanes;
     const Node **operands[4] = {0}, *kids[4] = {node->kids[0]};
@@ -152,7 +152,7 @@ static void print_scatter(Printer *p, const Node *node)
     }
 }
 
-static void print_vector_let(Printer *p, const Node *symbol, const Node *value)
+static void print_vector_let(CPrinter *p, const Node *symbol, const Node *value)
 {
     const Node **lanes = print_lanes(p, value, value->type.lanes);
     for (int i = 0; i < value->type.lanes; i++)
@@ -160,7 +160,7 @@ static void print_vector_let(Printer *p, const Node *symbol, const Node *value)
 }
 
 /* Lowering makes a loop with a barrier run at least once. Testing at the end shows the driver that none can skip it. */
-static void print_barrier_loop(Printer *p, const Node *counter, const Node *body)
+static void print_barrier_loop(CPrinter *p, const Node *counter, const Node *body)
 {
     const char *first = print_value(p, counter->kids[0]), *last = print_value(p, counter->kids[1]);
     const char *name = fresh_name(p, loop_of(counter)->name);
@@ -171,7 +171,7 @@ static void print_barrier_loop(Printer *p, const Node *counter, const Node *body
     print_close(p, scope);
 }
 
-static bool own_statement(Printer *p, const Node *node)
+static bool own_statement(CPrinter *p, const Node *node)
 {
     static const char *const fences[] = {"0", "CLK_LOCAL_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE",
                                          "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE"};
@@ -188,7 +188,7 @@ static bool own_statement(Printer *p, const Node *node)
     return true;
 }
 
-static const char *atomic(Printer *p, Op op, Type type)
+static const char *atomic(CPrinter *p, Op op, Type type)
 {
     static const char *const calls[OP_COUNT] = {
         [OP_ADD] = "add($0, $1)", [OP_SUB] = "sub($0, $1)",     [OP_MIN] = "min($0, $1)",
@@ -254,14 +254,14 @@ static bool is_restricted(const Opencl *cl, const Kernel *kernel, const Node *po
 }
 
 /* A pointer's argument is its offset. */
-static const char *argument_type(Printer *p, const Node *symbol)
+static const char *argument_type(CPrinter *p, const Node *symbol)
 {
     return symbol->type.kind == KIND_POINTER ? "long" : type_text(p, symbol->type);
 }
 
 static const char *kernel_head(Opencl *cl, const Kernel *kernel, bool is_packed)
 {
-    Printer *p = &cl->printer;
+    CPrinter *p = &cl->printer;
     const int *threads = kernel->threads;
     Text head = {.arena = p->arena};
     text_add(&head, "\nkernel ");
@@ -282,7 +282,7 @@ static const char *kernel_head(Opencl *cl, const Kernel *kernel, bool is_packed)
 
 static void print_kernel(Opencl *cl, const Kernel *kernel)
 {
-    Printer *p = &cl->printer;
+    CPrinter *p = &cl->printer;
     cl->written = (Map){0};
     cl->cooperates = false;
     p->names = 0;
