@@ -19,7 +19,7 @@ int64_t euclid_div(int64_t a, int64_t b)
 Range type_range(Type type)
 {
     if (type.kind == KIND_BOOL || type.kind == KIND_UINT)
-        return (Range){0, type.bits == 64 ? INT64_MAX : ((int64_t)1 << type.bits) - 1};
+        return (Range){0, type.bits >= 64 ? INT64_MAX : ((int64_t)1 << type.bits) - 1};
     if (type.kind == KIND_INT && type.bits < 64)
         return (Range){-((int64_t)1 << (type.bits - 1)), ((int64_t)1 << (type.bits - 1)) - 1};
     return UNBOUNDED;
