@@ -49,7 +49,7 @@ class Row:
     tuned_ms: float | None  # with the pipeline's own better schedule
     automatic_ms: float | None
     opencv_ms: float | None
-    least_bytes: int  # each input read once, and the output written once
+    least_bytes: int  # each input read once, and each output written once
     operations: int | None
 
 
@@ -118,10 +118,12 @@ def measure(algorithm: Path, method: Method, folder: Path) -> Row:
     rounds: dict[str, list[Times]] = {side: [] for side in sides}
     for _ in range(method.rounds):
         for side, command in sides.items():
-            rounds[side].append(run_side(side, [*command, "-o", str(folder / f"{side}.npy")], method.threads))
-            result = np.load(folder / f"{side}.npy")
-            if fault := difference(result, np.load(folder / "Halide.npy"), case.tolerance):
-                raise RuntimeError(f"{side} and Halide disagree: {fault}")
+            paths = [folder / f"{side} {i}.npy" for i in range(case.outputs)]
+            rounds[side].append(run_side(side, [*command, *(f"--output={path}" for path in paths)], method.threads))
+            results = [np.load(path) for path in paths]
+            for i, result in enumerate(results):
+                if fault := difference(result, np.load(folder / f"Halide {i}.npy"), case.tolerance):
+                    raise RuntimeError(f"{side} and Halide disagree: {fault}")
 
     seconds = method.rounds * method.seconds
     return Row(
@@ -131,7 +133,7 @@ def measure(algorithm: Path, method: Method, folder: Path) -> Row:
         best(rounds["Weft from its cache"]).compile_ms if method.warm_cache else None,
         best(rounds["Weft, tuned"]).run_ms if "Weft, tuned" in rounds else None,
         best(rounds["Weft, automatic"]).run_ms if method.automatic else None,
-        None if method.on_gpu() else time_opencv(name, inputs, result, seconds, method.threads),
-        result.nbytes + sum(array.nbytes for array in inputs.values()),
-        count_operations(name, inputs, result),
+        None if method.on_gpu() else time_opencv(name, inputs, results[0], seconds, method.threads),
+        sum(array.nbytes for array in [*results, *inputs.values()]),
+        count_operations(name, inputs, results[0]),
     )

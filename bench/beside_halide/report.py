@@ -72,7 +72,8 @@ def table(rows: list[Row], results: Results) -> list[str]:
 def markdown(results: Results) -> str:
     machine = results.machine
     lines = [
-        f"Measured by `{results.command}`, against Halide {version('halide')} and OpenCV "
+        f"Measured by `{results.command}`,",
+        f"against Halide {version('halide')} and OpenCV "
         f"{version('opencv-python-headless')}. Times are in milliseconds.",
         "",
         "| Processor | Threads | Copy bandwidth | FMA peak, `f32` |",
