@@ -42,7 +42,10 @@ typedef struct Shape {
     const Node *irregular;
 } Shape;
 
-static Shape shape_of(Widener *widener, const Node *index)
+static Shape shape_of(Widener *widener, const Node *index);
+
+/* With `expands`, products are multiplied out. A null `first` says that the sums could not hold them. */
+static Shape split_index(Widener *widener, const Node *index, bool expands)
 {
     Ir *ir = widener->ir;
     Linear terms, first, step, irregular;
@@ -57,7 +60,7 @@ static Shape shape_of(Widener *widener, const Node *index)
             linear_add_constant(&step, term->factor, 1);
         } else if (!differs_by_lane(widener, atom)) {
             linear_add(&first, atom, term->factor);
-        } else if (atom->op == OP_MUL && !differs_by_lane(widener, atom->kids[!side])) {
+        } else if (expands && atom->op == OP_MUL && !differs_by_lane(widener, atom->kids[!side])) {
             Shape factor = shape_of(widener, atom->kids[side]);
             linear_add(&first, make_mul(ir, factor.first, atom->kids[!side]), term->factor);
             linear_add(&step, make_mul(ir, factor.step, atom->kids[!side]), term->factor);
@@ -66,7 +69,15 @@ static Shape shape_of(Widener *widener, const Node *index)
             linear_add(&irregular, atom, term->factor);
         }
     }
+    if (expands && (first.overflowed || step.overflowed || irregular.overflowed))
+        return (Shape){0};
     return (Shape){linear_node(ir, &first), linear_node(ir, &step), linear_node(ir, &irregular)};
+}
+
+static Shape shape_of(Widener *widener, const Node *index)
+{
+    Shape shape = split_index(widener, index, true);
+    return shape.first ? shape : split_index(widener, index, false);
 }
 
 static bool is_regular(Shape shape)

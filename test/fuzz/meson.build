@@ -34,6 +34,7 @@ foreach name : [
   'gathers_share_offsets',
   'guard_inside_its_outer_loop',
   'guarded_fuse_of_fuse',
+  'huge_product_in_address',
   'huge_wrapping_bounds',
   'nested_wrapping_bounds',
   'quotient_of_guarded_split',
