@@ -75,7 +75,8 @@ void print_help(void)
 {
     puts("Usage: weft run      FILE.weft... [NAME=VALUE]... [OPTION]... -o OUT...\n"
          "       weft bench    FILE.weft... [NAME=VALUE]... [OPTION]...\n"
-         "       weft show     FILE.weft... --loops | --ir[=PASS] | --llvm | --asm | --device | --html\n"
+         "       weft show     FILE.weft... --loops | --ir[=PASS] | --llvm | --asm |\n"
+         "                                  --device | --html\n"
          "       weft compile  FILE.weft... --name NAME [OPTION]... -o FOLDER\n"
          "       weft schedule FILE.weft... [NAME=VALUE]... [OPTION]... [--tune SECONDS]\n"
          "\n"
@@ -110,7 +111,7 @@ void print_help(void)
          "\n"
          "For show:\n"
          "  --loops           the loop nest that the schedule describes\n"
-         "  --ir[=PASS]       the loop IR after lowering, or after that pass, such as vectorize\n"
+         "  --ir[=PASS]       the IR after lowering, or after that pass, such as vectorize\n"
          "  --llvm            LLVM IR after optimization\n"
          "  --asm             assembly\n"
          "  --device          a GPU's kernels, as PTX or OpenCL C\n"
