@@ -133,20 +133,11 @@ static bool add_coordinates(void *state, const Node *node)
     return node->flags & HAS_CALL;
 }
 
-static bool note_param(void *state, const Node *node)
-{
-    bool *has_param = state;
-    *has_param |= node->op == OP_PARAM;
-    return !*has_param;
-}
-
 static void add_term(ParamSearch *search, const Node *term)
 {
-    bool has_param = false;
     if (term->flags & (HAS_VARYING | HAS_CALL) || !map_add(search->arena, &search->is_found, term))
         return;
-    visit_nodes(search->arena, term, note_param, &has_param);
-    if (has_param)
+    if (collect_nodes(search->arena, term, OP_PARAM).count)
         PUSH(search->arena, search->found, term);
 }
 

@@ -27,7 +27,7 @@ static bool survey_node(void *state, const Node *node)
     Survey *survey = state;
     const Program *program = survey->update->program;
     survey->hash = hash_mix(hash_mix(survey->hash, node->op), (uint64_t)structural_value(survey->update, node));
-    if (node->op == OP_PARAM || node->op == OP_DIM_MIN || node->op == OP_DIM_EXTENT || node->op == OP_DIM_STRIDE)
+    if (op_is(node->op, ARGUMENT))
         PUSH(arena_of(program->context), survey->leaves,
              (Leaf){argument_of(program, node), node->op, (int)node->value});
     return true;

@@ -91,8 +91,7 @@ static long usable_cpus(void)
 {
     cpu_set_t set;
     long cpus = sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : sysconf(_SC_NPROCESSORS_ONLN);
-    long limit = wf_rt_cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup");
-    return limit > 0 && limit < cpus ? limit : cpus;
+    return tighter(cpus, wf_rt_cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup"));
 }
 
 static long requested_threads(void)
